@@ -1,0 +1,25 @@
+function(tosavec_compile_options target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  # Without contraction, a * b + c rounds alike on every CPU, and so suites have the same bytes.
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off
+    $<$<BOOL:${TOSAVEC_WERROR}>:-Werror>
+    # GCC 12 reports overlapping copies in std::string that cannot happen (its bug 105329).
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+endfunction()
+
+# One folder as one library. Its headers are reachable as "tosavec/FOLDER/..." only through a
+# link in the build tree, so including a layer that is not among USES fails to compile.
+function(tosavec_layer folder)
+  cmake_parse_arguments(LAYER "" "" "USES;PRIVATE" ${ARGN})
+  set(include_root ${PROJECT_BINARY_DIR}/include/${folder})
+  file(MAKE_DIRECTORY ${include_root}/tosavec)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${include_root}/tosavec/${folder} SYMBOLIC)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "_main\\.cpp$")
+  add_library(tosavec_${folder} STATIC ${sources})
+  add_library(tosavec::${folder} ALIAS tosavec_${folder})
+  target_include_directories(tosavec_${folder} PUBLIC ${include_root})
+  target_link_libraries(tosavec_${folder} PUBLIC ${LAYER_USES} PRIVATE ${LAYER_PRIVATE})
+  tosavec_compile_options(tosavec_${folder})
+endfunction()

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+#include <utility>
+
+namespace tosavec {
+
+/// The job cannot be done: wrong usage, an unreadable file, a limit passed. Never a verdict.
+class Error : public std::runtime_error {
+ public:
+  template <typename... Args>
+  explicit Error(fmt::format_string<Args...> format, Args&&... args)
+      : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
+};
+
+/// The input is sound but uses something that we lack. A test that meets it is skipped.
+class Unsupported : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Runs `action`, putting `place` (a file, a tensor) in front of any error that it raises.
+template <typename Action>
+decltype(auto) with_place(std::string_view place, Action&& action) {
+  try {
+    return action();
+  } catch (const Unsupported& error) {
+    throw Unsupported("{}: {}", place, error.what());
+  } catch (const Error& error) {
+    throw Error("{}: {}", place, error.what());
+  }
+}
+
+}  // namespace tosavec

@@ -1,0 +1,83 @@
+#include "tosavec/core/formats/constant_data.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "tosavec/core/error.h"
+
+namespace tosavec::wire {
+namespace {
+
+/// Writers pad data to a multiple of this many bytes.
+constexpr int64_t kPadding = 8;
+
+bool is_widened(DType type, Release release) { return type == DType::Bf16 && release < kRelease1; }
+
+int64_t stored_bits(DType type, Release release) {
+  return is_widened(type, release) ? 32 : info(type).bits;
+}
+
+int64_t sign_extended(uint64_t bits, int64_t width) {
+  return static_cast<int64_t>(bits << (64 - width)) >> (64 - width);
+}
+
+}  // namespace
+
+std::string pack(const Tensor& tensor, Release release) {
+  const int64_t width = stored_bits(tensor.type(), release);
+  if (width == 8 * tensor.element_bytes()) return {tensor.data<char>(), tensor.byte_size()};
+  std::string bytes((tensor.size() * width + 7) / 8, '\0');
+  for (int64_t i = 0; i < tensor.size(); ++i) {
+    const uint64_t bits = tensor.bits(i) << (is_widened(tensor.type(), release) ? 16 : 0);
+    if (width == 4) {
+      bytes[i / 2] =
+          static_cast<char>(bytes[i / 2] | static_cast<char>((bits & 0xF) << (4 * (i % 2))));
+    } else {
+      std::memcpy(&bytes[i * width / 8], &bits, width / 8);
+    }
+  }
+  return bytes;
+}
+
+Tensor unpack(std::string_view bytes, DType type, const Shape& shape, Release release) {
+  const int64_t width = stored_bits(type, release);
+  const int64_t count = element_count(shape);
+  const int64_t needed = count > INT64_MAX / 64 ? INT64_MAX : (count * width + 7) / 8;
+  if (std::ssize(bytes) < needed || std::ssize(bytes) - needed > kPadding) {
+    throw Error("{} takes {} bytes but its data has {}", describe(type, shape), needed,
+                bytes.size());
+  }
+  Tensor tensor(type, shape);
+  if (width == 8 * tensor.element_bytes() && type != DType::Bool) {
+    if (needed > 0) std::memcpy(tensor.data(), bytes.data(), needed);
+    return tensor;
+  }
+  for (int64_t i = 0; i < count; ++i) {
+    uint64_t bits = 0;
+    std::memcpy(&bits, &bytes[i * width / 8], (width + 7) / 8);
+    if (type == DType::Bool) {
+      tensor.set_integer(i, bits != 0 ? 1 : 0);
+    } else if (type == DType::Bf16) {
+      tensor.set_number(i, unpack_number(bytes.substr(i * 4, 4), DType::Fp32));
+    } else {
+      tensor.set_integer(i, sign_extended(bits >> (i * width % 8), width));
+    }
+  }
+  return tensor;
+}
+
+double unpack_number(std::string_view bytes, DType type) {
+  std::string padded(bytes.substr(0, kPadding));
+  padded.resize(kPadding);
+  return unpack(padded, type, {}, kRelease1).number(0);
+}
+
+std::string pack_number(double value, DType type) {
+  // An illegal graph may pair an integer type with any bound.
+  constexpr double kWidest = 0x1p62;
+  if (!is_float(type)) value = std::isnan(value) ? 0 : std::clamp(value, -kWidest, kWidest);
+  return pack(Tensor::of_numbers(type, {}, {value}), kRelease1);
+}
+
+}  // namespace tosavec::wire

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "tosavec/core/tensor.h"
+
+// A tensor's bytes inside a graph file: little-endian, INT4 two to a byte, INT48 in six bytes and,
+// before 1.0, BF16 widened to FP32.
+
+namespace tosavec::wire {
+
+std::string pack(const Tensor& tensor, Release release);
+
+/// Allows the padding that writers add. Throws Error for any other length.
+Tensor unpack(std::string_view bytes, DType type, const Shape& shape, Release release);
+
+/// One number in an attribute. Missing bytes are zeros.
+double unpack_number(std::string_view bytes, DType type);
+std::string pack_number(double value, DType type);
+
+}  // namespace tosavec::wire

@@ -1,0 +1,204 @@
+#include <array>
+
+#include "tosavec/core/error.h"
+#include "tosavec/core/formats/codec.h"
+#include "tosavec/core/formats/parsed_schema.h"
+
+namespace tosavec::wire {
+namespace {
+
+namespace fb = flatbuffers;
+
+constexpr const char* kVersionSchema =
+    "table V {_major:int32=-1; _minor:int32=-1; _patch:int32=-1; _draft:bool=true;}"
+    "table G {version:V;} root_type G;";
+
+/// Offsets may point at one object many times. Real writers share only names.
+constexpr size_t kMostExpansion = 64;
+
+class Decoder {
+ public:
+  Decoder(std::string_view bytes, bool ignore_unknown_fields)
+      : start_(reinterpret_cast<const uint8_t*>(bytes.data())),
+        verifier_(start_, bytes.size(), 16, static_cast<fb::uoffset_t>(bytes.size() / 4 + 1)),
+        budget_(bytes.size() * kMostExpansion),
+        size_(bytes.size()),
+        ignore_unknown_fields_(ignore_unknown_fields) {}
+
+  Record root(const fb::StructDef& definition) {
+    check(size_ >= 8 && verifier_.VerifyOffset(0) != 0);
+    return table(definition, *fb::GetRoot<fb::Table>(start_));
+  }
+
+ private:
+  [[noreturn]] void fail(std::string_view cause) const {
+    std::string place;
+    for (const auto& [name, index] : path_) {
+      place += fmt::format("{}{}", place.empty() ? "" : ".", name);
+      if (index >= 0) place += fmt::format("[{}]", index);
+    }
+    throw Error("at {}: {}", place.empty() ? "the root table" : place, cause);
+  }
+
+  void check(bool sound) const {
+    if (!sound)
+      fail(
+          fmt::format("an offset or length does not fit the file's {} bytes: it is truncated or "
+                      "not a TOSA graph",
+                      size_));
+  }
+
+  void spend(size_t bytes) {
+    if (bytes > budget_)
+      fail(fmt::format("shared offsets expand the file more than {} times", kMostExpansion));
+    budget_ -= bytes;
+  }
+
+  std::string text(const fb::String* string) {
+    spend(string->size() + 8);
+    return string->str();
+  }
+
+  Record table(const fb::StructDef& definition, const fb::Table& source) {
+    check(source.VerifyTableStart(verifier_));
+    const auto slots = fb::ReadScalar<fb::voffset_t>(source.GetVTable());
+    for (size_t slot = 4 + 2 * definition.fields.vec.size();
+         slot < slots && !ignore_unknown_fields_; slot += 2) {
+      spend(2);
+      if (source.CheckField(static_cast<fb::voffset_t>(slot)))
+        fail(definition.name + " has a field that this TOSA version lacks");
+    }
+    Record record;
+    for (const fb::FieldDef* field : definition.fields.vec) {
+      if (!source.CheckField(field->value.offset)) continue;
+      path_.emplace_back(field->name, -1);
+      record.set(field->name, value(*field, source));
+      path_.pop_back();
+    }
+    verifier_.EndTable();
+    return record;
+  }
+
+  template <typename T>
+  T scalar(const fb::Table& source, fb::voffset_t slot) {
+    check(source.VerifyField<T>(verifier_, slot, sizeof(T)));
+    return source.GetField<T>(slot, 0);
+  }
+
+  Record::Field value(const fb::FieldDef& field, const fb::Table& source) {
+    const fb::Type& type = field.value.type;
+    const fb::voffset_t slot = field.value.offset;
+    if (type.base_type == fb::BASE_TYPE_FLOAT) return double{scalar<float>(source, slot)};
+    if (fb::IsScalar(type.base_type)) {
+      const int64_t number = with_integer_type(type.base_type, [&](auto zero) {
+        return static_cast<int64_t>(scalar<decltype(zero)>(source, slot));
+      });
+      const fb::EnumVal* named =
+          type.enum_def != nullptr ? type.enum_def->ReverseLookup(number, false) : nullptr;
+      return named != nullptr ? Record::Field(named->name) : number;
+    }
+    check(source.VerifyOffset(verifier_, slot));
+    if (type.base_type == fb::BASE_TYPE_STRING) {
+      const auto* string = source.GetPointer<const fb::String*>(slot);
+      check(verifier_.VerifyString(string));
+      return text(string);
+    }
+    if (type.base_type == fb::BASE_TYPE_VECTOR) return vector(type, source, slot);
+    const fb::StructDef* definition = type.struct_def;
+    if (type.base_type == fb::BASE_TYPE_UNION) {
+      // A union's tag is the field before it.
+      const auto tag = scalar<uint8_t>(source, static_cast<fb::voffset_t>(slot - 2));
+      if (tag == 0) return Record::Records{};
+      const fb::EnumVal* member = type.enum_def->ReverseLookup(tag, false);
+      if (member == nullptr)
+        fail(fmt::format("attribute type {} is not in this TOSA version", tag));
+      definition = member->union_type.struct_def;
+    }
+    Record::Records one;
+    one.push_back(table(*definition, *source.GetPointer<const fb::Table*>(slot)));
+    return one;
+  }
+
+  template <typename T>
+  const fb::Vector<T>& elements(const fb::Table& source, fb::voffset_t slot) {
+    const auto* found = source.GetPointer<const fb::Vector<T>*>(slot);
+    check(verifier_.VerifyVector(found));
+    spend(found->size() * sizeof(T));
+    return *found;
+  }
+
+  Record::Field vector(const fb::Type& type, const fb::Table& source, fb::voffset_t slot) {
+    if (type.element == fb::BASE_TYPE_UCHAR) {
+      const auto& bytes = elements<uint8_t>(source, slot);
+      return std::string(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    }
+    if (type.element == fb::BASE_TYPE_SHORT) return integers(elements<int16_t>(source, slot));
+    if (type.element == fb::BASE_TYPE_INT) return integers(elements<int32_t>(source, slot));
+    if (type.element == fb::BASE_TYPE_STRING) {
+      const auto& strings = elements<fb::Offset<fb::String>>(source, slot);
+      check(verifier_.VerifyVectorOfStrings(&strings));
+      Record::Strings names;
+      for (const fb::String* string : strings) names.push_back(text(string));
+      return names;
+    }
+    Record::Records records;
+    for (const fb::Table* element : elements<fb::Offset<fb::Table>>(source, slot)) {
+      path_.back().second = std::ssize(records);
+      records.push_back(table(*type.struct_def, *element));
+    }
+    return records;
+  }
+
+  template <typename T>
+  static Ints integers(const fb::Vector<T>& numbers) {
+    return {numbers.data(), numbers.data() + numbers.size()};
+  }
+
+  const uint8_t* start_;
+  fb::Verifier verifier_;
+  size_t budget_;
+  size_t size_;
+  bool ignore_unknown_fields_;
+  std::vector<std::pair<std::string_view, int64_t>> path_;
+};
+
+/// The binary form of `text`, which lasts until `parser` is used again. A parser that has failed
+/// holds stale state, so it is dropped.
+std::string_view parse_json(std::unique_ptr<fb::Parser>& parser, const std::string& text) {
+  if (const size_t nul = text.find('\0'); nul != std::string::npos) {
+    throw Error("byte {} is NUL: the file is not UTF-8 text", nul);
+  }
+  if (!parser->ParseJson(text.c_str())) {
+    const std::string message = parser->error_;
+    parser.reset();
+    throw Error("line {}", message);
+  }
+  return {reinterpret_cast<const char*>(parser->builder_.GetBufferPointer()),
+          parser->builder_.GetSize()};
+}
+
+}  // namespace
+
+Record decode_binary(std::string_view bytes, Layout layout) {
+  return Decoder(bytes, false).root(*parsed_schema(layout).root_struct_def_);
+}
+
+Record decode_json(const std::string& text, Layout layout) {
+  thread_local std::array<std::unique_ptr<fb::Parser>, kLayoutCount> parsers;
+  auto& parser = parsers[static_cast<size_t>(layout)];
+  if (!parser) parser = parse_schema(schema_text(layout));
+  return decode_binary(parse_json(parser, text), layout);
+}
+
+Record decode_binary_version(std::string_view bytes) {
+  static const auto schema = parse_schema(kVersionSchema);
+  return Decoder(bytes, true).root(*schema->root_struct_def_).table("version");
+}
+
+Record decode_json_version(const std::string& text) {
+  auto parser = parse_schema(kVersionSchema);
+  parser->opts.skip_unexpected_fields_in_json = true;
+  return decode_binary_version(parse_json(parser, text));
+}
+
+}  // namespace tosavec::wire

@@ -1,0 +1,63 @@
+#include "tosavec/core/formats/files.h"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <fstream>
+#include <system_error>
+
+#include "tosavec/core/error.h"
+#include "tosavec/core/limits.h"
+
+namespace tosavec {
+
+namespace fs = std::filesystem;
+
+std::string read_file(const Path& path) {
+  std::error_code failure;
+  const auto size = static_cast<int64_t>(fs::file_size(path, failure));
+  if (failure) throw Error("{}: {}", path.string(), failure.message());
+  if (size > limits().file_bytes) {
+    throw Error("{}: its {} bytes are over the limit of {} (--max-file-bytes)", path.string(), size,
+                limits().file_bytes);
+  }
+  std::string bytes(size, '\0');
+  if (!std::ifstream(path, std::ios::binary).read(bytes.data(), size)) {
+    throw Error("{}: {}", path.string(), std::generic_category().message(errno));
+  }
+  return bytes;
+}
+
+void write_file(const Path& path, std::string_view bytes) {
+  std::ofstream file(path, std::ios::binary);
+  file.write(bytes.data(), std::ssize(bytes));
+  file.close();
+  if (!file)
+    throw Error("{}: cannot write: {}", path.string(), std::generic_category().message(errno));
+}
+
+void replace_file(const Path& path, std::string_view bytes) {
+  static std::atomic<int> serial;
+  const Path partial = fmt::format("{}.partial-{}-{}", path.string(), getpid(), serial++);
+  std::error_code failure;
+  if (path.has_parent_path()) fs::create_directories(path.parent_path(), failure);
+  try {
+    write_file(partial, bytes);
+    fs::rename(partial, path, failure);
+    if (failure) throw Error("{}: cannot write: {}", path.string(), failure.message());
+  } catch (const Error&) {
+    fs::remove(partial, failure);
+    throw;
+  }
+}
+
+Path path_inside(const Path& folder, const Path& name) {
+  const Path normal = name.lexically_normal();
+  if (normal.empty() || normal.is_absolute() || *normal.begin() == ".." || normal == ".") {
+    throw Error("the file name '{}' leads outside {}", name.string(), folder.string());
+  }
+  return folder / normal;
+}
+
+}  // namespace tosavec

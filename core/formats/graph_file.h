@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "tosavec/core/formats/files.h"
+#include "tosavec/core/graph.h"
+
+namespace tosavec {
+
+/// A .tosa file, or a test.json.
+enum class Encoding : uint8_t { Binary, Json };
+
+/// JSON for a name that ends in .json, otherwise binary.
+Encoding encoding_of(const Path& path);
+
+/// `assumed` is the version of a file that holds none; without it, the version is inferred where
+/// the file's structure leaves no doubt about its meaning. Throws Error, or Unsupported.
+Graph parse_graph(const std::string& bytes, Encoding encoding,
+                  const std::optional<Version>& assumed = {});
+Graph read_graph(const Path& path, const std::optional<Version>& assumed = {});
+
+/// In the graph's own version. Throws Error for what that version cannot express.
+std::string serialize_graph(const Graph& graph, Encoding encoding);
+
+/// Changes a file's encoding and nothing else, keeping even what a Graph has no place for.
+std::string transcode_graph(const std::string& bytes, Encoding from, Encoding to,
+                            const std::optional<Version>& assumed = {});
+
+}  // namespace tosavec

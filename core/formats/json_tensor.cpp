@@ -1,0 +1,118 @@
+#include <algorithm>
+#include <cmath>
+
+#include "tosavec/core/formats/json.h"
+#include "tosavec/core/formats/numpy_types.h"
+#include "tosavec/core/formats/tensor_file.h"
+
+namespace tosavec {
+namespace {
+
+/// Python writes NaN and infinities as bare words, which JSON lacks. Quoted, they parse.
+std::string quote_special_values(std::string_view text) {
+  std::string quoted;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const bool starts_value =
+        i > 0 && std::string_view("[,: \t\r\n").find(text[i - 1]) != std::string_view::npos;
+    std::string_view word;
+    for (const std::string_view special : {"NaN", "Infinity", "-Infinity"}) {
+      if (starts_value && text.substr(i).starts_with(special)) word = special;
+    }
+    if (word.empty()) {
+      quoted += text[i];
+    } else {
+      quoted += fmt::format("\"{}\"", word);
+      i += word.size() - 1;
+    }
+  }
+  return quoted;
+}
+
+bool store(const Json& element, Tensor& tensor, int64_t index) {
+  if (element.is_boolean() && tensor.type() == DType::Bool) {
+    tensor.set_integer(index, element.get<bool>() ? 1 : 0);
+  } else if (!is_float(tensor.type())) {
+    if (!element.is_number_integer() ||
+        (element.is_number_unsigned() && element.get<uint64_t>() > INT64_MAX) ||
+        !integer_range(tensor.type()).contains(element.get<int64_t>())) {
+      return false;
+    }
+    tensor.set_integer(index, element.get<int64_t>());
+  } else if (element.is_number()) {
+    tensor.set_number(index, element.get<double>());
+  } else if (element == "NaN" || element == "Infinity" || element == "-Infinity") {
+    tensor.set_number(index, std::stod(element.get<std::string>()));
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void flatten(const Json& node, std::span<const int64_t> shape, std::vector<const Json*>& elements) {
+  if (shape.empty()) return elements.push_back(&node);
+  if (!node.is_array() || std::ssize(node) != shape.front()) {
+    throw Error("'data' is ragged: after {} elements comes a row that is not {} long",
+                elements.size(), shape.front());
+  }
+  for (const Json& child : node) flatten(child, shape.subspan(1), elements);
+}
+
+std::string element_text(const Tensor& tensor, int64_t index) {
+  if (tensor.type() == DType::Bool) return tensor.integer(index) != 0 ? "true" : "false";
+  if (!is_float(tensor.type())) return std::to_string(tensor.integer(index));
+  const double value = tensor.number(index);
+  if (std::isnan(value)) return "NaN";
+  if (std::isinf(value)) return value < 0 ? "-Infinity" : "Infinity";
+  // With a point or an exponent, so that -0 is not read as the integer 0.
+  return Json(value).dump();
+}
+
+void print(const Tensor& tensor, size_t axis, int64_t& index, std::string& text) {
+  if (axis == tensor.rank()) {
+    text += element_text(tensor, index++);
+    return;
+  }
+  text += '[';
+  for (int64_t i = 0; i < tensor.dim(axis); ++i) {
+    if (i > 0) text += axis + 1 == tensor.rank() ? ", " : ",\n";
+    print(tensor, axis + 1, index, text);
+  }
+  text += ']';
+}
+
+}  // namespace
+
+Tensor parse_json_tensor(std::string_view text) {
+  const Json json = parse_json(quote_special_values(text));
+  if (!json.is_object() || !json.contains("type") || !json.contains("data"))
+    throw Error("a JSON tensor needs 'type' and 'data'");
+  const auto name = get_or<std::string>(json, "type");
+  const bool wide_unsigned = name == "uint32" || name == "uint64";
+  const auto* const known =
+      std::ranges::find(kNumpyTypes, wide_unsigned ? "int64" : name, &NumpyType::name);
+  if (known == kNumpyTypes.end()) throw Error("the element type '{}' is not supported", name);
+
+  Shape shape;
+  for (const Json* node = &json["data"]; node->is_array(); node = &node->front()) {
+    if (shape.emplace_back(std::ssize(*node)) == 0) break;
+  }
+  std::vector<const Json*> elements;
+  flatten(json["data"], shape, elements);
+  Tensor tensor(known->type, shape);
+  for (int64_t i = 0; i < tensor.size(); ++i) {
+    if (!store(*elements[i], tensor, i)) {
+      throw Error("element {} is {}, which is not of type {}", to_string(position_of(shape, i)),
+                  elements[i]->dump().substr(0, 40), name);
+    }
+  }
+  return tensor;
+}
+
+std::string serialize_json_tensor(const Tensor& tensor) {
+  std::string text = fmt::format("{{\"type\": \"{}\", \"data\":\n", numpy_type(tensor.type()).name);
+  int64_t index = 0;
+  print(tensor, 0, index, text);
+  return text + "}\n";
+}
+
+}  // namespace tosavec

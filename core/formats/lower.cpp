@@ -1,0 +1,139 @@
+#include "tosavec/core/error.h"
+#include "tosavec/core/formats/attribute_records.h"
+#include "tosavec/core/formats/constant_data.h"
+#include "tosavec/core/formats/graph_records.h"
+#include "tosavec/core/formats/legacy_operators.h"
+#include "tosavec/core/formats/schemas.h"
+#include "tosavec/core/operators/table.h"
+
+namespace tosavec::wire {
+namespace {
+
+using Records = Record::Records;
+
+Record::Strings names_of(const Block& block, std::span<const ValueId> ids) {
+  Record::Strings names;
+  for (const ValueId id : ids) names.push_back(block.values[id].name);
+  return names;
+}
+
+/// The inputs that stay operands in the file.
+std::span<const ValueId> written_inputs(const Operator& node, Release release) {
+  const size_t folded = release < kRelease1 ? legacy_constant_count(node.op) : 0;
+  return std::span(node.inputs).first(node.inputs.size() - std::min(folded, node.inputs.size()));
+}
+
+/// The constants that become attributes and have no other use.
+std::vector<bool> folded_values(const Block& block, Release release) {
+  std::vector<bool> folded(block.values.size());
+  for (const Operator& node : block.operators) {
+    for (const ValueId id : std::span(node.inputs).subspan(written_inputs(node, release).size()))
+      folded[id] = true;
+  }
+  for (const Operator& node : block.operators) {
+    for (const ValueId id : written_inputs(node, release)) folded[id] = false;
+  }
+  for (const ValueId id : block.outputs) folded[id] = false;
+  return folded;
+}
+
+Record lower_operator(const Operator& node, const Block& block, const Version& version) {
+  const Release release = version.release();
+  if (!info(node.op).releases.contain(release)) throw Error("it has no such operator");
+  Record record;
+  record.set("op", std::string(info(node.op).name));
+  const std::string_view table =
+      release < kRelease1 ? legacy_attribute_table(node.op, version) : attribute_table(node.op);
+  Record attributes = release < kRelease1
+                          ? lower_legacy_operator(node, block, version)
+                          : write_attributes(node, first_type(block, node.inputs), release);
+  if (!table.empty()) {
+    record.set("attribute_type", std::string(table));
+    record.set_table("attribute", std::move(attributes));
+  }
+  record.set("inputs", names_of(block, written_inputs(node, release)));
+  record.set("outputs", names_of(block, node.outputs));
+  return record;
+}
+
+Record lower_value(const Value& value, Release release) {
+  Record record;
+  record.set("name", value.name);
+  record.set("shape", value.shape);
+  record.set("rank", element_count(value.shape));
+  record.set("type", dtype_name(value.type, release));
+  if (value.data) record.set("data", pack(value.data, release));
+  if (!value.variable.empty()) {
+    if (release < 80) throw Error("TOSA before 0.80 has no variables, and '{}' is one", value.name);
+    record.set("variable", 1);
+    record.set("variable_name", value.variable);
+  }
+  return record;
+}
+
+Record lower_block(const Block& block, const Version& version) {
+  const Release release = version.release();
+  const std::vector<bool> folded = folded_values(block, release);
+  Records operators;
+  for (const Operator& node : block.operators) {
+    const bool is_constant = node.op == Op::Const || node.op == Op::ConstShape;
+    if (is_constant && node.outputs.size() == 1 && folded[node.outputs[0]]) continue;
+    try {
+      operators.push_back(lower_operator(node, block, version));
+    } catch (const Error& error) {
+      throw Error("TOSA {} cannot express this {}: {}", to_string(version), info(node.op).name,
+                  error.what());
+    }
+  }
+  Records tensors;
+  Records shapes;
+  for (ValueId id = 0; id < block.values.size(); ++id) {
+    const Value& value = block.values[id];
+    if (!value.declared || folded[id]) continue;
+    const bool is_shape =
+        value.type == DType::ShapeValue && value.shape.size() == 1 && release >= kRelease1;
+    (is_shape ? shapes : tensors).push_back(lower_value(value, release));
+  }
+  Record record;
+  record.set("name", block.name);
+  record.set("operators", std::move(operators));
+  record.set("tensors", std::move(tensors));
+  record.set("inputs", names_of(block, block.inputs));
+  record.set("outputs", names_of(block, block.outputs));
+  record.set("shapes", std::move(shapes));
+  return record;
+}
+
+}  // namespace
+
+Record version_record(const Version& version) {
+  Record record;
+  record.set("_major", version.major);
+  record.set("_minor", version.minor);
+  record.set("_patch", version.patch);
+  record.set("_draft", int64_t{version.draft});
+  return record;
+}
+
+Record lower(const Graph& graph) {
+  Record root;
+  root.set_table("version", version_record(graph.version));
+  Records blocks;
+  for (const Block& block : graph.blocks) blocks.push_back(lower_block(block, graph.version));
+  if (layouts_of(graph.version).front() < Layout::V060) {
+    root.set("blocks", std::move(blocks));
+    return root;
+  }
+  // Each subgraph has a region of its own from 0.80 on; before, they share the main one.
+  const bool region_each = graph.version.release() >= 80;
+  Records regions(region_each ? blocks.size() : 1);
+  for (size_t i = 0; i < regions.size(); ++i) {
+    regions[i].set("name", graph.blocks[i].name);
+    if (region_each) regions[i].set_table("blocks", std::move(blocks[i]));
+  }
+  if (!region_each) regions[0].set("blocks", std::move(blocks));
+  root.set("regions", std::move(regions));
+  return root;
+}
+
+}  // namespace tosavec::wire

@@ -1,0 +1,157 @@
+#include <algorithm>
+#include <unordered_map>
+
+#include "tosavec/core/error.h"
+#include "tosavec/core/formats/attribute_records.h"
+#include "tosavec/core/formats/constant_data.h"
+#include "tosavec/core/formats/graph_records.h"
+#include "tosavec/core/formats/legacy_operators.h"
+#include "tosavec/core/formats/schemas.h"
+#include "tosavec/core/operators/table.h"
+
+namespace tosavec::wire {
+namespace {
+
+using Records = Record::Records;
+
+class BlockReader {
+ public:
+  explicit BlockReader(const Version& version) : version_(version), release_(version.release()) {}
+
+  Block read(const Record& source) {
+    block_.name = source.get<std::string>("name");
+    for (const Record& tensor : source.get<Records>("tensors")) declare(tensor, false);
+    for (const Record& shape : source.get<Records>("shapes")) declare(shape, true);
+    block_.inputs = look_up(source, "inputs");
+    block_.outputs = look_up(source, "outputs");
+    size_t index = 0;
+    for (const Record& node : source.get<Records>("operators")) {
+      with_place(fmt::format("operator {}", index++), [&] { read_operator(node); });
+    }
+    return std::move(block_);
+  }
+
+ private:
+  void declare(const Record& source, bool is_shape) {
+    Value value{source.get<std::string>("name")};
+    with_place("tensor '" + value.name + "'", [&] {
+      if (ids_.contains(value.name)) throw Error("it is declared twice");
+      if (source.get<int64_t>("is_unranked") != 0) throw Unsupported("it has no rank");
+      if (source.get<int64_t>("size") != 0) throw Unsupported("its data lies outside the graph");
+      if (enum_name(source, "scale_type") != "UNKNOWN")
+        throw Unsupported("block scaling is not in TOSA 1.0");
+      value.type = is_shape ? DType::ShapeValue : read_dtype(source, "type");
+      value.shape = is_shape ? Shape{source.get<int64_t>("rank")} : source.get<Ints>("shape");
+      const auto& bytes = source.get<std::string>("data");
+      const bool empty = element_count(value.shape) == 0;
+      if (empty ? is_shape : !bytes.empty())
+        value.data =
+            unpack(empty ? "" : std::string_view(bytes), value.type, value.shape, release_);
+    });
+    if (source.get<int64_t>("variable") != 0) {
+      value.variable = source.get<std::string>("variable_name");
+      if (value.variable.empty()) value.variable = value.name;
+    }
+    ids_[value.name] = block_.values.size();
+    block_.add_value(std::move(value));
+  }
+
+  ValueIds look_up(const Record& source, std::string_view field) {
+    ValueIds ids;
+    for (const std::string& name : source.get<Record::Strings>(field)) {
+      const auto [entry, added] = ids_.emplace(name, block_.values.size());
+      if (added) block_.add_value({.name = name, .declared = false});
+      ids.push_back(entry->second);
+    }
+    return ids;
+  }
+
+  [[nodiscard]] Op read_op(const Record& source) const {
+    const std::string_view name = enum_name(source, "op");
+    if (name == "UNKNOWN" || name == "RESERVED")
+      throw Error("its operator code is not in TOSA {}", to_string(version_));
+    const std::optional<Op> op = find_operator(name);
+    if (!op || (release_ >= kRelease1 && !info(*op).releases.contain(kRelease1))) {
+      throw Unsupported("the operator {} is not in TOSA 1.0", name);
+    }
+    return *op;
+  }
+
+  void read_operator(const Record& source) {
+    Operator node{read_op(source), {}, look_up(source, "inputs"), look_up(source, "outputs")};
+    const bool legacy = release_ < kRelease1;
+    const std::string_view expected =
+        legacy ? legacy_attribute_table(node.op, version_) : attribute_table(node.op);
+    const auto& found = source.get<std::string>("attribute_type");
+    const bool needs_table =
+        legacy ? !expected.empty() && node.op != Op::Custom && node.op != Op::Rfft2d
+               : !info(node.op).attributes.empty();
+    if (needs_table && found != expected) {
+      throw Error("{} needs a {} but has {}", info(node.op).name, expected,
+                  found.empty() ? "NONE" : found);
+    }
+    const Record& table = source.table("attribute");
+    if (legacy) {
+      refuse_shape_arithmetic(node);
+      raise_legacy_operator(
+          table, block_,
+          [&](std::string_view name, const Tensor& data) { return add_constant(name, data); },
+          node);
+    } else {
+      if (node.op == Op::Cast && table.get<int64_t>("input_unsigned") != 0)
+        throw Unsupported("CAST from unsigned is not in TOSA 1.0");
+      node.attributes = read_attributes(node.op, table, first_type(block_, node.inputs));
+    }
+    block_.operators.push_back(std::move(node));
+  }
+
+  void refuse_shape_arithmetic(const Operator& node) const {
+    const auto is_shape = [&](ValueId id) { return block_.values[id].type == DType::ShapeValue; };
+    if (std::ranges::any_of(node.inputs, is_shape) ||
+        (node.op == Op::Const && std::ranges::any_of(node.outputs, is_shape))) {
+      throw Unsupported("0.80's computed shapes are not supported");
+    }
+  }
+
+  ValueId add_constant(std::string_view field, const Tensor& data) {
+    std::string name = fmt::format("{}-{}", field, block_.values.size());
+    while (!ids_.emplace(name, block_.values.size()).second) name += "_";
+    return block_.add_constant(name, data);
+  }
+
+  Version version_;
+  Release release_;
+  Block block_;
+  std::unordered_map<std::string, ValueId> ids_;
+};
+
+}  // namespace
+
+Graph raise(const Record& root, const Version& version) {
+  Graph graph{version, {}};
+  const auto read_blocks = [&](const Record& holder) {
+    for (const Record& source : holder.get<Records>("blocks")) {
+      graph.blocks.push_back(with_place("block '" + source.get<std::string>("name") + "'",
+                                        [&] { return BlockReader(version).read(source); }));
+    }
+  };
+  read_blocks(root);
+  // Control flow names either a block or the region that it starts.
+  std::unordered_map<std::string, size_t> regions;
+  for (const Record& region : root.get<Records>("regions")) {
+    if (!region.get<Records>("blocks").empty())
+      regions.emplace(region.get<std::string>("name"), graph.blocks.size());
+    read_blocks(region);
+  }
+  for (const auto& [name, first_block] : regions) {
+    if (graph.find_block(name) == nullptr) graph.blocks[first_block].name = name;
+  }
+  if (graph.blocks.empty()) throw Error("the graph has no blocks");
+  if (const Block* main = graph.find_block("main")) {
+    const auto position = graph.blocks.begin() + (main - graph.blocks.data());
+    std::rotate(graph.blocks.begin(), position, position + 1);
+  }
+  return graph;
+}
+
+}  // namespace tosavec::wire

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+
+namespace tosavec {
+
+/// What tosavec refuses to exceed, whatever the TOSA level allows.
+struct Limits {
+  /// FlatBuffers addresses no more than this.
+  int64_t file_bytes = (int64_t{1} << 31) - 1;
+  int64_t tensor_bytes = int64_t{1} << 31;
+  /// WHILE_LOOP iterations, summed over one run of a graph.
+  int64_t loop_iterations = 1'000'000;
+};
+
+/// The limits of this process. Change them before starting threads.
+inline Limits& limits() {
+  static Limits instance;
+  return instance;
+}
+
+}  // namespace tosavec

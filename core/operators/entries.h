@@ -1,0 +1,107 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "tosavec/core/operators/table.h"
+
+// The vocabulary in which the files of this folder write their entries of the operator table.
+
+namespace tosavec::entries {
+
+using Entries = std::vector<OperatorInfo>;
+using Rows = std::vector<TypeRow>;
+using Rules = std::vector<Rule>;
+using Check = std::function<bool(const OpView&)>;
+
+Entries convolutions();
+Entries pools();
+Entries matrix_operators();
+Entries elementwise_operators();
+Entries reductions();
+Entries layout_operators();
+Entries resize_operator();
+Entries conversions();
+Entries graph_operators();
+
+/// Puts the rules that follow from an entry's operands, attributes and rows around its own.
+void add_signature_rules(OperatorInfo& entry);
+
+using enum DType;
+using namespace feature;
+
+/// Rows that need what the type itself needs in most operators.
+inline const TypeRow kRowBool{{Bool}, kProfiles};
+inline const TypeRow kRowInt8{{Int8}, kInt};
+inline const TypeRow kRowInt16{{Int16}, kInt};
+inline const TypeRow kRowInt32{{Int32}, kInt};
+inline const TypeRow kRowInt16Extension{{Int16}, kInt | kInt16};
+inline const Rows kIntegerRows{kRowInt8, kRowInt16, kRowInt32};
+inline const Rows kFloatRows{{{Fp16}, kFp}, {{Bf16}, kFp | kBf16}, {{Fp32}, kFp}};
+inline const Rows kFp8Rows{{{Fp8E4M3}, kFp | kFp8E4M3}, {{Fp8E5M2}, kFp | kFp8E5M2}};
+
+template <typename T>
+std::vector<T> operator+(std::vector<T> first, const std::vector<T>& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+constexpr Ranks rank(int64_t exactly) { return {exactly, exactly}; }
+inline constexpr Ranks kRankAtLeast1{1, kAnyRank};
+
+inline Operand scalar_constant(std::string_view name, int column, DType fixed_type = Unknown) {
+  return {name, column, rank(1), Operand::Form::Scalar, true, fixed_type};
+}
+inline Operand shape_operand(std::string_view name) {
+  return {name, -1, rank(1), Operand::Form::ShapeInput};
+}
+
+inline const AttributeField kAxis{"axis", &Attributes::axis};
+inline const AttributeField kNanMode{"nan_mode", &Attributes::nan_mode};
+inline const AttributeField kLocalBound{"local_bound", &Attributes::local_bound};
+inline const AttributeField kAccType{"acc_type", &Attributes::acc_type};
+
+inline Rule error_if(std::string_view name, Check broken, Releases releases = {}) {
+  return {name, Rule::Kind::ErrorIf, std::move(broken), releases};
+}
+inline Rule structural_error_if(std::string_view name, Check broken) {
+  return {name, Rule::Kind::ErrorIf, std::move(broken), {}, true};
+}
+/// Levels came with 0.60.
+inline Rule level_check(std::string_view name, Check broken) {
+  return {name, Rule::Kind::LevelCheck, std::move(broken), {60}};
+}
+inline Rule requirement(std::string_view name, Check broken = {}, Releases releases = {}) {
+  return {name, Rule::Kind::Require, std::move(broken), releases};
+}
+
+inline bool any_below(const Ints& values, int64_t least) {
+  return std::ranges::any_of(values, [=](int64_t value) { return value < least; });
+}
+inline bool any_above(const Ints& values, int64_t most) {
+  return std::ranges::any_of(values, [=](int64_t value) { return value > most; });
+}
+
+inline bool axis_in_range(const OpView& view) {
+  return view.attrs().axis >= 0 && view.attrs().axis < view.rank();
+}
+inline std::optional<Shape> same_as_input(const OpView& view) { return view.in(0).shape; }
+
+/// Broken when an output of the right rank differs from the inferred shape in a dimension from
+/// `first` to `last`.
+Rule output_dimensions(std::string_view name, size_t first = 0, size_t last = SIZE_MAX);
+/// Broken when an output differs from the inferred shape in any way.
+Rule output_shape(std::string_view name);
+/// Broken when the first output's rank differs from the first input's.
+Rule same_rank(std::string_view name = "RankMismatch");
+/// Broken when input `index` is not zero and the type of input `tensor` is not INT8.
+Rule zero_point_only_for_int8(std::string_view name, size_t index, size_t tensor);
+Rules axis_rules();
+/// Some operators stopped at rank 4, up to release `last`.
+Rule rank_at_most_4(Release last);
+Rule stride_smaller_one();
+Rule pad_smaller_zero();
+/// The LEVEL_CHECKs on the stride and pad attributes.
+Rules stride_and_pad_levels();
+
+}  // namespace tosavec::entries

@@ -1,0 +1,253 @@
+// The rules that the specification states once for all operators: operands, attributes and types
+// must be as the operator's tables of arguments and supported types say.
+
+#include <type_traits>
+
+#include "tosavec/core/operators/entries.h"
+
+namespace tosavec::entries {
+namespace {
+
+using Form = Operand::Form;
+
+bool wrong_list(const std::vector<Operand>& operands, const ValueIds& ids, const Block& block) {
+  const bool open = !operands.empty() && operands.back().form == Form::List;
+  const bool right_count = open ? ids.size() + 1 >= operands.size() : ids.size() == operands.size();
+  return !right_count ||
+         std::ranges::any_of(ids, [&](ValueId id) { return !block.values[id].declared; });
+}
+
+bool wrong_input_list(const OpView& view) {
+  return wrong_list(info(view.node.op).inputs, view.node.inputs, view.block);
+}
+
+bool wrong_output_list(const OpView& view) {
+  return wrong_list(info(view.node.op).outputs, view.node.outputs, view.block);
+}
+
+template <typename Test>
+bool any_input(const OpView& view, Test test) {
+  for (size_t i = 0; i < view.node.inputs.size(); ++i) {
+    if (test(info(view.node.op).input(i), view.in(i))) return true;
+  }
+  return false;
+}
+
+template <typename Test>
+bool any_output(const OpView& view, Test test) {
+  for (size_t i = 0; i < view.node.outputs.size(); ++i) {
+    if (test(info(view.node.op).output(i), view.out(i))) return true;
+  }
+  return false;
+}
+
+template <typename Test>
+bool any_operand(const OpView& view, Test test) {
+  return any_input(view, test) || any_output(view, test);
+}
+
+bool wrong_rank(const Operand& operand, const Value& value) {
+  const int64_t value_rank = std::ssize(value.shape);
+  return operand.form != Form::Scalar &&
+         (value_rank < operand.ranks.min ||
+          (operand.ranks.max != kAnyRank && value_rank > operand.ranks.max));
+}
+
+bool wrong_scalar(const Operand& operand, const Value& value) {
+  return operand.form == Form::Scalar && value.shape != Shape{1};
+}
+
+bool wrong_shape_operand(const OpView& view) {
+  for (size_t i = 0; i < view.node.inputs.size(); ++i) {
+    const bool is_shape = view.in(i).type == DType::ShapeValue && view.is_constant(i);
+    if (info(view.node.op).input(i).form == Form::ShapeInput && !is_shape) return true;
+  }
+  return false;
+}
+
+bool wrong_attribute_length(const OpView& view) {
+  return std::ranges::any_of(info(view.node.op).attributes, [&](const AttributeField& field) {
+    return field.length != 0 &&
+           (view.attrs().*std::get<Ints Attributes::*>(field.member)).size() != field.length;
+  });
+}
+
+bool is_mode(const AttributeField& field) {
+  return std::holds_alternative<NanMode Attributes::*>(field.member) ||
+         std::holds_alternative<ResizeMode Attributes::*>(field.member) ||
+         std::holds_alternative<RoundingMode Attributes::*>(field.member);
+}
+
+bool unknown_mode(const OpView& view) {
+  const Attributes& attrs = view.attrs();
+  // A NaN mode means nothing to integers, and producers leave it unset for them.
+  if (attrs.nan_mode == NanMode::Unknown && is_float(view.in(0).type)) return true;
+  return attrs.rounding_mode == RoundingMode::Unknown ||
+         (view.node.op == Op::Resize && attrs.mode == ResizeMode::Unknown);
+}
+
+/// Types are matched in stages, so that a mismatch is blamed on the operand that causes it.
+enum class Stage : uint8_t { DataInputs, Outputs, Accumulator, Bias, Constants, Matched };
+
+Stage stage_of(const Operand& input) {
+  if (input.compile_time_constant) return Stage::Constants;
+  return input.name == "bias" ? Stage::Bias : Stage::DataInputs;
+}
+
+Stage first_mismatch(const OpView& view, const TypeRow& row) {
+  const OperatorInfo& entry = info(view.node.op);
+  const auto differs = [&](const Operand& operand, const Value& value) {
+    if (operand.column >= 0) return value.type != row.types[operand.column];
+    if (operand.form == Form::ShapeInput) return value.type != DType::ShapeValue;
+    if (operand.form == Form::List) return value.type == DType::ShapeValue || value.type == Unknown;
+    return operand.fixed_type != Unknown && value.type != operand.fixed_type;
+  };
+  const auto input_differs = [&](Stage stage) {
+    return any_input(view, [&](const Operand& operand, const Value& value) {
+      return stage_of(operand) == stage && differs(operand, value);
+    });
+  };
+  if (input_differs(Stage::DataInputs)) return Stage::DataInputs;
+  if (any_output(view, differs)) return Stage::Outputs;
+  if (entry.accumulator_column >= 0 &&
+      view.attrs().acc_type != row.types[entry.accumulator_column]) {
+    return Stage::Accumulator;
+  }
+  if (input_differs(Stage::Bias)) return Stage::Bias;
+  return input_differs(Stage::Constants) ? Stage::Constants : Stage::Matched;
+}
+
+std::pair<Stage, const TypeRow*> closest_row(const OpView& view) {
+  std::pair<Stage, const TypeRow*> closest{Stage::DataInputs, nullptr};
+  for (const TypeRow& row : info(view.node.op).rows) {
+    const Stage stage = first_mismatch(view, row);
+    if (stage > closest.first && row.exists_in(view.release())) closest = {stage, &row};
+    if (closest.first == Stage::Matched) break;
+  }
+  return closest;
+}
+
+Rule type_rule(std::string_view name, Stage stage) {
+  return error_if(name, [=](const OpView& view) { return closest_row(view).first == stage; });
+}
+
+bool over_max_rank(const OpView& view) {
+  return any_operand(view, [&](const Operand& operand, const Value& value) {
+    return operand.ranks.max == kAnyRank && std::ssize(value.shape) > view.level().max_rank;
+  });
+}
+
+bool over_max_size(const OpView& view) {
+  const auto most_bytes = static_cast<int64_t>((uint64_t{1} << view.level().max_log2_size) - 1);
+  return any_operand(view, [&](const Operand& /*operand*/, const Value& value) {
+    const int64_t count = element_count(value.shape);
+    return count == INT64_MAX || count > most_bytes / std::max(info(value.type).bits / 8, 1);
+  });
+}
+
+bool over_max_list(const OpView& view) {
+  const auto too_long = [&](const std::vector<Operand>& operands, const ValueIds& ids) {
+    return !operands.empty() && operands.back().form == Form::List &&
+           std::ssize(ids) - std::ssize(operands) + 1 > view.level().max_tensor_list_size;
+  };
+  const OperatorInfo& entry = info(view.node.op);
+  return too_long(entry.inputs, view.node.inputs) || too_long(entry.outputs, view.node.outputs);
+}
+
+bool has_empty_dimension(const OpView& view) {
+  return any_operand(view, [](const Operand& /*operand*/, const Value& value) {
+    return value.type != DType::ShapeValue && any_below(value.shape, 1);
+  });
+}
+
+Rules structure_rules(const OperatorInfo& entry, const std::vector<Operand>& operands) {
+  const auto has_form = [](const std::vector<Operand>& among, Form form) {
+    return std::ranges::count(among, form, &Operand::form) > 0;
+  };
+  Rules rules{structural_error_if("WrongInputList", wrong_input_list),
+              structural_error_if("WrongOutputList", wrong_output_list)};
+  if (std::ranges::any_of(operands, [](const Operand& o) { return o.ranks.max == kAnyRank; })) {
+    rules.push_back(level_check("MaxRank", over_max_rank));
+  }
+  if (has_form(operands, Form::List)) {
+    rules.push_back({"MaxTensorListSize", Rule::Kind::LevelCheck, over_max_list, kSince1});
+  }
+  if (has_form(entry.inputs, Form::ShapeInput)) {
+    rules.push_back(structural_error_if("WrongInputShapeType", wrong_shape_operand));
+    rules.back().releases = kSince1;
+  }
+  if (std::ranges::any_of(
+          operands, [](const Operand& o) { return o.form == Form::Tensor && o.ranks.min > 0; }) ||
+      entry.op == Op::ConstShape || entry.op == Op::Concat) {
+    rules.push_back(structural_error_if(
+        "WrongRank", [](const OpView& view) { return any_operand(view, wrong_rank); }));
+  }
+  if (has_form(operands, Form::Scalar)) {
+    rules.push_back(error_if(
+        "InputRank1WrongRank", [](const OpView& view) { return any_input(view, wrong_scalar); },
+        kSince1));
+  }
+  if (std::ranges::any_of(entry.attributes, &AttributeField::length)) {
+    rules.push_back(structural_error_if("WrongAttributeLength", wrong_attribute_length));
+  }
+  if (std::ranges::any_of(entry.attributes, is_mode)) {
+    rules.push_back(
+        error_if("UnknownMode", unknown_mode, entry.op == Op::Resize ? Releases{} : kSince1));
+  }
+  return rules;
+}
+
+Rules type_rules(const OperatorInfo& entry) {
+  Rules rules;
+  if (!entry.inputs.empty()) rules.push_back(type_rule("WrongInputType", Stage::DataInputs));
+  rules.push_back(type_rule("WrongOutputType", Stage::Outputs));
+  if (entry.accumulator_column >= 0)
+    rules.push_back(type_rule("WrongAccumulatorType", Stage::Accumulator));
+  if (std::ranges::count(entry.inputs, "bias", &Operand::name) > 0) {
+    rules.push_back(type_rule("WrongBiasType", Stage::Bias));
+  }
+  return rules;
+}
+
+}  // namespace
+
+void add_signature_rules(OperatorInfo& entry) {
+  entry.rules =
+      structure_rules(entry, entry.inputs + entry.outputs) + type_rules(entry) + entry.rules;
+  // Last, because an old zero point that its type cannot hold is raised to INT32, and the rule on
+  // its value is then the one to name.
+  if (std::ranges::any_of(entry.inputs, &Operand::compile_time_constant)) {
+    entry.rules.push_back(type_rule("WrongInputType", Stage::Constants));
+  }
+  entry.rules.push_back(error_if("UnsupportedFeature", [](const OpView& view) {
+    return !satisfies(view.device.features, needed_features(view));
+  }));
+  entry.rules.push_back({"MaxTensorSize", Rule::Kind::LevelCheck, over_max_size, {70}});
+  entry.rules.push_back(requirement("DimensionSmallerOne", has_empty_dimension));
+}
+
+}  // namespace tosavec::entries
+
+namespace tosavec {
+
+const TypeRow* find_type_row(const OpView& view) {
+  if (entries::wrong_input_list(view) || entries::wrong_output_list(view)) return nullptr;
+  const auto [stage, row] = entries::closest_row(view);
+  return stage == entries::Stage::Matched ? row : nullptr;
+}
+
+Features needed_features(const OpView& view) {
+  const TypeRow* row = find_type_row(view);
+  if (row == nullptr) return feature::kProfiles;
+  Features needs = row->needs;
+  for (size_t i = 0; i < view.node.inputs.size(); ++i) {
+    if (info(view.node.op).input(i).compile_time_constant && !view.is_constant(i))
+      needs |= feature::kDynamic;
+    if (!view.in(i).variable.empty()) needs |= feature::kVariable;
+  }
+  if (view.attrs().rounding_mode == RoundingMode::Double) needs |= feature::kDoubleRound;
+  if (view.attrs().rounding_mode == RoundingMode::Inexact) needs |= feature::kInexactRound;
+  return needs;
+}
+
+}  // namespace tosavec

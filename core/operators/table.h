@@ -1,0 +1,108 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tosavec/core/operators/op_view.h"
+#include "tosavec/core/verdict.h"
+
+namespace tosavec {
+
+/// A rank that only the level bounds.
+inline constexpr int64_t kAnyRank = -1;
+
+struct Ranks {
+  int64_t min = 0;
+  int64_t max = kAnyRank;
+};
+
+struct Operand {
+  enum class Form : uint8_t {
+    Tensor,
+    Scalar,  ///< a tensor of shape [1]
+    ShapeInput,
+    List,  ///< any number of tensors; only the last operand
+  };
+
+  std::string_view name;
+  /// The column of the type row that gives its type, or -1.
+  int column = -1;
+  Ranks ranks{};
+  Form form = Form::Tensor;
+  /// Must come from a CONST unless the device has the DYNAMIC extension.
+  bool compile_time_constant = false;
+  /// Its type where no column gives it; Unknown leaves it to the operator's own rules.
+  DType fixed_type = DType::Unknown;
+};
+
+/// One supported combination of types.
+struct TypeRow {
+  std::vector<DType> types;
+  Features needs;
+  Releases releases{};
+
+  [[nodiscard]] bool exists_in(Release release) const;
+};
+
+/// As "i8,i8,i32,i32", or "any" for an operator without types.
+std::string to_string(const TypeRow& row);
+
+struct Rule {
+  enum class Kind : uint8_t { ErrorIf, LevelCheck, Require };
+
+  std::string_view name;
+  Kind kind;
+  /// Empty for a REQUIRE on data, which only running the operator can check.
+  std::function<bool(const OpView&)> broken;
+  Releases releases{};
+  /// Later rules rely on this one, and are not evaluated when it is broken.
+  bool structural = false;
+};
+
+std::string_view to_string(Rule::Kind kind);
+
+/// The shape of an operator's outputs; nothing when its inputs and attributes do not define one.
+using ShapeInference = std::optional<Shape> (*)(const OpView&);
+
+struct OperatorInfo {
+  Op op;
+  std::string_view name;
+  /// Its folder in a conformance suite.
+  std::string_view group;
+  std::vector<Operand> inputs;
+  std::vector<Operand> outputs;
+  std::vector<AttributeField> attributes;
+  std::vector<TypeRow> rows;
+  /// May assume that no structural rule is broken.
+  ShapeInference infer = nullptr;
+  /// In the order of evaluation. The table adds those that follow from the operands and the rows.
+  std::vector<Rule> rules;
+  /// The column that the acc_type attribute must equal, or -1.
+  int accumulator_column = -1;
+  Releases releases{};
+
+  /// The operand at a position, a list taking all from its own on.
+  [[nodiscard]] const Operand& input(size_t index) const;
+  [[nodiscard]] const Operand& output(size_t index) const;
+};
+
+/// Every operator of every version, in the order of Op.
+std::span<const OperatorInfo> all_operators();
+const OperatorInfo& info(Op op);
+/// Finds an operator by its name, in any letter case.
+std::optional<Op> find_operator(std::string_view name);
+
+/// The operator's rules in one version, each name once.
+std::vector<const Rule*> distinct_rules(const OperatorInfo& entry, Release release);
+
+/// The row that the operator's types select, if its operand lists are right and there is one.
+const TypeRow* find_type_row(const OpView& view);
+
+/// The profiles and extensions that the operator needs as it is used.
+Features needed_features(const OpView& view);
+
+}  // namespace tosavec

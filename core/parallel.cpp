@@ -1,0 +1,46 @@
+#include "tosavec/core/parallel.h"
+
+#include <tbb/blocked_range.h>
+#include <tbb/global_control.h>
+#include <tbb/info.h>
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+#include <memory>
+
+namespace tosavec {
+namespace {
+
+int requested_threads = 0;
+
+}  // namespace
+
+void set_thread_limit(int threads) {
+  static std::unique_ptr<tbb::global_control> control;
+  requested_threads = threads;
+  control.reset();
+  if (threads > 1) {
+    control = std::make_unique<tbb::global_control>(tbb::global_control::max_allowed_parallelism,
+                                                    threads);
+  }
+}
+
+int thread_limit() {
+  return requested_threads > 0 ? requested_threads : tbb::info::default_concurrency();
+}
+
+void parallel_for(int64_t count, int64_t grain, const std::function<void(int64_t, int64_t)>& body) {
+  grain = std::max<int64_t>(grain, 1);
+  if (count <= grain || requested_threads == 1) {
+    if (count > 0) body(0, count);
+    return;
+  }
+  // Isolated, so that a thread waiting inside one test never starts another and doubles its memory.
+  tbb::this_task_arena::isolate([&] {
+    tbb::parallel_for(tbb::blocked_range<int64_t>(0, count, grain),
+                      [&](const auto& range) { body(range.begin(), range.end()); });
+  });
+}
+
+}  // namespace tosavec

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "tosavec/core/dtype.h"
+#include "tosavec/core/limits.h"
+#include "tosavec/core/shape.h"
+
+namespace tosavec {
+
+/// A dense row-major array. Copies share their elements; clone() makes a separate one.
+class Tensor {
+ public:
+  Tensor() = default;
+  static constexpr int64_t kUnlimited = INT64_MAX;
+  /// The elements are left unset. Throws Error past `most_bytes`.
+  Tensor(DType type, Shape shape, int64_t most_bytes = limits().tensor_bytes);
+
+  static Tensor zeros(DType type, Shape shape);
+  static Tensor of_integers(DType type, Shape shape, const Ints& values);
+  static Tensor of_numbers(DType type, Shape shape, const std::vector<double>& values);
+
+  /// False for a default-constructed tensor, which stands for "no data".
+  explicit operator bool() const { return storage_ != nullptr; }
+
+  [[nodiscard]] DType type() const { return type_; }
+  [[nodiscard]] const Shape& shape() const { return shape_; }
+  [[nodiscard]] int64_t dim(size_t axis) const { return shape_[axis]; }
+  [[nodiscard]] size_t rank() const { return shape_.size(); }
+  [[nodiscard]] int64_t size() const { return size_; }
+  [[nodiscard]] int64_t element_bytes() const { return element_bytes_; }
+  [[nodiscard]] size_t byte_size() const { return static_cast<size_t>(size_ * element_bytes_); }
+
+  template <typename T = std::byte>
+  [[nodiscard]] const T* data() const {
+    return static_cast<const T*>(storage_.get());
+  }
+  template <typename T = std::byte>
+  [[nodiscard]] T* data() {
+    return static_cast<T*>(storage_.get());
+  }
+
+  /// An element of an integer tensor.
+  [[nodiscard]] int64_t integer(int64_t index) const;
+  /// An element of any tensor. Exact, but for shape values past 2^53.
+  [[nodiscard]] double number(int64_t index) const;
+  /// An element's storage, zero-extended.
+  [[nodiscard]] uint64_t bits(int64_t index) const;
+  [[nodiscard]] Ints integers() const;
+
+  /// Keeps the low bits of `value`.
+  void set_bits(int64_t index, uint64_t value);
+  void set_integer(int64_t index, int64_t value) { set_bits(index, static_cast<uint64_t>(value)); }
+  /// Rounds to a floating-point type; for an integer type `value` must be an integer.
+  void set_number(int64_t index, double value);
+
+  /// The same elements under another shape of equal size, or another type of equal width.
+  [[nodiscard]] Tensor reshaped(Shape shape) const;
+  [[nodiscard]] Tensor reinterpreted(DType type) const;
+  [[nodiscard]] Tensor clone() const;
+
+ private:
+  DType type_ = DType::Unknown;
+  Shape shape_;
+  int64_t size_ = 0;
+  int64_t element_bytes_ = 1;
+  std::shared_ptr<void> storage_;
+};
+
+/// The same type, shape and bits.
+bool identical(const Tensor& a, const Tensor& b);
+
+/// As "INT8[1, 2, 3]".
+std::string describe(DType type, const Shape& shape);
+
+}  // namespace tosavec

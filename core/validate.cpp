@@ -1,0 +1,177 @@
+#include "tosavec/core/validate.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "tosavec/core/schedule.h"
+
+namespace tosavec {
+namespace {
+
+using Kind = Verdict::Kind;
+
+/// The deepest nesting at which each block is entered. Recursion counts as past every level.
+std::vector<int64_t> nesting_depths(const Graph& graph) {
+  std::vector<int64_t> depths(graph.blocks.size());
+  if (graph.blocks.size() == 1 &&
+      std::ranges::none_of(graph.main().operators, [](const Operator& node) {
+        return node.op == Op::CondIf || node.op == Op::WhileLoop;
+      })) {
+    return depths;
+  }
+  std::set<size_t> frontier{0};
+  for (int64_t depth = 1; depth <= kLevelNone.max_nesting && !frontier.empty(); ++depth) {
+    std::set<size_t> entered;
+    for (const size_t index : frontier) {
+      for (const Operator& node : graph.blocks[index].operators) {
+        const Attributes& attrs = node.attributes;
+        if (node.op != Op::CondIf && node.op != Op::WhileLoop) continue;
+        for (const std::string* name : node.op == Op::CondIf
+                                           ? std::array{&attrs.then_graph, &attrs.else_graph}
+                                           : std::array{&attrs.cond_graph, &attrs.body_graph}) {
+          if (const Block* block = graph.find_block(*name))
+            entered.insert(block - graph.blocks.data());
+        }
+      }
+    }
+    for (const size_t index : entered) depths[index] = depth;
+    frontier = std::move(entered);
+  }
+  return depths;
+}
+
+Verdict check_wiring(const Block& block, Release release) {
+  const auto fault = [&](const char* rule, ValueId id) {
+    return Verdict{Kind::Error, rule,
+                   fmt::format("tensor '{}' of block '{}'", block.values[id].name, block.name)};
+  };
+  std::vector<int> sources(block.values.size());
+  ValueIds read = block.outputs;
+  for (const ValueId id : block.inputs) ++sources[id];
+  for (const Operator& node : block.operators) {
+    for (const ValueId id : node.outputs) ++sources[id];
+    read.insert(read.end(), node.inputs.begin(), node.inputs.end());
+  }
+  for (ValueId id = 0; id < sources.size(); ++id) {
+    if (sources[id] > 1 && block.values[id].variable.empty())
+      return fault("TensorProducedTwice", id);
+  }
+  for (const ValueId id : read) {
+    if (sources[id] == 0 && block.values[id].variable.empty())
+      return fault("TensorNotProduced", id);
+  }
+  for (const ValueIds* boundary : {&block.inputs, &block.outputs}) {
+    for (const ValueId id : *boundary) {
+      const Value& value = block.values[id];
+      if (value.type == DType::Unknown || !value.variable.empty() ||
+          (value.type == DType::ShapeValue && release >= kRelease1)) {
+        return fault("WrongGraphInterface", id);
+      }
+      if (element_count(value.shape) == 0)
+        return {Kind::Unpredictable, "DimensionSmallerOne", fault("", id).detail};
+    }
+  }
+  if (schedule(block).size() != block.operators.size()) {
+    return {Kind::Error, "GraphCycle", fmt::format("block '{}'", block.name)};
+  }
+  return {};
+}
+
+Verdict check_variables(const Graph& graph) {
+  std::map<std::string_view, const Value*> first_seen;
+  std::set<std::string_view> declared;
+  for (const Block& block : graph.blocks) {
+    for (const Value& value : block.values) {
+      if (value.variable.empty()) continue;
+      const Value* first = first_seen.emplace(value.variable, &value).first->second;
+      if (first->type != value.type || first->shape != value.shape) {
+        return {Kind::Unpredictable, "VariableMismatch",
+                fmt::format("variable '{}'", value.variable)};
+      }
+    }
+    for (const Operator& node : block.operators) {
+      if (node.op != Op::Variable) continue;
+      const std::string& name = block.values[node.outputs[0]].variable;
+      if (!declared.insert(name).second) {
+        return {Kind::Unpredictable, "VariableDeclaredTwice", fmt::format("variable '{}'", name)};
+      }
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+std::vector<const Rule*> broken_rules(const OpView& view) {
+  std::vector<const Rule*> broken;
+  for (const Rule& rule : info(view.node.op).rules) {
+    if (!rule.broken || !rule.releases.contain(view.release()) || !rule.broken(view)) continue;
+    broken.push_back(&rule);
+    if (rule.structural) break;
+  }
+  return broken;
+}
+
+Verdict validate(const OpView& view) {
+  if (!info(view.node.op).releases.contain(view.release())) {
+    return {Kind::Error, "OperatorNotInVersion", describe(view)};
+  }
+  const std::vector<const Rule*> broken = broken_rules(view);
+  if (broken.empty()) return {};
+  // An operator's LEVEL_CHECKs come before its ERROR_IFs, and its REQUIREs are reached after them.
+  const auto precedence = [](const Rule* rule) {
+    return rule->kind == Rule::Kind::LevelCheck ? 0 : rule->kind == Rule::Kind::ErrorIf ? 1 : 2;
+  };
+  const Rule* first = std::ranges::min(broken, {}, precedence);
+  return {first->kind == Rule::Kind::ErrorIf ? Kind::Error : Kind::Unpredictable,
+          std::string(first->name), describe(view)};
+}
+
+Verdict validate(const Graph& graph, const Device& device) {
+  Verdict worst;
+  for_each_operator(graph, device, [&](const OpView& view) {
+    if (worst.kind == Kind::Unpredictable) return;
+    Verdict verdict = validate(view);
+    if (verdict.kind > worst.kind) worst = std::move(verdict);
+  });
+  for (const Block& block : graph.blocks) {
+    if (worst.valid()) worst = check_wiring(block, graph.version.release());
+  }
+  return worst.valid() ? check_variables(graph) : worst;
+}
+
+std::vector<bool> find_constants(const Block& block) {
+  std::vector<bool> constants(block.values.size());
+  for (const Operator& node : block.operators) {
+    if (node.op != Op::Const && node.op != Op::ConstShape) continue;
+    for (const ValueId id : node.outputs) constants[id] = block.values[id].variable.empty();
+  }
+  return constants;
+}
+
+void for_each_operator(const Graph& graph, const Device& device,
+                       const std::function<void(const OpView&)>& visit) {
+  const std::vector<int64_t> depths = nesting_depths(graph);
+  for (size_t index = 0; index < graph.blocks.size(); ++index) {
+    const Block& block = graph.blocks[index];
+    const std::vector<bool> constants = find_constants(block);
+    for (const Operator& node : block.operators)
+      visit({graph, block, node, device, {}, &constants, depths[index]});
+  }
+}
+
+Features needed_features(const Graph& graph) {
+  Features profiles = feature::kProfiles;
+  Features extensions = 0;
+  for_each_operator(graph, {}, [&](const OpView& view) {
+    const Features needs = needed_features(view);
+    profiles &= needs;
+    extensions |= needs & feature::kExtensions;
+  });
+  return (profiles != 0 ? profiles : feature::kProfiles) | extensions;
+}
+
+}  // namespace tosavec

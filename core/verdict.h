@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace tosavec {
+
+/// The specification's judgement of a graph and its inputs.
+struct Verdict {
+  enum class Kind : uint8_t {
+    Valid,
+    Error,          ///< an ERROR_IF holds
+    Unpredictable,  ///< a REQUIRE or a LEVEL_CHECK fails
+  };
+
+  Kind kind = Kind::Valid;
+  std::string rule;
+  /// The operator, with the values that broke the rule.
+  std::string detail;
+
+  [[nodiscard]] bool valid() const { return kind == Kind::Valid; }
+};
+
+constexpr std::string_view to_string(Verdict::Kind kind) {
+  if (kind == Verdict::Kind::Valid) return "valid";
+  return kind == Verdict::Kind::Error ? "error" : "unpredictable";
+}
+
+/// As "error (Rule: detail)".
+inline std::string to_string(const Verdict& verdict) {
+  std::string text(to_string(verdict.kind));
+  if (verdict.rule.empty()) return text;
+  return text + " (" + verdict.rule + (verdict.detail.empty() ? "" : ": " + verdict.detail) + ")";
+}
+
+/// Thrown by an operator's implementation when its data fails a REQUIRE. what() is the rule's name.
+class RequireFailure : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+inline void require(bool condition, const char* rule) {
+  if (!condition) throw RequireFailure(rule);
+}
+
+/// The names of the REQUIREs that depend on data.
+namespace rule {
+inline constexpr const char* kOverflow = "IntegerOverflow";
+inline constexpr const char* kShiftRange = "ShiftOutOfRange";
+inline constexpr const char* kDivisionByZero = "DivisionByZero";
+inline constexpr const char* kPowDomain = "PowOutsideDomain";
+inline constexpr const char* kTableSlope = "TableSlopeOutOfRange";
+inline constexpr const char* kIndexRange = "IndexOutOfRange";
+inline constexpr const char* kIndexRepeated = "IndexRepeated";
+inline constexpr const char* kNanToInteger = "NanCastToInteger";
+inline constexpr const char* kNegativeMultiplier = "MultiplierSmallerZero";
+inline constexpr const char* kScaleInputRange = "ScaleInputOutOfRange";
+inline constexpr const char* kVariableNotWritten = "VariableNotWritten";
+}  // namespace rule
+
+}  // namespace tosavec
