@@ -1,0 +1,65 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "tosavec/core/op_call.h"
+
+namespace tosavec::oracle {
+
+/// The kinds of precision requirement in the specification.
+enum class Accuracy : uint8_t {
+  Exact,
+  Ulp,
+  AbsoluteError,
+  ReduceProduct,
+  DotProduct,
+  RelativeToInput,  ///< RESIZE
+  InexactRescale,
+};
+
+std::string_view to_string(Accuracy accuracy);
+
+Accuracy accuracy_of(Op op, const Attributes& attrs, DType output_type);
+
+/// The error that an operator of kind Ulp may have.
+double allowed_ulps(Op op);
+
+/// The length of a dot product, and the number of roundings that the specification allows it.
+int64_t dot_product_length(const OpCall& call);
+int64_t dot_product_roundings(const OpCall& call);
+
+/// What a test says of its own result, in place of the defaults.
+struct StatedBounds {
+  /// The data is the specification's dot-product set 0 to 5, so that the variance test applies, and
+  /// from 3 on the bias test.
+  std::optional<int> data_set;
+  std::optional<double> ulps;
+  std::optional<double> dot_product_error;
+  std::optional<double> dot_product_variance;
+
+  bool operator==(const StatedBounds&) const = default;
+};
+
+struct Violation {
+  size_t output = 0;
+  /// -1 for a test over the whole tensor, whose statistic is then `actual`.
+  int64_t element = -1;
+  double actual = 0;
+  double reference = 0;
+  /// How far `actual` may lie from `reference`.
+  double bound = 0;
+  std::string rule;
+};
+
+/// As "element [0, 3] is 5, expected 4 (exact)".
+std::string to_string(const Violation& violation, const Shape& shape);
+
+/// Judges the outputs in `call`, made by anyone, as the specification says. Throws RequireFailure
+/// if the inputs leave the result unpredictable.
+std::optional<Violation> judge(const OpCall& call, const StatedBounds& stated = {});
+
+/// Judges a tensor that no arithmetic separates from `reference`, which has the same shape.
+std::optional<Violation> judge_exact(const Tensor& actual, const Tensor& reference);
+
+}  // namespace tosavec::oracle

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <array>
+
+#include "tosavec/core/op_call.h"
+
+namespace tosavec::oracle {
+
+class Functions {
+ public:
+  using Function = void (*)(const OpCall&);
+  Function& operator[](Op op) { return functions_[static_cast<size_t>(op)]; }
+  Function operator[](Op op) const { return functions_[static_cast<size_t>(op)]; }
+
+ private:
+  std::array<Function, kOpCount> functions_{};
+};
+
+void add_elementwise(Functions& functions);
+void add_dot_products(Functions& functions);
+void add_pools(Functions& functions);
+void add_reductions(Functions& functions);
+void add_layout(Functions& functions);
+void add_resize(Functions& functions);
+void add_conversions(Functions& functions);
+
+/// The accuracy bound of a dot product: `call` holds magnitudes, constant coefficients are replaced
+/// by theirs, and no multiplication by padding is skipped.
+void compute_dot_product_bound(const OpCall& call);
+
+}  // namespace tosavec::oracle
