@@ -1,0 +1,94 @@
+#include "tosavec/executor/executor.h"
+
+#include "tosavec/core/error.h"
+#include "tosavec/core/operators/table.h"
+#include "tosavec/core/text.h"
+#include "tosavec/executor/kernels.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "tosavec/executor/executor.cpp"
+#include <hwy/foreach_target.h>
+
+#include "tosavec/executor/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tosavec::HWY_NAMESPACE {
+
+const Kernels* target_kernels() {
+  static const Kernels kernels = [] {
+    Kernels all;
+    for (const auto add :
+         {add_integer_kernels, add_arithmetic_kernels, add_function_kernels, add_conversion_kernels,
+          add_gemm_kernels, add_depthwise_kernel, add_pool_kernels, add_reduction_kernels,
+          add_resize_kernel, add_fourier_kernels, add_layout_kernels}) {
+      add(all);
+    }
+    return all;
+  }();
+  return &kernels;
+}
+
+}  // namespace tosavec::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tosavec {
+
+HWY_EXPORT(target_kernels);
+
+namespace {
+
+/// Highway's own dispatch has one choice for the process, and `diff` runs two targets side by side.
+const Kernels* kernels_for(int64_t target) {
+  hwy::ChosenTarget chosen;
+  chosen.Update(target);
+  const auto& table = HWY_DISPATCH_TABLE(target_kernels);
+  return table[std::size(table) == 1 ? 0 : chosen.GetIndex()]();
+}
+
+const std::vector<int64_t>& runnable_targets() {
+  static const std::vector<int64_t> targets = [] {
+    std::vector<int64_t> all;
+    for (int64_t rest = (hwy::SupportedTargets() | HWY_STATIC_TARGET) & HWY_TARGETS; rest != 0;
+         rest &= rest - 1) {
+      all.push_back(rest & -rest);
+    }
+    return all;
+  }();
+  return targets;
+}
+
+}  // namespace
+
+std::vector<std::string> Executor::targets() {
+  std::vector<std::string> names;
+  for (const int64_t target : runnable_targets())
+    names.push_back(to_upper(hwy::TargetName(target)));
+  return names;
+}
+
+Executor::Executor(std::string_view target) {
+  for (const int64_t candidate : runnable_targets()) {
+    if (target.empty() || to_upper(target) == to_upper(hwy::TargetName(candidate))) {
+      kernels_ = kernels_for(candidate);
+      return;
+    }
+  }
+  throw Error("this CPU has no SIMD target '{}': it has {}", target, join(targets(), ", "));
+}
+
+void Executor::compute(const OpCall& call) const {
+  const Kernels::Kernel kernel = (*kernels_)[call.op];
+  if (kernel == nullptr) throw Error("{} computes nothing", info(call.op).name);
+  kernel(call);
+}
+
+RunResult Executor::run(const Graph& graph, const Tensors& inputs,
+                        const RunOptions& options) const {
+  return interpret(
+      graph, inputs, [this](const OpView& /*view*/, const OpCall& call) { compute(call); },
+      options);
+}
+
+}  // namespace tosavec
+#endif

@@ -1,0 +1,115 @@
+// Kernels compute on 32-bit lanes: int32_t for integers, float for reals. Narrower tensors are
+// widened on the way in and narrowed on the way out, so that arithmetic is written once.
+
+#if defined(TOSAVEC_STAGING_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef TOSAVEC_STAGING_INL_H
+#undef TOSAVEC_STAGING_INL_H
+#else
+#define TOSAVEC_STAGING_INL_H
+#endif
+
+#include "tosavec/executor/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tosavec::HWY_NAMESPACE {
+
+/// Elements that are staged at a time: small enough for the first-level cache.
+inline constexpr int64_t kChunk = 1024;
+
+/// `count` elements as 32-bit lanes: `from` itself if it needs no widening, otherwise `buffer`.
+const void* widen(DType type, const void* from, int64_t count, void* buffer);
+
+/// Integers keep their low bits; reals round to nearest, ties to even.
+void narrow(DType type, const void* from, int64_t count, void* to);
+
+/// The whole tensor as INT32 or FP32.
+Tensor widened(const Tensor& tensor);
+
+/// Elements from `offset` on, through widen().
+template <typename T>
+const T* stage(const Tensor& tensor, int64_t offset, int64_t count, T* buffer) {
+  return static_cast<const T*>(
+      widen(tensor.type(), tensor.data() + offset * tensor.element_bytes(), count, buffer));
+}
+
+/// Writes elements from `offset` on, through narrow().
+inline void unstage(const void* from, int64_t count, Tensor& tensor, int64_t offset) {
+  narrow(tensor.type(), from, count, tensor.data() + offset * tensor.element_bytes());
+}
+
+/// Up to kChunk elements of an elementwise operator, widened and broadcast.
+struct Chunk {
+  std::array<const void*, 3> in;
+  void* out;
+  int64_t count;
+  int64_t offset;
+};
+
+/// Covers `output` with chunks, across threads.
+void for_each_chunk(std::span<const Tensor> inputs, Tensor& output,
+                    const std::function<void(const Chunk&)>& kernel);
+
+/// Calls `action` with the tag of the lanes on which `type` is computed.
+template <class Action>
+void with_lanes(DType type, const Action& action) {
+  if (is_float(type)) {
+    action(DF32());
+  } else {
+    action(DI32());
+  }
+}
+
+template <class D, class Place, class Vector>
+HWY_INLINE void store_result(Place place, Vector result, void* to) {
+  using T = hn::TFromV<Vector>;
+  const hn::Rebind<T, D> d;
+  if constexpr (std::is_same_v<T, int64_t>) {
+    store_low_bits(place, result, d, static_cast<int32_t*>(to));
+  } else if constexpr (std::is_same_v<T, double>) {
+    const hn::Rebind<float, D> floats;
+    place.store(hn::DemoteTo(floats, result), floats, static_cast<float*>(to));
+  } else {
+    place.store(result, d, static_cast<T*>(to));
+  }
+}
+
+/// The staged type behind lanes of D, which may be 64 bits wide.
+template <class D>
+using Staged = std::conditional_t<hwy::IsFloat<hn::TFromD<D>>(), float, int32_t>;
+
+/// output = function(d, input), a vector at a time.
+template <class D, class Function>
+void map_unary(const OpCall& call, D /*d*/, const Function& function) {
+  for_each_chunk(call.in.first(1), call.out[0], [&](const Chunk& chunk) HWY_ATTR {
+    const Chunk local = chunk;
+    for_each_vector(D(), local.count, [&](auto place) HWY_ATTR {
+      store_result<D>(
+          place, function(D(), load_as(place, D(), static_cast<const Staged<D>*>(local.in[0]))),
+          local.out);
+    });
+  });
+}
+
+/// output = function(d, input1, input2), a vector at a time.
+template <class D, class Function>
+void map_binary(const OpCall& call, D /*d*/, const Function& function) {
+  for_each_chunk(call.in.first(2), call.out[0], [&](const Chunk& chunk) HWY_ATTR {
+    const Chunk local = chunk;
+    for_each_vector(D(), local.count, [&](auto place) HWY_ATTR {
+      const auto a = load_as(place, D(), static_cast<const Staged<D>*>(local.in[0]));
+      const auto b = load_as(place, D(), static_cast<const Staged<D>*>(local.in[1]));
+      store_result<D>(place, function(D(), a, b), local.out);
+    });
+  });
+}
+
+/// A mask as the 0 and 1 of a BOOL.
+template <class D>
+HWY_INLINE hn::Vec<DI32> as_bool(D /*d*/, hn::Mask<D> mask) {
+  return hn::IfThenElseZero(hn::RebindMask(DI32(), mask), hn::Set(DI32(), 1));
+}
+
+}  // namespace tosavec::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
