@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.25)
+project(tosavec VERSION 0.1.0 LANGUAGES CXX)
+
+option(TOSAVEC_WERROR "Treat warnings as errors" OFF)
+option(TOSAVEC_TESTS "Build the tests and the benchmark" ${PROJECT_IS_TOP_LEVEL})
+option(TOSAVEC_FUZZER "Build the libFuzzer targets too, with clang" ${PROJECT_IS_TOP_LEVEL})
+option(TOSAVEC_INSTRUMENTED "Build only the libFuzzer targets, under sanitizers" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_package(fmt REQUIRED)
+find_package(hwy 1.0.3 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(TBB REQUIRED)
+find_package(FlatBuffers REQUIRED NAMES flatbuffers Flatbuffers FlatBuffers)
+
+find_library(XXHASH_LIBRARY xxhash REQUIRED)
+
+include(cmake/layers.cmake)
+
+tosavec_layer(core USES fmt::fmt nlohmann_json::nlohmann_json PRIVATE flatbuffers::flatbuffers TBB::tbb)
+tosavec_layer(oracles USES tosavec::core)
+tosavec_layer(executor USES tosavec::core PRIVATE hwy::hwy)
+# Kernels stage reals and integers through the same buffers.
+target_compile_options(tosavec_executor PRIVATE -fno-strict-aliasing)
+tosavec_layer(generator USES tosavec::oracles tosavec::executor PRIVATE ${XXHASH_LIBRARY})

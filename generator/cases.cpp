@@ -1,0 +1,88 @@
+#include "tosavec/generator/cases.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "tosavec/core/error.h"
+#include "tosavec/generator/frameworks/frameworks.h"
+#include "tosavec/generator/spaces/spaces.h"
+
+namespace tosavec {
+namespace {
+
+/// Draws of data for a valid test, until its result is defined and not degenerate.
+constexpr int kAttempts = 12;
+
+/// Processors differ in the sign and payload of a NaN that they make.
+void canonicalize_nans(Tensor& tensor) {
+  if (!is_float(tensor.type())) return;
+  tensor = tensor.clone();
+  for (int64_t i = 0; i < tensor.size(); ++i) {
+    if (std::isnan(tensor.number(i))) tensor.set_number(i, NAN);
+  }
+}
+
+/// `make` gives a test whose inputs hold their data.
+TestCase with_results(const std::function<TestCase()>& make, const Level& level, const Executor& executor) {
+  std::optional<TestCase> first_valid;
+  Verdict verdict;
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    TestCase test = make();
+    test.inputs = take_inputs(test.graph);
+    if (!test.expected.valid()) return test;
+    RunResult result = executor.run(test.graph, test.inputs, {{level}});
+    verdict = result.verdict;
+    if (!verdict.valid()) continue;
+    test.expected_outputs = std::move(result.outputs);
+    std::ranges::for_each(test.expected_outputs, canonicalize_nans);
+    if (!is_degenerate(test.expected_outputs)) return test;
+    if (!first_valid) first_valid = std::move(test);
+  }
+  if (!first_valid) throw Error("it should be valid, but its verdict is {}", to_string(verdict));
+  return *first_valid;
+}
+
+}  // namespace
+
+bool is_degenerate(const Tensors& outputs) {
+  return std::ranges::any_of(outputs, [](const Tensor& output) {
+    for (int64_t i = 1; i < output.size(); ++i) {
+      if (output.bits(i) != output.bits(0)) return false;
+    }
+    return output.size() >= 8;
+  });
+}
+
+std::optional<TestCase> complete(Draft& draft, const Level& level, Random& random, Broken needed) {
+  TestCase test = draft.make(random);
+  const CaseName& name = draft.name();
+  if (name.kind == CaseKind::Positive || name.kind == CaseKind::Level) return test;
+  test.expected = {name.kind == CaseKind::ErrorIf ? Verdict::Kind::Error : Verdict::Kind::Unpredictable, name.rule};
+  if (break_rule(test.graph, draft.subject_index(), test.expected, level, Random(0, test.name).next() >> 1) < needed) return std::nullopt;
+  return test;
+}
+
+GeneratedCase generate_case(const std::string& name, const CaseSettings& settings, const Executor& executor) {
+  return with_place("the test name '" + name + "'", [&]() -> GeneratedCase {
+    Random random(settings.seed, name);
+    if (frameworks::is_framework_name(name)) {
+      const auto make = [&] { return frameworks::make_case(name, settings.version, random); };
+      return {with_results(make, settings.level, executor), "frameworks/tflite/operators", "test_" + name};
+    }
+    const CaseName parsed = parse_case_name(name);
+    Draft draft(parsed, settings.version, settings.level);
+    spaces::describe(draft);
+    draft.check_all_words_taken();
+    const auto make = [&] {
+      std::optional<TestCase> test = complete(draft, settings.level, random);
+      // The suite was planned with seed 0, whose data is therefore known to allow the rule to be broken.
+      if (Random planned(0, name); !test) test = complete(draft, settings.level, planned);
+      if (!test) throw Error("no file of TOSA {} can break {} in such a case", to_string(settings.version), parsed.rule);
+      test->name = name;
+      return *test;
+    };
+    return {with_results(make, settings.level, executor), parsed.folder()};
+  });
+}
+
+}  // namespace tosavec

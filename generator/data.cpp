@@ -1,0 +1,132 @@
+#include "tosavec/generator/data.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numbers>
+#include <unordered_map>
+
+#include "tosavec/core/error.h"
+#include "tosavec/core/float_format.h"
+
+namespace tosavec {
+namespace {
+
+int64_t extreme_integer(DType type, Random& random) {
+  const IntegerRange range = integer_range(type);
+  const int64_t power = int64_t{1} << random.between(0, std::min(info(type).bits, 48) - 2);
+  const int64_t options[] = {range.min, range.max, range.min, range.max, range.min + 1, range.max - 1, 0, 1, -1,
+                             power, -power, power - 1, -power - 1};
+  return std::clamp(random.among(options), range.min, range.max);
+}
+
+double extreme_real(DType type, bool with_nan, Random& random) {
+  const double normal = smallest_normal(type);
+  const double largest = largest_finite(type);
+  const double unit = std::ldexp(1.0, -info(type).fraction_bits);
+  const double infinity = type == DType::Fp8E4M3 ? largest : std::numeric_limits<double>::infinity();
+  const double anywhere = std::ldexp(random.real(1, 1.5), static_cast<int>(random.between(std::ilogb(normal), std::ilogb(largest))));
+  const double options[] = {0, 1, 1 + unit, 0.5, 1.5, 2.5, normal, normal * unit, normal * (1 - unit), largest, infinity,
+                            anywhere, anywhere, with_nan ? std::numeric_limits<double>::quiet_NaN() : 0};
+  const double size = random.among(options);
+  return random.one_in(2) ? -size : size;
+}
+
+}  // namespace
+
+double portable_exp(double x) {
+  const double twos = std::nearbyint(std::clamp(x, -700.0, 700.0) * std::numbers::log2e);
+  const double rest = std::clamp(x, -700.0, 700.0) - twos * std::numbers::ln2;
+  double sum = 1;
+  for (int n = 16; n >= 1; --n) sum = 1 + sum * rest / n;
+  return std::ldexp(sum, static_cast<int>(twos));
+}
+
+namespace fill {
+
+Fill integers(int64_t least, int64_t most) {
+  return [=](Tensor& tensor, Random& random) {
+    const IntegerRange range = integer_range(tensor.type());
+    const int64_t low = std::clamp(least, range.min, range.max);
+    const int64_t high = std::clamp(most, low, range.max);
+    for (int64_t i = 0; i < tensor.size(); ++i) {
+      const int64_t value = random.between(low, high);
+      is_float(tensor.type()) ? tensor.set_number(i, static_cast<double>(value)) : tensor.set_integer(i, value);
+    }
+  };
+}
+
+Fill reals(double least, double most) {
+  return [=](Tensor& tensor, Random& random) {
+    for (int64_t i = 0; i < tensor.size(); ++i) tensor.set_number(i, random.real(least, most));
+  };
+}
+
+Fill ordinary() {
+  return [](Tensor& tensor, Random& random) {
+    const int bits = info(tensor.type()).bits;
+    const IntegerRange range = integer_range(tensor.type());
+    for (int64_t i = 0; i < tensor.size(); ++i) {
+      if (is_float(tensor.type())) {
+        const auto scale = static_cast<double>(1 << random.between(0, 4));
+        tensor.set_number(i, random.real(-0.25, 0.25) * scale);
+      } else {
+        const int64_t dropped = bits > 16 && random.one_in(2) ? random.between(0, bits - 4) : 0;
+        tensor.set_integer(i, random.between(range.min, range.max) >> dropped);
+      }
+    }
+  };
+}
+
+Fill extremes(bool with_nan) {
+  return [=](Tensor& tensor, Random& random) {
+    for (int64_t i = 0; i < tensor.size(); ++i) {
+      if (is_float(tensor.type())) {
+        tensor.set_number(i, extreme_real(tensor.type(), with_nan, random));
+      } else {
+        tensor.set_integer(i, extreme_integer(tensor.type(), random));
+      }
+    }
+  };
+}
+
+Fill mixed(Fill usual, Fill rare, int64_t odds) {
+  return [usual = std::move(usual), rare = std::move(rare), odds](Tensor& tensor, Random& random) {
+    usual(tensor, random);
+    Tensor others(tensor.type(), tensor.shape());
+    rare(others, random);
+    for (int64_t i = 0; i < tensor.size(); ++i) {
+      if (random.one_in(odds)) tensor.set_bits(i, others.bits(i));
+    }
+  };
+}
+
+Fill sweep(uint64_t first) {
+  return [=](Tensor& tensor, Random& /*random*/) {
+    const int unused = 64 - (tensor.type() == DType::Bool ? 1 : info(tensor.type()).bits);
+    for (int64_t i = 0; i < tensor.size(); ++i) {
+      const uint64_t high = (first + i) << unused;
+      tensor.set_bits(i, tensor.type() == DType::Bool ? high >> unused : static_cast<int64_t>(high) >> unused);
+    }
+  };
+}
+
+Fill distinct_indices(int64_t bound) {
+  return [=](Tensor& tensor, Random& random) {
+    const int64_t width = tensor.shape().back();
+    if (width > bound) throw Error("there are not {} different indices below {}", width, bound);
+    for (int64_t row = 0; row < tensor.size(); row += width) {
+      // A shuffle that stores only the places it has changed.
+      std::unordered_map<int64_t, int64_t> moved;
+      const auto at = [&](int64_t place) { return moved.contains(place) ? moved[place] : place; };
+      for (int64_t i = 0; i < width; ++i) {
+        const int64_t place = random.one_in(width) ? bound - 1 : random.between(i, bound - 1);
+        tensor.set_integer(row + i, at(place));
+        moved[place] = at(i);
+      }
+    }
+  };
+}
+
+}  // namespace fill
+}  // namespace tosavec

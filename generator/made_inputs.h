@@ -1,0 +1,22 @@
+#pragma once
+
+#include "tosavec/core/formats/json.h"
+#include "tosavec/core/graph.h"
+
+// Data for values of the entry block that a test does not store.
+
+namespace tosavec {
+
+/// Random, and within what the value's first reader requires where that is plain to see.
+Tensor plausible_data(const Graph& graph, ValueId id, uint64_t seed);
+
+struct DescribedData {
+  Tensor data;
+  /// False where the description leaves the values to its writer's own random numbers.
+  bool exact;
+};
+
+/// From the value's entry in a desc.json's meta.data_gen. Throws Error.
+DescribedData described_data(const Graph& graph, ValueId id, const Json& description);
+
+}  // namespace tosavec

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "tosavec/core/device.h"
+#include "tosavec/core/formats/files.h"
+#include "tosavec/core/graph.h"
+
+namespace tosavec {
+
+/// What a device can do. The spaces are narrowed to it, and covered anew within it.
+struct DeviceLimits {
+  Level level = kLevel8K;
+  int64_t max_dimension = INT32_MAX;
+  int64_t max_elements = 1 << 20;
+
+  [[nodiscard]] bool allow_sizes_of(const Graph& graph) const;
+};
+
+enum class TestKind : uint8_t { Positive, ErrorIf, Level, Framework };
+
+/// Which tests to keep. An empty set keeps all. A filter never changes a test.
+struct TestFilter {
+  std::set<Op> ops;
+  /// A test is kept if one of its operator's types is among these.
+  std::set<DType> dtypes;
+  Features features = feature::kAll;
+  std::set<TestKind> kinds;
+};
+
+/// Each throws Error for a name that it does not know.
+std::set<Op> parse_operators(const std::vector<std::string>& names);
+std::set<DType> parse_dtypes(const std::vector<std::string>& names);
+
+/// Applies a --config file, as docs/suites.md describes it. What `filter` already narrows stays narrow.
+void read_device_config(const Path& path, DeviceLimits& limits, TestFilter& filter);
+
+}  // namespace tosavec

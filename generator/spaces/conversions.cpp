@@ -1,0 +1,155 @@
+#include <algorithm>
+#include <cmath>
+
+#include "tosavec/core/float_format.h"
+#include "tosavec/generator/spaces/spaces.h"
+
+namespace tosavec::spaces {
+namespace {
+
+/// Values on and beside the points where the output type must round.
+Fill near_ties(DType to) {
+  return [to](Tensor& tensor, Random& random) {
+    const bool from_float = is_float(tensor.type());
+    for (int64_t i = 0; i < tensor.size(); ++i) {
+      double tie = 0;
+      if (is_float(to)) {
+        const int fraction = info(to).fraction_bits;
+        const int top = std::min(std::ilogb(largest_finite(to)), from_float ? 15 : info(tensor.type()).bits - 2);
+        const auto exponent = static_cast<int>(random.between(from_float ? std::ilogb(smallest_normal(to)) - 2 : std::min(top, fraction + 1), top));
+        tie = std::ldexp(static_cast<double>(random.between(1 << fraction, (2 << fraction) - 1)) + 0.5, exponent - fraction);
+      } else {
+        const int64_t most = random.one_in(2) ? 8 : integer_range(to).max + 2;
+        tie = static_cast<double>(random.between(0, most)) + 0.5;
+      }
+      if (random.one_in(2)) tie = -tie;
+      tensor.set_number(i, from_float ? tie : std::trunc(tie));
+      // The neighbours of a tie, where the type has finite ones.
+      const bool has_neighbours = std::abs(tensor.number(i)) > 0 && std::abs(tensor.number(i)) < (from_float ? largest_finite(tensor.type()) : 100 + std::abs(tie) * 2);
+      if (has_neighbours) tensor.set_bits(i, tensor.bits(i) + random.between(-1, 1));
+    }
+  };
+}
+
+void cast(Draft& c) {
+  const Shape shape = c.named_shape(c.any_shape(0));
+  const DType to = c.output_type();
+  c.name_type("out", to);
+  const DataKind kind = c.named_data();
+  Fill data = c.data();
+  if (kind == DataKind::Ordinary && (is_float(to) || is_float(c.type()))) data = fill::mixed(data, near_ties(to), 2);
+  if (kind == DataKind::Ordinary && to == DType::Bool) data = fill::mixed(data, fill::integers(0, 0), 2);
+  const ValueId input = c.operand(c.type(), shape, data);
+  c.apply({input});
+  if (!is_float(c.type()) || is_float(to)) return;
+  c.then([&c, input](Random& /*random*/) {
+    Tensor& values = c.tensor(input);
+    for (int64_t i = 0; i < values.size(); ++i) {
+      if (std::isnan(values.number(i))) values.set_number(i, 0);
+    }
+  });
+}
+
+enum class Scaling : uint8_t {
+  Fitting,  ///< takes the input's range to about the output's, so that a few results saturate
+  Ties,     ///< powers of two, with values that round from exactly half
+  Ends,     ///< the ends of the multiplier's and the shift's ranges
+};
+
+struct Scale {
+  int64_t multiplier;
+  int64_t shift;
+};
+
+Scale draw_scale(const Draft& c, Scaling scaling, Random& random) {
+  const int bits = c.attrs.scale32 ? 31 : 15;
+  const int64_t most = (int64_t{1} << bits) - 1;
+  const int input_bits = info(c.type()).bits;
+  if (scaling == Scaling::Ties) {
+    const int64_t power = random.between(0, bits - 1);
+    return {int64_t{1} << power, std::max<int64_t>(power + random.between(1, 3), 2)};
+  }
+  if (scaling == Scaling::Ends && random.one_in(2)) {
+    const int64_t multiplier = random.among(Ints{most, most, 1, 0, most / 2 + 1});
+    return {multiplier, random.among(Ints{2, 3, 31, 32, 33, 61, 62})};
+  }
+  const int64_t gain = std::min(info(c.output_type()).bits, 20) - input_bits;
+  const int64_t multiplier = random.between(most / 2 + 1, most);
+  return {multiplier, std::clamp<int64_t>(bits - gain + random.between(-1, 2), c.attrs.scale32 ? std::min(input_bits + 1, 32) : 2, 62)};
+}
+
+/// Draws each channel's scale, and brings the input within what that scale allows.
+void set_scales(Draft& c, const ValueIds& ids, Scaling scaling, Random& random) {
+  Tensor& input = c.tensor(ids[0]);
+  Tensor& multipliers = c.tensor(ids[1]);
+  Tensor& shifts = c.tensor(ids[2]);
+  for (int64_t channel = 0; channel < shifts.size(); ++channel) {
+    const Scale scale = draw_scale(c, scaling, random);
+    multipliers.set_integer(channel, scale.multiplier);
+    shifts.set_integer(channel, scale.shift);
+  }
+  const auto read = [&](const Tensor& tensor, int64_t i) {
+    return c.attrs.input_unsigned ? static_cast<int64_t>(tensor.bits(i)) : tensor.integer(i);
+  };
+  const int64_t zero_point = read(c.tensor(ids[3]), 0);
+  // With a gain near 1, larger values would all saturate.
+  const int64_t telling = scaling == Scaling::Ties ? int64_t{1} << info(c.output_type()).bits : INT64_MAX;
+  for (int64_t i = 0; i < input.size(); ++i) {
+    const int64_t shift = shifts.integer(i % shifts.size());
+    const double gain = std::ldexp(static_cast<double>(multipliers.integer(i % shifts.size())), static_cast<int>(-shift));
+    const int64_t most = c.attrs.scale32 ? (int64_t{1} << (shift - 1)) - 1 : static_cast<int64_t>(std::min((INT32_MAX - 65536.0) / std::max(gain, 0x1p-30), 0x1p48));
+    int64_t value = (read(input, i) - zero_point) % telling;
+    if (value > most || value < -most - (c.attrs.scale32 ? 1 : 0)) value = random.one_in(4) ? (value < 0 ? -most : most) : value % (most + 1);
+    input.set_integer(i, value + zero_point);
+  }
+}
+
+void choose_rounding(Draft& c) {
+  if (c.release() < kRelease1) {
+    if (c.named_number("dr", c.attrs.scale32 ? c.pick("double round", {0, 1}) : 0) != 0) c.attrs.rounding_mode = RoundingMode::Double;
+    return;
+  }
+  const int64_t drawn = c.wants(Emphasis::Small) ? 0 : c.pick("rounding", c.attrs.scale32 ? Ints{0, 1, 2} : Ints{0, 1});
+  c.attrs.rounding_mode = static_cast<RoundingMode>(1 + c.named_word("rm", {"S", "I", "D"}, drawn));
+}
+
+void choose_signs(Draft& c) {
+  Attributes& attrs = c.attrs;
+  attrs.input_unsigned = is_unsigned(c.type());
+  attrs.output_unsigned = is_unsigned(c.output_type());
+  if (c.release() < 80 || attrs.input_unsigned || attrs.output_unsigned) return;
+  const bool narrow = info(c.type()).bits <= 16 && info(c.output_type()).bits <= 16;
+  const int64_t end = narrow ? c.pick("unsigned end", {0, 1, 2}) : 0;
+  attrs.input_unsigned = c.named_number("iu", end == 1 ? 1 : 0) != 0;
+  attrs.output_unsigned = c.named_number("ou", end == 2 ? 1 : 0) != 0;
+}
+
+void rescale(Draft& c) {
+  const Shape shape = c.named_shape(c.any_shape(0));
+  c.name_type("out", c.output_type());
+  Attributes& attrs = c.attrs;
+  attrs.scale32 = c.named_number("sc", c.type() == DType::Int48 ? 0 : c.pick("scale32", {1, 0})) != 0;
+  choose_rounding(c);
+  const bool may_have_channels = !shape.empty() && shape.back() < 4096;
+  attrs.per_channel = c.named_number("pc", may_have_channels ? c.pick("per channel", {0, 1}) : 0) != 0;
+  choose_signs(c);
+  const auto scaling = static_cast<Scaling>(c.named_word("", {"", "ties", "ends"}, c.wants(Emphasis::None) ? c.pick("scaling", {0, 1, 2}) : 0));
+  c.named_data();
+  const Shape channels{attrs.per_channel && !shape.empty() ? shape.back() : 1};
+  const ValueIds inputs{c.operand(c.type(), shape, c.data()),
+                        c.parameter(attrs.scale32 ? DType::Int32 : DType::Int16, channels, fill::integers(0, 0)),
+                        c.parameter(DType::Int8, channels, fill::integers(0, 0)),
+                        c.zero_point("izp", c.type(), attrs.input_unsigned),
+                        c.zero_point("ozp", c.output_type(), attrs.output_unsigned)};
+  c.then([&c, inputs, scaling](Random& random) { set_scales(c, inputs, scaling, random); });
+  c.apply(inputs);
+}
+
+}  // namespace
+
+void add_conversions(Spaces& spaces) {
+  spaces[Op::Cast] = cast;
+  spaces[Op::Rescale] = rescale;
+}
+
+}  // namespace tosavec::spaces

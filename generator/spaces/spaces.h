@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+
+#include "tosavec/generator/draft.h"
+
+namespace tosavec::spaces {
+
+/// For each operator, the function that describes its legal cases to a Draft.
+class Spaces {
+ public:
+  using Space = void (*)(Draft&);
+  Space& operator[](Op op) { return spaces_[static_cast<size_t>(op)]; }
+  Space operator[](Op op) const { return spaces_[static_cast<size_t>(op)]; }
+
+ private:
+  std::array<Space, kOpCount> spaces_{};
+};
+
+void add_windows(Spaces& spaces);
+void add_matrices(Spaces& spaces);
+void add_unary(Spaces& spaces);
+void add_binary(Spaces& spaces);
+void add_reductions(Spaces& spaces);
+void add_layout(Spaces& spaces);
+void add_resize(Spaces& spaces);
+void add_conversions(Spaces& spaces);
+void add_graph_operators(Spaces& spaces);
+
+/// Runs the space of the draft's operator.
+void describe(Draft& draft);
+
+/// Data for an operand of a sum of `terms` terms. Special values are rare enough that most sums
+/// meet none.
+Fill summed_data(const Draft& draft, DataKind kind, int64_t terms);
+
+/// The specification's statistical tests need this many results.
+inline constexpr int64_t kLeastDotProducts = 1000;
+
+}  // namespace tosavec::spaces
