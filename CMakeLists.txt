@@ -29,3 +29,20 @@ tosavec_layer(executor USES tosavec::core PRIVATE hwy::hwy)
 # Kernels stage reals and integers through the same buffers.
 target_compile_options(tosavec_executor PRIVATE -fno-strict-aliasing)
 tosavec_layer(generator USES tosavec::oracles tosavec::executor PRIVATE ${XXHASH_LIBRARY})
+tosavec_layer(fuzz USES tosavec::generator)
+
+if(TOSAVEC_INSTRUMENTED)
+  include(cmake/fuzz_targets.cmake)
+  return()
+endif()
+
+find_package(CLI11 REQUIRED)
+tosavec_layer(cli USES tosavec::fuzz)
+target_compile_definitions(tosavec_cli PUBLIC TOSAVEC_VERSION="${PROJECT_VERSION}")
+add_executable(tosavec cli/tosavec_main.cpp)
+target_link_libraries(tosavec PRIVATE tosavec::cli CLI11::CLI11)
+tosavec_compile_options(tosavec)
+
+if(TOSAVEC_FUZZER)
+  include(cmake/instrumented_build.cmake)
+endif()

@@ -14,7 +14,8 @@ enum class Broken : uint8_t { No, WithOthers, Alone };
 /// Changes operator `subject` of a legal graph, whose inputs hold their data, so that the verdict
 /// names `rule`, also after a trip through a file. Breaks no other rule if that can be done.
 /// `variation` selects among the ways.
-Broken break_rule(Graph& graph, size_t subject, const Verdict& wanted, const Level& level, uint64_t variation);
+Broken break_rule(Graph& graph, size_t subject, const Verdict& wanted, const Level& level,
+                  uint64_t variation);
 
 /// Moves the data of the entry block's inputs out of the graph.
 Tensors take_inputs(Graph& graph);

@@ -23,7 +23,8 @@ void canonicalize_nans(Tensor& tensor) {
 }
 
 /// `make` gives a test whose inputs hold their data.
-TestCase with_results(const std::function<TestCase()>& make, const Level& level, const Executor& executor) {
+TestCase with_results(const std::function<TestCase()>& make, const Level& level,
+                      const Executor& executor) {
   std::optional<TestCase> first_valid;
   Verdict verdict;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
@@ -57,17 +58,23 @@ std::optional<TestCase> complete(Draft& draft, const Level& level, Random& rando
   TestCase test = draft.make(random);
   const CaseName& name = draft.name();
   if (name.kind == CaseKind::Positive || name.kind == CaseKind::Level) return test;
-  test.expected = {name.kind == CaseKind::ErrorIf ? Verdict::Kind::Error : Verdict::Kind::Unpredictable, name.rule};
-  if (break_rule(test.graph, draft.subject_index(), test.expected, level, Random(0, test.name).next() >> 1) < needed) return std::nullopt;
+  test.expected = {
+      name.kind == CaseKind::ErrorIf ? Verdict::Kind::Error : Verdict::Kind::Unpredictable,
+      name.rule};
+  if (break_rule(test.graph, draft.subject_index(), test.expected, level,
+                 Random(0, test.name).next() >> 1) < needed)
+    return std::nullopt;
   return test;
 }
 
-GeneratedCase generate_case(const std::string& name, const CaseSettings& settings, const Executor& executor) {
+GeneratedCase generate_case(const std::string& name, const CaseSettings& settings,
+                            const Executor& executor) {
   return with_place("the test name '" + name + "'", [&]() -> GeneratedCase {
     Random random(settings.seed, name);
     if (frameworks::is_framework_name(name)) {
       const auto make = [&] { return frameworks::make_case(name, settings.version, random); };
-      return {with_results(make, settings.level, executor), "frameworks/tflite/operators", "test_" + name};
+      return {with_results(make, settings.level, executor), "frameworks/tflite/operators",
+              "test_" + name};
     }
     const CaseName parsed = parse_case_name(name);
     Draft draft(parsed, settings.version, settings.level);
@@ -75,9 +82,12 @@ GeneratedCase generate_case(const std::string& name, const CaseSettings& setting
     draft.check_all_words_taken();
     const auto make = [&] {
       std::optional<TestCase> test = complete(draft, settings.level, random);
-      // The suite was planned with seed 0, whose data is therefore known to allow the rule to be broken.
+      // The suite was planned with seed 0, whose data is therefore known to allow the rule to be
+      // broken.
       if (Random planned(0, name); !test) test = complete(draft, settings.level, planned);
-      if (!test) throw Error("no file of TOSA {} can break {} in such a case", to_string(settings.version), parsed.rule);
+      if (!test)
+        throw Error("no file of TOSA {} can break {} in such a case", to_string(settings.version),
+                    parsed.rule);
       test->name = name;
       return *test;
     };

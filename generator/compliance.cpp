@@ -18,7 +18,11 @@ Json absolute_error_info(Op op, DType type) {
     case Op::Log: return {{"lower_bound", 0.5}};
     case Op::Tanh: return {{"lower_bound", 0.5}, {"base_bound", 4 * exp_error}};
     case Op::Cos: return {{"base_bound", 1}, {"bound_as_magnitude", true}, {"normal_divisor", 2}};
-    case Op::Sin: return {{"base_bound", 2}, {"bound_as_magnitude", true}, {"normal_divisor", 2}, {"max_compare", std::numbers::pi * smallest_normal(type)}};
+    case Op::Sin:
+      return {{"base_bound", 2},
+              {"bound_as_magnitude", true},
+              {"normal_divisor", 2},
+              {"max_compare", std::numbers::pi * smallest_normal(type)}};
     default: return Json::object();
   }
 }
@@ -28,8 +32,14 @@ Json dot_product_info(const OpCall& call, const oracle::StatedBounds& bounds) {
   const double error = bounds.dot_product_error.value_or(2.0 * static_cast<double>(roundings));
   // Outside the specification's data sets there is no test of variance, so the bound is one that
   // follows from the error's own.
-  const double variance = bounds.data_set ? bounds.dot_product_variance.value_or(4 * 0.4 * static_cast<double>(roundings)) : error * error;
-  return {{"s", bounds.data_set.value_or(-1)}, {"ksb", roundings}, {"abs_bound", static_cast<int64_t>(error)}, {"variance_error_bound", variance}};
+  const double variance =
+      bounds.data_set
+          ? bounds.dot_product_variance.value_or(4 * 0.4 * static_cast<double>(roundings))
+          : error * error;
+  return {{"s", bounds.data_set.value_or(-1)},
+          {"ksb", roundings},
+          {"abs_bound", static_cast<int64_t>(error)},
+          {"variance_error_bound", variance}};
 }
 
 Json mode_of(const OpCall& call, const oracle::StatedBounds& bounds) {
@@ -44,19 +54,23 @@ Json mode_of(const OpCall& call, const oracle::StatedBounds& bounds) {
       if (call.op == Op::Pow) return {{"mode", "PRECOMPUTED"}};
       return {{"mode", "ABS_ERROR"}, {"abs_error_info", absolute_error_info(call.op, type)}};
     case Accuracy::ReduceProduct:
-      return {{"mode", "REDUCE_PRODUCT"}, {"reduce_product_info", {{"n", call.in[0].dim(call.attrs.axis)}}}};
+      return {{"mode", "REDUCE_PRODUCT"},
+              {"reduce_product_info", {{"n", call.in[0].dim(call.attrs.axis)}}}};
     case Accuracy::DotProduct:
       return {{"mode", "DOT_PRODUCT"}, {"dot_product_info", dot_product_info(call, bounds)}};
     case Accuracy::RelativeToInput: {
       // JSON has no infinity.
       const double largest = oracle::largest_magnitude(call.in[0]);
       return {{"mode", "MAX_RELATIVE"},
-              {"max_relative_info", {{"max", largest < largest_finite(type) ? largest : largest_finite(type)}, {"scale", 0.006}, {"ulp_bound", 20.0}}}};
+              {"max_relative_info",
+               {{"max", largest < largest_finite(type) ? largest : largest_finite(type)},
+                {"scale", 0.006},
+                {"ulp_bound", 20.0}}}};
     }
     case Accuracy::InexactRescale:
-      return {{"mode", "RESCALE_INEXACT"}, {"rescale_inexact_info", {{"unsigned_data", call.attrs.output_unsigned}}}};
-    default:
-      return {{"mode", "EXACT"}};
+      return {{"mode", "RESCALE_INEXACT"},
+              {"rescale_inexact_info", {{"unsigned_data", call.attrs.output_unsigned}}}};
+    default: return {{"mode", "EXACT"}};
   }
 }
 
@@ -71,7 +85,10 @@ Json mode_of(const TestCase& test, size_t output) {
   Tensors inputs;
   for (const ValueId id : node->inputs) {
     const auto input = std::ranges::find(block.inputs, id);
-    if (!inputs.emplace_back(input == block.inputs.end() ? block.values[id].data : test.inputs[input - block.inputs.begin()])) return {{"mode", "EXACT"}};
+    if (!inputs.emplace_back(input == block.inputs.end()
+                                 ? block.values[id].data
+                                 : test.inputs[input - block.inputs.begin()]))
+      return {{"mode", "EXACT"}};
   }
   Tensor result = test.expected_outputs[output];
   return mode_of({node->op, node->attributes, inputs, {&result, 1}}, test.bounds);
@@ -100,7 +117,8 @@ oracle::StatedBounds read_compliance(const Json& entry) {
   bounds.ulps = number("ulp_info", "ulp");
   bounds.dot_product_error = number("dot_product_info", "abs_bound");
   bounds.dot_product_variance = number("dot_product_info", "variance_error_bound");
-  if (const double set = number("dot_product_info", "s").value_or(-1); set >= 0 && set <= 5) bounds.data_set = static_cast<int>(set);
+  if (const double set = number("dot_product_info", "s").value_or(-1); set >= 0 && set <= 5)
+    bounds.data_set = static_cast<int>(set);
   return bounds;
 }
 

@@ -9,7 +9,8 @@ namespace {
 
 std::string_view why_impossible(Op op, std::string_view rule, Release release) {
   if (rule == "UnsupportedFeature") return "it depends on the device, which no file states";
-  if (rule == "MaxPad" && (op == Op::AvgPool2d || op == Op::MaxPool2d)) return "such padding needs a kernel that is past its own limit";
+  if (rule == "MaxPad" && (op == Op::AvgPool2d || op == Op::MaxPool2d))
+    return "such padding needs a kernel that is past its own limit";
   if (release >= kRelease1) return "";
   if (op == Op::Rescale && rule == "WrongMultiplierType") return "";
   return "";
@@ -20,12 +21,15 @@ std::string_view why_impossible(Op op, std::string_view rule, Release release) {
 void Coverage::add(const Graph& graph, const Device& device, const Verdict& verdict) {
   const Release release = graph.version.release();
   releases_.insert(release);
-  const auto has_rule = [&](Op op) { return std::ranges::count(info(op).rules, verdict.rule, &Rule::name) > 0; };
+  const auto has_rule = [&](Op op) {
+    return std::ranges::count(info(op).rules, verdict.rule, &Rule::name) > 0;
+  };
   for_each_operator(graph, device, [&](const OpView& view) {
     const Op op = view.node.op;
     if (verdict.valid()) {
       rows_.emplace(release, find_type_row(view));
-    } else if (has_rule(op) && (verdict.detail.starts_with(std::string(info(op).name) + "(") || !verdict.detail.ends_with(")"))) {
+    } else if (has_rule(op) && (verdict.detail.starts_with(std::string(info(op).name) + "(") ||
+                                !verdict.detail.ends_with(")"))) {
       rules_.emplace(release, op, verdict.rule);
     }
   });
@@ -37,12 +41,15 @@ std::vector<Coverage::Item> Coverage::items(Release release) const {
     if (!entry.releases.contain(release)) continue;
     for (const TypeRow& row : entry.rows) {
       if (!row.exists_in(release)) continue;
-      all.push_back({entry.op, "type row", to_string(row), rows_.contains({release, &row}),
-                     entry.op == Op::Custom ? "the specification gives CUSTOM no result to expect" : ""});
+      all.push_back(
+          {entry.op, "type row", to_string(row), rows_.contains({release, &row}),
+           entry.op == Op::Custom ? "the specification gives CUSTOM no result to expect" : ""});
     }
     for (const Rule* rule : distinct_rules(entry, release)) {
       const std::string name(rule->name);
-      all.push_back({entry.op, to_string(rule->kind), name, rules_.contains({release, entry.op, name}), why_impossible(entry.op, name, release)});
+      all.push_back({entry.op, to_string(rule->kind), name,
+                     rules_.contains({release, entry.op, name}),
+                     why_impossible(entry.op, name, release)});
     }
   }
   return all;

@@ -15,8 +15,9 @@ namespace {
 int64_t extreme_integer(DType type, Random& random) {
   const IntegerRange range = integer_range(type);
   const int64_t power = int64_t{1} << random.between(0, std::min(info(type).bits, 48) - 2);
-  const int64_t options[] = {range.min, range.max, range.min, range.max, range.min + 1, range.max - 1, 0, 1, -1,
-                             power, -power, power - 1, -power - 1};
+  const int64_t options[] = {range.min,     range.max, range.min, range.max, range.min + 1,
+                             range.max - 1, 0,         1,         -1,        power,
+                             -power,        power - 1, -power - 1};
   return std::clamp(random.among(options), range.min, range.max);
 }
 
@@ -24,10 +25,25 @@ double extreme_real(DType type, bool with_nan, Random& random) {
   const double normal = smallest_normal(type);
   const double largest = largest_finite(type);
   const double unit = std::ldexp(1.0, -info(type).fraction_bits);
-  const double infinity = type == DType::Fp8E4M3 ? largest : std::numeric_limits<double>::infinity();
-  const double anywhere = std::ldexp(random.real(1, 1.5), static_cast<int>(random.between(std::ilogb(normal), std::ilogb(largest))));
-  const double options[] = {0, 1, 1 + unit, 0.5, 1.5, 2.5, normal, normal * unit, normal * (1 - unit), largest, infinity,
-                            anywhere, anywhere, with_nan ? std::numeric_limits<double>::quiet_NaN() : 0};
+  const double infinity =
+      type == DType::Fp8E4M3 ? largest : std::numeric_limits<double>::infinity();
+  const double anywhere =
+      std::ldexp(random.real(1, 1.5),
+                 static_cast<int>(random.between(std::ilogb(normal), std::ilogb(largest))));
+  const double options[] = {0,
+                            1,
+                            1 + unit,
+                            0.5,
+                            1.5,
+                            2.5,
+                            normal,
+                            normal * unit,
+                            normal * (1 - unit),
+                            largest,
+                            infinity,
+                            anywhere,
+                            anywhere,
+                            with_nan ? std::numeric_limits<double>::quiet_NaN() : 0};
   const double size = random.among(options);
   return random.one_in(2) ? -size : size;
 }
@@ -51,7 +67,8 @@ Fill integers(int64_t least, int64_t most) {
     const int64_t high = std::clamp(most, low, range.max);
     for (int64_t i = 0; i < tensor.size(); ++i) {
       const int64_t value = random.between(low, high);
-      is_float(tensor.type()) ? tensor.set_number(i, static_cast<double>(value)) : tensor.set_integer(i, value);
+      is_float(tensor.type()) ? tensor.set_number(i, static_cast<double>(value))
+                              : tensor.set_integer(i, value);
     }
   };
 }
@@ -106,7 +123,8 @@ Fill sweep(uint64_t first) {
     const int unused = 64 - (tensor.type() == DType::Bool ? 1 : info(tensor.type()).bits);
     for (int64_t i = 0; i < tensor.size(); ++i) {
       const uint64_t high = (first + i) << unused;
-      tensor.set_bits(i, tensor.type() == DType::Bool ? high >> unused : static_cast<int64_t>(high) >> unused);
+      tensor.set_bits(
+          i, tensor.type() == DType::Bool ? high >> unused : static_cast<int64_t>(high) >> unused);
     }
   };
 }

@@ -45,7 +45,8 @@ class DataSet {
         bound_(scale_bound(operand.input_type, operand.output_type)),
         shared_(operand.set == 0 || operand.set == 4),
         paired_(operand.set == 1 || operand.set == 3),
-        first_(3 * operand.set + (shared_ ? 0 : operand.parameter), operand.first * (paired_ ? 2 : 1)),
+        first_(3 * operand.set + (shared_ ? 0 : operand.parameter),
+               operand.first * (paired_ ? 2 : 1)),
         second_(3 * operand.set + 1, operand.first) {}
 
   double next(int64_t term) {
@@ -53,7 +54,8 @@ class DataSet {
     const double b = paired_ ? first_.next() : second_.next();
     const bool is_bias = operand_.parameter == 2;
     if (operand_.set == 1) {
-      return (is_bias ? bound_ * bound_ / (length_ + 1) : bound_ / std::sqrt(length_ + 1)) * (std::copysign(0.75, a) + 0.25 * b);
+      return (is_bias ? bound_ * bound_ / (length_ + 1) : bound_ / std::sqrt(length_ + 1)) *
+             (std::copysign(0.75, a) + 0.25 * b);
     }
     if (is_bias) return 0;
     // Where two operands share a sequence, one is zero wherever the other is not.

@@ -3,7 +3,8 @@
 namespace tosavec {
 namespace {
 
-/// The extent of one dot product along each axis of an input; 1 along the axes that it does not cross.
+/// The extent of one dot product along each axis of an input; 1 along the axes that it does not
+/// cross.
 Shape window_of(const Block& block, const Operator& node, size_t position) {
   const Shape& own = block.values[node.inputs[position]].shape;
   Shape window(own.size(), 1);
@@ -15,7 +16,8 @@ Shape window_of(const Block& block, const Operator& node, size_t position) {
     case Op::ReduceSum: window[node.attributes.axis] = own[node.attributes.axis]; return window;
     default: window = block.values[node.inputs[1]].shape;
   }
-  if (node.op == Op::DepthwiseConv2d) return position == 0 ? Shape{1, window[0], window[1], 1} : Shape{window[0], window[1], 1, 1};
+  if (node.op == Op::DepthwiseConv2d)
+    return position == 0 ? Shape{1, window[0], window[1], 1} : Shape{window[0], window[1], 1, 1};
   window[0] = 1;
   return window;
 }
@@ -28,7 +30,8 @@ Fill dot_product_data(const Block& block, const Operator& node, size_t position,
   const Shape window = window_of(block, node, position);
   const auto term = [window](const Ints& at) {
     int64_t index = 0;
-    for (size_t axis = 0; axis < at.size(); ++axis) index = index * window[axis] + at[axis] % window[axis];
+    for (size_t axis = 0; axis < at.size(); ++axis)
+      index = index * window[axis] + at[axis] % window[axis];
     return index;
   };
   return fill::dot_product({.set = set,

@@ -71,10 +71,12 @@ class Draft {
   Shape named_shape(const Shape& shape);
   std::string named_variant(const std::string& variant);
   /// As "st11" or "st1x10"; with `separate`, always the latter. Left out if it equals `usual`.
-  Ints named(std::string_view key, const Ints& values, const std::optional<Ints>& usual = {}, bool separate = false);
+  Ints named(std::string_view key, const Ints& values, const std::optional<Ints>& usual = {},
+             bool separate = false);
   int64_t named_number(std::string_view key, int64_t value, std::optional<int64_t> usual = {});
   /// As "modeP": chooses an index into `words`. An empty word is left out.
-  size_t named_word(std::string_view key, const std::vector<std::string>& words, std::optional<size_t> index = {});
+  size_t named_word(std::string_view key, const std::vector<std::string>& words,
+                    std::optional<size_t> index = {});
   void name_type(std::string_view key, DType named_type);
   /// Chooses and names the kind of data. A floating-point type's extremes are its special values.
   DataKind named_data();

@@ -32,7 +32,8 @@ void name_values(Block& block) {
   for (size_t place = 0; place < order.size(); ++place) {
     static constexpr const char* kPrefixes[] = {"input", "const", "layer", "result"};
     const int kind = order_of[order[place]];
-    block.values[order[place]].name = fmt::format("{}-{}", kPrefixes[kind], kind == 3 ? results++ : place);
+    block.values[order[place]].name =
+        fmt::format("{}-{}", kPrefixes[kind], kind == 3 ? results++ : place);
   }
   block.reorder_values(order);
 }
@@ -62,7 +63,8 @@ ValueId Draft::operand(DType operand_type, const Shape& shape, Fill fill, Source
   std::vector<std::string> words{"I", "C", "S"};
   words[static_cast<size_t>(usual)].clear();
   // A large constant would be a huge test.json.
-  const bool varies = wants(Emphasis::None) && data_operands_ <= 3 && request_.kind == CaseKind::Positive;
+  const bool varies =
+      wants(Emphasis::None) && data_operands_ <= 3 && request_.kind == CaseKind::Positive;
   const int64_t shift = varies ? pick(key + " source", {0, 1, 2}) : 0;
   size_t source = (static_cast<size_t>(usual) + shift) % 3;
   if (wants(Emphasis::LargeDimension) && element_count(shape) > 4096) source = 0;
@@ -73,9 +75,11 @@ ValueId Draft::operand(DType operand_type, const Shape& shape, Fill fill, Source
 ValueId Draft::parameter(DType parameter_type, const Shape& shape, Fill fill) {
   if (!dynamic_) {
     const bool varies = wants(Emphasis::None) && request_.kind == CaseKind::Positive;
-    dynamic_ = release() >= kRelease1 && named_word("", {"", "dyn"}, varies ? pick("dynamic", {0, 0, 1}) : 0) == 1;
+    dynamic_ = release() >= kRelease1 &&
+               named_word("", {"", "dyn"}, varies ? pick("dynamic", {0, 0, 1}) : 0) == 1;
   }
-  return add_operand(parameter_type, shape, std::move(fill), *dynamic_ ? Source::Input : Source::Constant);
+  return add_operand(parameter_type, shape, std::move(fill),
+                     *dynamic_ ? Source::Input : Source::Constant);
 }
 
 ValueId Draft::zero_point(std::string_view key, DType of_type, bool as_unsigned) {
@@ -86,14 +90,21 @@ ValueId Draft::zero_point(std::string_view key, DType of_type, bool as_unsigned)
     constexpr int64_t kAny = INT32_MIN;
     const IntegerRange all = integer_range(of_type, as_unsigned);
     const int64_t middle = as_unsigned ? all.max / 2 + 1 : -1;
-    const Ints options = bits == 16 ? Ints{0, middle} : wants(Emphasis::None) ? Ints{kAny, 0, all.min + (as_unsigned ? 1 : 0), all.max, middle} : Ints{kAny};
+    const Ints options = bits == 16 ? Ints{0, middle}
+                         : wants(Emphasis::None)
+                             ? Ints{kAny, 0, all.min + (as_unsigned ? 1 : 0), all.max, middle}
+                             : Ints{kAny};
     const int64_t value = named_number(key, pick(key, options), options[0]);
     range = value == kAny ? all : IntegerRange{value, value};
   }
-  return parameter(of_type, {1}, [range](Tensor& data, Random& random) { data.set_integer(0, random.between(range.min, range.max)); });
+  return parameter(of_type, {1}, [range](Tensor& data, Random& random) {
+    data.set_integer(0, random.between(range.min, range.max));
+  });
 }
 
-ValueId Draft::shape_constant(const Ints& values) { return block().add_constant("", shape_tensor(values)); }
+ValueId Draft::shape_constant(const Ints& values) {
+  return block().add_constant("", shape_tensor(values));
+}
 
 void Draft::apply(const ValueIds& inputs, const ValueIds& outputs) {
   subject_ = block().operators.size();
@@ -103,19 +114,25 @@ void Draft::apply(const ValueIds& inputs, const ValueIds& outputs) {
 
 void Draft::apply(const ValueIds& inputs) {
   ValueIds outputs;
-  for (size_t i = 0; i < info(op()).outputs.size(); ++i) outputs.push_back(block().add_value({"", output_type()}));
+  for (size_t i = 0; i < info(op()).outputs.size(); ++i)
+    outputs.push_back(block().add_value({"", output_type()}));
   apply(inputs, outputs);
-  Shape shape = info(op()).infer({graph, block(), subject(), {}}).value_or(block().values[inputs[0]].shape);
+  Shape shape =
+      info(op()).infer({graph, block(), subject(), {}}).value_or(block().values[inputs[0]].shape);
   for (int64_t& size : shape) size = std::max<int64_t>(size, 1);
   for (const ValueId id : outputs) block().values[id].shape = shape;
 
-  for (size_t i = 0; i < inputs.size() && data_ == DataKind::DotProductSet && request_.kind == CaseKind::Positive; ++i) {
+  for (size_t i = 0;
+       i < inputs.size() && data_ == DataKind::DotProductSet && request_.kind == CaseKind::Positive;
+       ++i) {
     if (info(op()).input(i).compile_time_constant) continue;
-    std::ranges::find(fills_, inputs[i], &std::pair<ValueId, Fill>::first)->second = dot_product_data(block(), subject(), i, request_.data_set);
+    std::ranges::find(fills_, inputs[i], &std::pair<ValueId, Fill>::first)->second =
+        dot_product_data(block(), subject(), i, request_.data_set);
   }
   // Only exact results go on to another operator, so that outputs alone can be judged.
   if (request_.kind == CaseKind::Positive && exact_unary(output_type()) &&
-      oracle::accuracy_of(op(), attrs, output_type()) == oracle::Accuracy::Exact && !attrs.output_unsigned) {
+      oracle::accuracy_of(op(), attrs, output_type()) == oracle::Accuracy::Exact &&
+      !attrs.output_unsigned) {
     add_chain(named_number("chain", wants(Emphasis::None) ? pick("chain", {0, 0, 1, 2}) : 0, 0));
   }
 }
@@ -127,13 +144,21 @@ void Draft::add_chain(int64_t length) {
   const ValueId input = subject().inputs[0];
   const ValueId result = subject().outputs[0];
   const bool reduces = info(op()).group == "reduction" || op() == Op::Argmax;
-  if (const std::optional<Op> before = exact_unary(type()); before && reduces && op() != Op::ReduceSum) {
-    const ValueId changed = subject().inputs[0] = block().add_value({"", type(), block().values[input].shape});
-    block().operators.insert(block().operators.begin() + static_cast<int64_t>(subject_++), {*before, {}, {input}, {changed}});
+  if (const std::optional<Op> before = exact_unary(type());
+      before && reduces && op() != Op::ReduceSum) {
+    const ValueId changed = subject().inputs[0] =
+        block().add_value({"", type(), block().values[input].shape});
+    block().operators.insert(block().operators.begin() + static_cast<int64_t>(subject_++),
+                             {*before, {}, {input}, {changed}});
   }
   const bool is_bool = output_type() == DType::Bool;
-  const ValueId last = block().add_value({"", is_bool ? DType::Int8 : output_type(), block().values[result].shape});
-  block().operators.push_back({is_bool ? Op::Cast : exact_unary(output_type()).value_or(Op::Identity), {}, {result}, {last}});
+  const ValueId last =
+      block().add_value({"", is_bool ? DType::Int8 : output_type(), block().values[result].shape});
+  block().operators.push_back(
+      {is_bool ? Op::Cast : exact_unary(output_type()).value_or(Op::Identity),
+       {},
+       {result},
+       {last}});
   if (length == 1) block().outputs.clear();
   block().outputs.push_back(last);
 }

@@ -14,7 +14,9 @@ constexpr int64_t kLargeDimension = 65540;
 std::string types_word(Op op, const TypeRow& row) {
   const std::vector<Operand>& inputs = info(op).inputs;
   const std::string first(info(row.types[0]).short_name);
-  return inputs.size() > 1 && inputs[1].name == "weight" ? first + "x" + std::string(info(row.types[1]).short_name) : first;
+  return inputs.size() > 1 && inputs[1].name == "weight"
+             ? first + "x" + std::string(info(row.types[1]).short_name)
+             : first;
 }
 
 bool fits(const CaseName& name, const TypeRow& row) {
@@ -22,16 +24,27 @@ bool fits(const CaseName& name, const TypeRow& row) {
   const int output_column = std::max(entry.outputs[0].column, 0);
   const auto agrees = [&](const std::string& word) {
     const bool is_accumulator = word.starts_with("acc");
-    const std::optional<DType> type = is_accumulator || word.starts_with("out") ? find_dtype(word.substr(3)) : std::nullopt;
-    return !type || *type == row.types[is_accumulator && entry.accumulator_column >= 0 ? entry.accumulator_column : output_column];
+    const std::optional<DType> type =
+        is_accumulator || word.starts_with("out") ? find_dtype(word.substr(3)) : std::nullopt;
+    return !type ||
+           *type ==
+               row.types[is_accumulator && entry.accumulator_column >= 0 ? entry.accumulator_column
+                                                                         : output_column];
   };
   const std::string own = types_word(name.op, row);
-  return (name.types == own || name.types == own + "x" + own) && std::ranges::all_of(name.words, agrees);
+  return (name.types == own || name.types == own + "x" + own) &&
+         std::ranges::all_of(name.words, agrees);
 }
 
 CaseRequest request_for(const CaseName& name, const Version& version, const Level& level) {
   for (const TypeRow* row : case_rows(name.op, version.release())) {
-    if (fits(name, *row)) return {.op = name.op, .version = version, .level = level, .kind = name.kind, .rule = name.rule, .row = row};
+    if (fits(name, *row))
+      return {.op = name.op,
+              .version = version,
+              .level = level,
+              .kind = name.kind,
+              .rule = name.rule,
+              .row = row};
   }
   throw Error("TOSA {} has no {} of these types", to_string(version), info(name.op).name);
 }
@@ -39,7 +52,9 @@ CaseRequest request_for(const CaseName& name, const Version& version, const Leve
 }  // namespace
 
 std::vector<const TypeRow*> case_rows(Op op, Release release) {
-  static const std::vector<TypeRow> passing{{{DType::Int32}, feature::kProfiles}, {{DType::Fp32}, feature::kFp}, {{DType::Int8}, feature::kInt}};
+  static const std::vector<TypeRow> passing{{{DType::Int32}, feature::kProfiles},
+                                            {{DType::Fp32}, feature::kFp},
+                                            {{DType::Int8}, feature::kInt}};
   const OperatorInfo& entry = info(op);
   std::vector<const TypeRow*> rows;
   for (const TypeRow& row : entry.rows.front().types.empty() ? passing : entry.rows) {
@@ -49,7 +64,10 @@ std::vector<const TypeRow*> case_rows(Op op, Release release) {
 }
 
 Draft::Draft(CaseRequest request, Choices& choices)
-    : graph{request.version}, request_(std::move(request)), choices_(choices), name_{op(), "", request_.kind, request_.rule} {
+    : graph{request.version},
+      request_(std::move(request)),
+      choices_(choices),
+      name_{op(), "", request_.kind, request_.rule} {
   if (request_.row == nullptr) {
     const std::vector<const TypeRow*> rows = case_rows(op(), release());
     request_.row = rows[choices_.choose("row", rows.size())];
@@ -57,7 +75,8 @@ Draft::Draft(CaseRequest request, Choices& choices)
   name_.types = types_word(op(), row());
 }
 
-Draft::Draft(const CaseName& name, const Version& version, const Level& level) : Draft(request_for(name, version, level), defaults_) {
+Draft::Draft(const CaseName& name, const Version& version, const Level& level)
+    : Draft(request_for(name, version, level), defaults_) {
   given_ = name;
 }
 
@@ -90,16 +109,21 @@ Shape Draft::any_shape(int64_t least_rank) {
   if (wants(Emphasis::Sweep)) return {info(type()).bits == 8 ? 1 : 256, 256};
   if (const std::optional<int64_t> rank = limit("MaxRank", &Level::max_rank)) {
     Shape shape(*rank, 1);
-    for (int64_t axis = 0; axis < std::min<int64_t>(*rank, 7); ++axis) shape[axis * *rank / std::min<int64_t>(*rank, 7)] = 2;
+    for (int64_t axis = 0; axis < std::min<int64_t>(*rank, 7); ++axis)
+      shape[axis * *rank / std::min<int64_t>(*rank, 7)] = 2;
     return shape;
   }
-  Ints ranks = wants(Emphasis::Small) || wants(Emphasis::LargeDimension) ? Ints{2, 1, 3} : Ints{2, 1, 3, 4, 5, 6};
+  Ints ranks = wants(Emphasis::Small) || wants(Emphasis::LargeDimension) ? Ints{2, 1, 3}
+                                                                         : Ints{2, 1, 3, 4, 5, 6};
   if (least_rank == 0 && !wants(Emphasis::LargeDimension)) ranks.push_back(0);
   Shape shape(pick("rank", ranks));
   if (shape.empty()) return shape;
-  for (size_t axis = 0; axis < shape.size(); ++axis) shape[axis] = wants(Emphasis::LargeDimension) ? 1 : 2 + std::ssize(shape) % 2 * (axis == 0) + (axis == 2);
+  for (size_t axis = 0; axis < shape.size(); ++axis)
+    shape[axis] =
+        wants(Emphasis::LargeDimension) ? 1 : 2 + std::ssize(shape) % 2 * (axis == 0) + (axis == 2);
   shape.back() = vector_size("inner");
-  if (wants(Emphasis::LargeDimension)) std::swap(shape.back(), shape[pick("large axis", {0, 1, 2}) % shape.size()]);
+  if (wants(Emphasis::LargeDimension))
+    std::swap(shape.back(), shape[pick("large axis", {0, 1, 2}) % shape.size()]);
   const int64_t unit = wants(Emphasis::None) ? pick("unit axis", {-1, 0, 1, 2, 3, 4}) : -1;
   if (unit >= 0 && unit + 1 < std::ssize(shape)) shape[unit] = 1;
   return shape;
@@ -108,13 +132,16 @@ Shape Draft::any_shape(int64_t least_rank) {
 Shape Draft::named_shape(const Shape& shape) {
   const Ranks ranks = info(op()).inputs.empty() ? Ranks{} : info(op()).inputs[0].ranks;
   name_.shape = given_ ? given_->shape : shape;
-  if (std::ssize(name_.shape) < ranks.min || (ranks.max != kAnyRank && std::ssize(name_.shape) > ranks.max)) {
+  if (std::ssize(name_.shape) < ranks.min ||
+      (ranks.max != kAnyRank && std::ssize(name_.shape) > ranks.max)) {
     throw Error("{} takes no input of rank {}", info(op()).name, name_.shape.size());
   }
   return name_.shape;
 }
 
-std::string Draft::named_variant(const std::string& variant) { return name_.variant = given_ ? given_->variant : variant; }
+std::string Draft::named_variant(const std::string& variant) {
+  return name_.variant = given_ ? given_->variant : variant;
+}
 
 std::optional<std::string> Draft::take_word(const std::function<bool(const std::string&)>& fits) {
   if (!given_) return std::nullopt;
@@ -125,12 +152,17 @@ std::optional<std::string> Draft::take_word(const std::function<bool(const std::
   return word;
 }
 
-Ints Draft::named(std::string_view key, const Ints& values, const std::optional<Ints>& usual, bool separate) {
+Ints Draft::named(std::string_view key, const Ints& values, const std::optional<Ints>& usual,
+                  bool separate) {
   Ints result = given_ && usual ? *usual : values;
-  const auto has_key = [&](const std::string& word) { return word.starts_with(key) && word.find_first_of("-0123456789") == key.size(); };
+  const auto has_key = [&](const std::string& word) {
+    return word.starts_with(key) && word.find_first_of("-0123456789") == key.size();
+  };
   if (const std::optional<std::string> word = take_word(has_key)) {
-    const std::optional<Ints> parsed = parse_numbers(word->substr(key.size()), separate ? 1 : values.size());
-    if (!parsed || (!separate && parsed->size() != values.size())) throw Error("'{}' should hold {} numbers", *word, values.size());
+    const std::optional<Ints> parsed =
+        parse_numbers(word->substr(key.size()), separate ? 1 : values.size());
+    if (!parsed || (!separate && parsed->size() != values.size()))
+      throw Error("'{}' should hold {} numbers", *word, values.size());
     result = *parsed;
   }
   if (result == usual || result.empty()) return result;
@@ -143,16 +175,21 @@ int64_t Draft::named_number(std::string_view key, int64_t value, std::optional<i
   return named(key, {value}, usual ? std::optional(Ints{*usual}) : std::nullopt)[0];
 }
 
-size_t Draft::named_word(std::string_view key, const std::vector<std::string>& words, std::optional<size_t> index) {
+size_t Draft::named_word(std::string_view key, const std::vector<std::string>& words,
+                         std::optional<size_t> index) {
   size_t chosen = index ? *index : choices_.choose(key, words.size());
   for (size_t i = 0; i < words.size(); ++i) {
-    if (!words[i].empty() && take_word([&](const std::string& word) { return word == std::string(key) + words[i]; })) chosen = i;
+    if (!words[i].empty() &&
+        take_word([&](const std::string& word) { return word == std::string(key) + words[i]; }))
+      chosen = i;
   }
   if (!words[chosen].empty()) name_.words.push_back(std::string(key) + words[chosen]);
   return chosen;
 }
 
-void Draft::name_type(std::string_view key, DType named_type) { named_word(key, {std::string(info(named_type).short_name)}, 0); }
+void Draft::name_type(std::string_view key, DType named_type) {
+  named_word(key, {std::string(info(named_type).short_name)}, 0);
+}
 
 DataKind Draft::named_data() {
   size_t index = wants(Emphasis::None) ? pick("data", {0, 1}) : 0;
@@ -173,15 +210,19 @@ Fill Draft::data() const {
 }
 
 void Draft::choose_nan_mode() {
-  if (is_float(type()) && release() >= kRelease1 && named_word("mode", {"P", "I"}) == 1) attrs.nan_mode = NanMode::Ignore;
+  if (is_float(type()) && release() >= kRelease1 && named_word("mode", {"P", "I"}) == 1)
+    attrs.nan_mode = NanMode::Ignore;
 }
 
 void Draft::check_all_words_taken() const {
   for (const std::string& word : given_ ? given_->words : std::vector<std::string>()) {
     // Upstream numbers its random draws with `perm`, and repeats some of the types and the rank.
-    const bool redundant = word.starts_with("perm") || word.starts_with("rank") ||
-                           ((word.starts_with("acc") || word.starts_with("out")) && find_dtype(word.substr(3)));
-    if (!redundant) throw Error("{} in TOSA {} has no parameter '{}'", info(op()).name, to_string(request_.version), word);
+    const bool redundant =
+        word.starts_with("perm") || word.starts_with("rank") ||
+        ((word.starts_with("acc") || word.starts_with("out")) && find_dtype(word.substr(3)));
+    if (!redundant)
+      throw Error("{} in TOSA {} has no parameter '{}'", info(op()).name,
+                  to_string(request_.version), word);
   }
 }
 

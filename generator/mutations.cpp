@@ -1,9 +1,9 @@
 #include "tosavec/generator/mutations.h"
 
 #include <algorithm>
-#include <utility>
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include "tosavec/core/operators/table.h"
 #include "tosavec/core/validate.h"
@@ -28,14 +28,18 @@ void add_list_mutations(Mutations& all) {
     });
     all.emplace_back([list](Graph& graph, Operator& node) {
       Block& block = graph.main();
-      const bool open_list = (list == &Operator::inputs ? info(node.op).inputs : info(node.op).outputs).size() != (node.*list).size() ||
-                             info(node.op).group == "control_flow" || node.op == Op::Custom;
+      const bool open_list =
+          (list == &Operator::inputs ? info(node.op).inputs : info(node.op).outputs).size() !=
+              (node.*list).size() ||
+          info(node.op).group == "control_flow" || node.op == Op::Custom;
       // A list of any length can only be wrong by naming a tensor that does not exist.
       Value extra = block.values[node.inputs.empty() ? node.outputs[0] : node.inputs[0]];
       extra.name = "extra";
       extra.declared = !open_list;
       if (list == &Operator::outputs || open_list) extra.data = {};
-      const ValueId id = list == &Operator::inputs && !open_list && !node.inputs.empty() ? node.inputs[0] : block.add_value(extra);
+      const ValueId id = list == &Operator::inputs && !open_list && !node.inputs.empty()
+                             ? node.inputs[0]
+                             : block.add_value(extra);
       (node.*list).insert((node.*list).begin(), id);
     });
   }
@@ -45,9 +49,12 @@ void add_list_mutations(Mutations& all) {
 void add_value_mutations(Mutations& all, const Graph& graph, ValueId id) {
   const Value& value = graph.main().values[id];
   const auto change = [&](DType type, const Shape& shape) {
-    all.emplace_back([=](Graph& changed, Operator& /*node*/) { redefine(changed.main().values[id], type, shape); });
+    all.emplace_back([=](Graph& changed, Operator& /*node*/) {
+      redefine(changed.main().values[id], type, shape);
+    });
   };
-  for (const DType type : {DType::Bool, DType::Int4, DType::Int8, DType::Int16, DType::Int32, DType::Int48, DType::Fp16, DType::Fp32}) {
+  for (const DType type : {DType::Bool, DType::Int4, DType::Int8, DType::Int16, DType::Int32,
+                           DType::Int48, DType::Fp16, DType::Fp32}) {
     if (type != value.type) change(type, value.shape);
   }
   const auto change_shape = [&](const std::function<void(Shape&)>& edit) {
@@ -85,7 +92,9 @@ void add_attribute_mutations(Mutations& all, const Graph& graph, const Operator&
   const auto visit = [&]<typename T>(T Attributes::*member) {
     const T& own = node.attributes.*member;
     const auto set = [&](T value) {
-      if (value != own) all.emplace_back([=](Graph& /*graph*/, Operator& changed) { changed.attributes.*member = value; });
+      if (value != own)
+        all.emplace_back(
+            [=](Graph& /*graph*/, Operator& changed) { changed.attributes.*member = value; });
     };
     if constexpr (std::is_same_v<T, Ints>) {
       if (!own.empty()) set({own.begin(), own.end() - 1});
@@ -99,13 +108,15 @@ void add_attribute_mutations(Mutations& all, const Graph& graph, const Operator&
     } else if constexpr (std::is_same_v<T, int64_t>) {
       set(-1), set(rank);
     } else if constexpr (std::is_same_v<T, DType>) {
-      for (const DType type : {DType::Int16, DType::Int32, DType::Int48, DType::Fp16, DType::Fp32}) set(type);
+      for (const DType type : {DType::Int16, DType::Int32, DType::Int48, DType::Fp16, DType::Fp32})
+        set(type);
     } else if constexpr (std::is_enum_v<T>) {
       for (size_t i = 0; i < enum_names(own).size(); ++i) set(static_cast<T>(i));
     } else if constexpr (std::is_same_v<T, bool>) {
       set(!own);
     } else if constexpr (std::is_same_v<T, double>) {
-      set(member == &Attributes::min_val ? std::floor(node.attributes.max_val) + 2 : std::ceil(node.attributes.min_val) - 2);
+      set(member == &Attributes::min_val ? std::floor(node.attributes.max_val) + 2
+                                         : std::ceil(node.attributes.min_val) - 2);
       if (is_float(block.values[node.inputs[0]].type)) set(NAN);
     } else {
       set("missing");
@@ -117,11 +128,15 @@ void add_attribute_mutations(Mutations& all, const Graph& graph, const Operator&
 void add_constant_mutations(Mutations& all, const Graph& graph, const Operator& node, ValueId id) {
   const Value& value = graph.main().values[id];
   const auto set = [&](int64_t index, int64_t number) {
-    all.emplace_back([=](Graph& changed, Operator& /*node*/) { set_element(changed.main().values[id], index, static_cast<double>(number)); });
+    all.emplace_back([=](Graph& changed, Operator& /*node*/) {
+      set_element(changed.main().values[id], index, static_cast<double>(number));
+    });
   };
   if (value.type != DType::ShapeValue) {
     for (const int64_t number : {1, -1, 7, 64}) {
-      if (value.data.size() == 1 && (is_float(value.type) || integer_range(value.type).contains(number))) set(0, number);
+      if (value.data.size() == 1 &&
+          (is_float(value.type) || integer_range(value.type).contains(number)))
+        set(0, number);
     }
     return;
   }
@@ -138,7 +153,8 @@ void add_constant_mutations(Mutations& all, const Graph& graph, const Operator& 
 
 /// RESIZE's limits are far from any small case: one change alone would leave no output.
 void add_resize_mutations(Mutations& all) {
-  const auto stretch = [&](int64_t size, const Ints& scale, const Ints& offset, const Ints& border) {
+  const auto stretch = [&](int64_t size, const Ints& scale, const Ints& offset,
+                           const Ints& border) {
     all.emplace_back([=](Graph& graph, Operator& node) {
       std::vector<Value>& values = graph.main().values;
       redefine(values[node.inputs[0]], values[node.inputs[0]].type, {1, size, 1, 1});
@@ -156,7 +172,9 @@ void add_resize_mutations(Mutations& all) {
 }
 
 void add_subgraph_mutations(Mutations& all, size_t index) {
-  all.emplace_back([=](Graph& graph, Operator& /*node*/) { graph.blocks[index].add_input("extra-input", DType::Int32, {2}); });
+  all.emplace_back([=](Graph& graph, Operator& /*node*/) {
+    graph.blocks[index].add_input("extra-input", DType::Int32, {2});
+  });
   for (const auto& [type, shape] : {std::pair{DType::Int32, Shape{}}, {DType::Bool, Shape{2}}}) {
     all.emplace_back([=, type = type, shape = shape](Graph& graph, Operator& /*node*/) {
       Block& block = graph.blocks[index];
@@ -165,7 +183,9 @@ void add_subgraph_mutations(Mutations& all, size_t index) {
   }
 }
 
-ValueIds first_few(const ValueIds& ids) { return {ids.begin(), ids.begin() + std::min<int64_t>(std::ssize(ids), 5)}; }
+ValueIds first_few(const ValueIds& ids) {
+  return {ids.begin(), ids.begin() + std::min<int64_t>(std::ssize(ids), 5)};
+}
 
 }  // namespace
 
@@ -182,8 +202,11 @@ void redefine(Value& value, DType type, const Shape& shape) {
     if (same_type) {
       value.data.set_bits(i, old.bits(from));
     } else if (const double number = old.number(from); std::isfinite(number)) {
-      value.data.set_number(i, is_float(type) ? number : std::clamp(std::trunc(number), std::max<double>(static_cast<double>(range.min), -0x1p47),
-                                                                    std::min<double>(static_cast<double>(range.max), 0x1p47)));
+      value.data.set_number(
+          i, is_float(type) ? number
+                            : std::clamp(std::trunc(number),
+                                         std::max<double>(static_cast<double>(range.min), -0x1p47),
+                                         std::min<double>(static_cast<double>(range.max), 0x1p47)));
     }
   }
 }
@@ -192,10 +215,15 @@ void reinfer_outputs(Graph& graph, const Operator& node) {
   const OperatorInfo& entry = info(node.op);
   const Device device;
   const OpView view{graph, graph.main(), node, device};
-  if (entry.infer == nullptr || std::ranges::any_of(broken_rules(view), [&](const Rule* rule) { return rule->structural; })) return;
+  if (entry.infer == nullptr ||
+      std::ranges::any_of(broken_rules(view), [&](const Rule* rule) { return rule->structural; }))
+    return;
   const std::optional<Shape> shape = entry.infer(view);
-  if (!shape || element_count(*shape) == 0 || std::ranges::any_of(*shape, [](int64_t size) { return size > INT32_MAX; })) return;
-  for (const ValueId id : node.outputs) redefine(graph.main().values[id], graph.main().values[id].type, *shape);
+  if (!shape || element_count(*shape) == 0 ||
+      std::ranges::any_of(*shape, [](int64_t size) { return size > INT32_MAX; }))
+    return;
+  for (const ValueId id : node.outputs)
+    redefine(graph.main().values[id], graph.main().values[id].type, *shape);
 }
 
 std::vector<Mutation> structure_mutations(const Graph& graph, const Operator& node) {
@@ -206,28 +234,37 @@ std::vector<Mutation> structure_mutations(const Graph& graph, const Operator& no
   for (size_t i = 0; i < inputs.size(); ++i) {
     add_value_mutations(all, graph, inputs[i]);
     const Operand& operand = info(node.op).input(i);
-    const bool is_parameter = operand.compile_time_constant || operand.form == Operand::Form::ShapeInput;
-    if (is_parameter && graph.main().values[inputs[i]].data) add_constant_mutations(all, graph, node, inputs[i]);
+    const bool is_parameter =
+        operand.compile_time_constant || operand.form == Operand::Form::ShapeInput;
+    if (is_parameter && graph.main().values[inputs[i]].data)
+      add_constant_mutations(all, graph, node, inputs[i]);
   }
   for (const ValueId id : first_few(node.outputs)) add_value_mutations(all, graph, id);
   for (const ValueIds& ids : {inputs, first_few(node.outputs)}) {
     if (ids.empty()) continue;
-    all.emplace_back([id = ids.back()](Graph& changed, Operator& /*node*/) { changed.main().values[id].variable.clear(); });
-    all.emplace_back([id = ids.back()](Graph& changed, Operator& /*node*/) { changed.main().values[id].data = {}; });
+    all.emplace_back([id = ids.back()](Graph& changed, Operator& /*node*/) {
+      changed.main().values[id].variable.clear();
+    });
+    all.emplace_back([id = ids.back()](Graph& changed, Operator& /*node*/) {
+      changed.main().values[id].data = {};
+    });
     // Every operand of the first one's shape changes alike, so that they still agree.
     for (const int64_t size : {int64_t{0}, int64_t{1} << 30}) {
-      all.emplace_back([size, shape = graph.main().values[ids[0]].shape](Graph& changed, Operator& /*node*/) {
-        for (Value& value : changed.main().values) {
-          if (value.shape != shape || shape.empty() || value.type == DType::ShapeValue) continue;
-          Shape other = shape;
-          other[0] = size;
-          redefine(value, value.type, other);
-        }
-      });
+      all.emplace_back(
+          [size, shape = graph.main().values[ids[0]].shape](Graph& changed, Operator& /*node*/) {
+            for (Value& value : changed.main().values) {
+              if (value.shape != shape || shape.empty() || value.type == DType::ShapeValue)
+                continue;
+              Shape other = shape;
+              other[0] = size;
+              redefine(value, value.type, other);
+            }
+          });
     }
   }
   if (node.op == Op::Resize) add_resize_mutations(all);
-  for (size_t index = 1; index < std::min<size_t>(graph.blocks.size(), 3); ++index) add_subgraph_mutations(all, index);
+  for (size_t index = 1; index < std::min<size_t>(graph.blocks.size(), 3); ++index)
+    add_subgraph_mutations(all, index);
   return all;
 }
 
@@ -239,10 +276,18 @@ std::vector<Mutation> data_mutations(const Graph& graph, const Operator& node) {
     if (!value.data || value.data.size() == 0 || value.type == DType::ShapeValue) continue;
     const IntegerRange range = integer_range(value.type);
     const Shape& first = graph.main().values[inputs[0]].shape;
-    const std::vector<double> numbers = is_float(value.type)
-        ? std::vector<double>{NAN, HUGE_VAL, -1}
-        : std::vector<double>{static_cast<double>(range.min), static_cast<double>(range.max), -1, 0, 1, 63, static_cast<double>(info(value.type).bits),
-                              static_cast<double>(first.size() > 1 ? first[1] : 0), value.data.number(0)};
+    const std::vector<double> numbers =
+        is_float(value.type)
+            ? std::vector<double>{NAN, HUGE_VAL, -1}
+            : std::vector<double>{static_cast<double>(range.min),
+                                  static_cast<double>(range.max),
+                                  -1,
+                                  0,
+                                  1,
+                                  63,
+                                  static_cast<double>(info(value.type).bits),
+                                  static_cast<double>(first.size() > 1 ? first[1] : 0),
+                                  value.data.number(0)};
     for (const double number : numbers) {
       if (!is_float(value.type) && !range.contains(static_cast<int64_t>(number))) continue;
       all.emplace_back([=](Graph& changed, Operator& /*node*/) {
@@ -253,10 +298,13 @@ std::vector<Mutation> data_mutations(const Graph& graph, const Operator& node) {
   }
   // Some REQUIREs take two extreme operands, or a run of extreme values.
   for (const auto& [first, second] : {std::pair{1, 1}, {0, 1}, {0, 2}, {1, 3}}) {
-    all.emplace_back([inputs, ends = std::array{first, second}](Graph& changed, Operator& /*node*/) {
+    all.emplace_back([inputs, ends = std::array{first, second}](Graph& changed,
+                                                                Operator& /*node*/) {
       for (size_t i = 0; i < std::min<size_t>(inputs.size(), 2); ++i) {
         Value& value = changed.main().values[inputs[i]];
-        if (!value.data || is_float(value.type) || value.type == DType::ShapeValue || value.type == DType::Bool) continue;
+        if (!value.data || is_float(value.type) || value.type == DType::ShapeValue ||
+            value.type == DType::Bool)
+          continue;
         const IntegerRange range = integer_range(value.type);
         value.data = value.data.clone();
         for (int64_t e = 0; e < value.data.size(); ++e) {

@@ -24,7 +24,8 @@ class Greedy : public Choices {
       for (const size_t earlier : chosen_) fresh += covered_[option][earlier] ? 0 : 1;
       // Ties go to the option with the fewest partners so far. Once that stops helping, they go to
       // chance, and after a refusal to options that have been accepted before.
-      int64_t score = fresh * 4096 - (idle_ < 2 ? partners_[option] * 4 : 0) + random_.between(0, 3);
+      int64_t score =
+          fresh * 4096 - (idle_ < 2 ? partners_[option] * 4 : 0) + random_.between(0, 3);
       if (refused_ && random_.one_in(2)) score = accepted_[option] ? random_.between(0, 4095) : -1;
       if (score > best_score) best = option, best_score = score;
     }
@@ -87,7 +88,8 @@ class Greedy : public Choices {
 
 }  // namespace
 
-void cover_pairs(Random random, const std::function<bool(Choices&)>& draw, const std::function<bool()>& accept) {
+void cover_pairs(Random random, const std::function<bool(Choices&)>& draw,
+                 const std::function<bool()>& accept) {
   Greedy greedy(random);
   for (bool more = true; more;) {
     const bool drawn = draw(greedy);

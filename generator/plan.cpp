@@ -20,15 +20,22 @@ constexpr int kSearches = 4;
 /// Keeps the ordinary tests small: sizes are covered, not multiplied together.
 constexpr int64_t kMostOrdinaryElements = 1 << 14;
 
-bool keeps(const TestFilter& filter, TestKind kind, const std::vector<DType>& types, Features needs) {
-  const bool has_type = filter.dtypes.empty() || std::ranges::any_of(types, [&](DType type) { return filter.dtypes.contains(type); });
-  return has_type && (filter.kinds.empty() || filter.kinds.contains(kind)) && satisfies(filter.features, needs);
+bool keeps(const TestFilter& filter, TestKind kind, const std::vector<DType>& types,
+           Features needs) {
+  const bool has_type = filter.dtypes.empty() || std::ranges::any_of(types, [&](DType type) {
+                          return filter.dtypes.contains(type);
+                        });
+  return has_type && (filter.kinds.empty() || filter.kinds.contains(kind)) &&
+         satisfies(filter.features, needs);
 }
 
 class OperatorPlan {
  public:
   OperatorPlan(Op op, const SuiteOptions& options)
-      : entry_(info(op)), options_(options), device_{options.limits.level}, rows_(case_rows(op, options.version.release())) {}
+      : entry_(info(op)),
+        options_(options),
+        device_{options.limits.level},
+        rows_(case_rows(op, options.version.release())) {}
 
   std::vector<PlannedTest> plan() && {
     if (rows_.empty()) return {};
@@ -38,11 +45,17 @@ class OperatorPlan {
   }
 
  private:
-  [[nodiscard]] bool wanted(TestKind kind) const { return options_.filter.kinds.empty() || options_.filter.kinds.contains(kind); }
+  [[nodiscard]] bool wanted(TestKind kind) const {
+    return options_.filter.kinds.empty() || options_.filter.kinds.contains(kind);
+  }
   [[nodiscard]] bool smoke() const { return options_.size == SuiteSize::Smoke; }
 
   [[nodiscard]] CaseRequest request(const TypeRow* row, Emphasis emphasis) const {
-    return {.op = entry_.op, .version = options_.version, .level = device_.level, .emphasis = emphasis, .row = row};
+    return {.op = entry_.op,
+            .version = options_.version,
+            .level = device_.level,
+            .emphasis = emphasis,
+            .row = row};
   }
 
   /// Makes draft_, and returns whether the device can take it.
@@ -50,7 +63,8 @@ class OperatorPlan {
     draft_ = std::make_unique<Draft>(wish, choices);
     spaces::describe(*draft_);
     DeviceLimits limits = options_.limits;
-    if (wish.emphasis == Emphasis::None) limits.max_elements = std::min(limits.max_elements, kMostOrdinaryElements);
+    if (wish.emphasis == Emphasis::None)
+      limits.max_elements = std::min(limits.max_elements, kMostOrdinaryElements);
     const bool past_limit = draft_->reached_limit() && wish.kind != CaseKind::Level;
     if (!limits.allow_sizes_of(draft_->graph)) return false;
     bool legal = true;
@@ -66,7 +80,8 @@ class OperatorPlan {
     const std::string name = to_string(draft_->name());
     if (!names_.insert(name).second) return false;
     const bool filters_features = options_.filter.features != feature::kAll;
-    if (keeps(options_.filter, kind, draft_->row().types, filters_features ? features_of_draft() : feature::kProfiles)) {
+    if (keeps(options_.filter, kind, draft_->row().types,
+              filters_features ? features_of_draft() : feature::kProfiles)) {
       tests_.push_back({name, draft_->name().folder() + "/" + name});
     }
     return true;
@@ -78,9 +93,13 @@ class OperatorPlan {
   }
 
   /// Adds the first draw that the device takes and `suits` approves.
-  bool add_one(const CaseRequest& wish, TestKind kind, const std::function<bool()>& suits = [] { return true; }) {
+  bool add_one(
+      const CaseRequest& wish, TestKind kind,
+      const std::function<bool()>& suits = [] { return true; }) {
     // A stream of its own, so that leaving other tests out does not change this one.
-Random random(0, fmt::format("{} {} {} {} {} {}", entry_.name, to_string(*wish.row), static_cast<int>(wish.kind), wish.rule, static_cast<int>(wish.emphasis), wish.data_set));
+    Random random(0, fmt::format("{} {} {} {} {} {}", entry_.name, to_string(*wish.row),
+                                 static_cast<int>(wish.kind), wish.rule,
+                                 static_cast<int>(wish.emphasis), wish.data_set));
     for (int attempt = 0; attempt < kAttempts; ++attempt) {
       RandomChoices choices(random, false);
       if (draw(wish, choices) && suits() && accept(kind)) return true;
@@ -90,12 +109,16 @@ Random random(0, fmt::format("{} {} {} {} {} {}", entry_.name, to_string(*wish.r
 
   void add_positive() {
     for (const TypeRow* row : rows_) {
-      if (!add_one(request(row, Emphasis::None), TestKind::Positive)) add_one(request(row, Emphasis::Small), TestKind::Positive);
+      if (!add_one(request(row, Emphasis::None), TestKind::Positive))
+        add_one(request(row, Emphasis::Small), TestKind::Positive);
     }
     if (smoke()) return;
-    for (const TypeRow* row : options_.size == SuiteSize::Full ? rows_ : std::vector<const TypeRow*>{nullptr}) {
-      cover_pairs(Random(0, entry_.name), [&](Choices& choices) { return draw(request(row, Emphasis::None), choices); },
-                  [&] { return accept(TestKind::Positive); });
+    for (const TypeRow* row :
+         options_.size == SuiteSize::Full ? rows_ : std::vector<const TypeRow*>{nullptr}) {
+      cover_pairs(
+          Random(0, entry_.name),
+          [&](Choices& choices) { return draw(request(row, Emphasis::None), choices); },
+          [&] { return accept(TestKind::Positive); });
     }
     for (const TypeRow* row : rows_) add_emphases(row);
   }
@@ -103,12 +126,16 @@ Random random(0, fmt::format("{} {} {} {} {} {}", entry_.name, to_string(*wish.r
   void add_emphases(const TypeRow* row) {
     const DType type = row->types[0];
     const bool has_constant = entry_.op == Op::Const;
-    if (!has_constant && (options_.size == SuiteSize::Full || row == rows_.front() || row == rows_.back())) {
+    if (!has_constant &&
+        (options_.size == SuiteSize::Full || row == rows_.front() || row == rows_.back())) {
       add_one(request(row, Emphasis::LargeDimension), TestKind::Positive);
     }
-    const bool elementwise = entry_.group == "ew_unary" || entry_.group == "activation" || entry_.group == "type_conversion" || entry_.op == Op::Table;
-    if (elementwise && info(type).bits <= 16) add_one(request(row, Emphasis::Sweep), TestKind::Positive);
-    if (!is_float(type) || oracle::accuracy_of(entry_.op, {}, type) != oracle::Accuracy::DotProduct) return;
+    const bool elementwise = entry_.group == "ew_unary" || entry_.group == "activation" ||
+                             entry_.group == "type_conversion" || entry_.op == Op::Table;
+    if (elementwise && info(type).bits <= 16)
+      add_one(request(row, Emphasis::Sweep), TestKind::Positive);
+    if (!is_float(type) || oracle::accuracy_of(entry_.op, {}, type) != oracle::Accuracy::DotProduct)
+      return;
     CaseRequest wish = request(row, Emphasis::DotProductSet);
     for (wish.data_set = 0; wish.data_set < 6; ++wish.data_set) add_one(wish, TestKind::Positive);
   }
@@ -117,7 +144,8 @@ Random random(0, fmt::format("{} {} {} {} {} {}", entry_.name, to_string(*wish.r
     // What a device lacks is not written in a file.
     if (rule.name == "UnsupportedFeature") return;
     const bool is_limit = rule.kind == Rule::Kind::LevelCheck || rule.name == "MaxNesting";
-    if (rule.kind == Rule::Kind::ErrorIf && wanted(TestKind::ErrorIf)) add_broken(rule, CaseKind::ErrorIf, TestKind::ErrorIf);
+    if (rule.kind == Rule::Kind::ErrorIf && wanted(TestKind::ErrorIf))
+      add_broken(rule, CaseKind::ErrorIf, TestKind::ErrorIf);
     if (smoke() && !options_.filter.kinds.contains(TestKind::Level)) return;
     if (is_limit && entry_.op != Op::Custom && wanted(TestKind::Level)) {
       for (const TypeRow* row : {rows_.front(), rows_.back()}) {
@@ -133,7 +161,8 @@ Random random(0, fmt::format("{} {} {} {} {} {}", entry_.name, to_string(*wish.r
     }
   }
 
-  /// One test for each row in a full suite; otherwise for the first row that allows one, and the last.
+  /// One test for each row in a full suite; otherwise for the first row that allows one, and the
+  /// last.
   void add_broken(const Rule& rule, CaseKind kind, TestKind test_kind) {
     for (const Broken needed : {Broken::Alone, Broken::WithOthers}) {
       const auto add_for = [&](const TypeRow* row) {
@@ -150,7 +179,8 @@ Random random(0, fmt::format("{} {} {} {} {} {}", entry_.name, to_string(*wish.r
       const auto first = std::ranges::find_if(rows_, add_for);
       if (first == rows_.end()) continue;
       if (options_.size == SuiteSize::Full) std::for_each(first + 1, rows_.end(), add_for);
-      if (options_.size == SuiteSize::Conformance) (void)std::find_if(rows_.rbegin(), std::make_reverse_iterator(first + 1), add_for);
+      if (options_.size == SuiteSize::Conformance)
+        (void)std::find_if(rows_.rbegin(), std::make_reverse_iterator(first + 1), add_for);
       return;
     }
   }
@@ -161,7 +191,7 @@ Random random(0, fmt::format("{} {} {} {} {} {}", entry_.name, to_string(*wish.r
   std::vector<const TypeRow*> rows_;
   std::unique_ptr<Draft> draft_;
   std::set<std::string> names_;
-  
+
   std::vector<PlannedTest> tests_;
 };
 
@@ -174,8 +204,13 @@ std::vector<PlannedTest> plan_frameworks(const SuiteOptions& options) {
     Random random(0, name);
     const Graph graph = frameworks::make_case(name, options.version, random).graph;
     const Block& block = graph.main();
-    const bool has_op = filter.ops.empty() || std::ranges::any_of(block.operators, [&](const Operator& node) { return filter.ops.contains(node.op); });
-    if (has_op && keeps(filter, TestKind::Framework, {block.values[block.inputs[0]].type}, needed_features(graph)) &&
+    const bool has_op =
+        filter.ops.empty() || std::ranges::any_of(block.operators, [&](const Operator& node) {
+          return filter.ops.contains(node.op);
+        });
+    if (has_op &&
+        keeps(filter, TestKind::Framework, {block.values[block.inputs[0]].type},
+              needed_features(graph)) &&
         options.limits.allow_sizes_of(graph) && validate(graph, {options.limits.level}).valid()) {
       tests.push_back({name, "frameworks/tflite/operators/" + name});
     }

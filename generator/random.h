@@ -24,7 +24,8 @@ class Random {
   int64_t between(int64_t least, int64_t most) {
     __extension__ using Wide = unsigned __int128;
     const Wide span = Wide{static_cast<uint64_t>(most) - static_cast<uint64_t>(least)} + 1;
-    return static_cast<int64_t>(static_cast<uint64_t>(least) + static_cast<uint64_t>((next() * span) >> 64));
+    return static_cast<int64_t>(static_cast<uint64_t>(least) +
+                                static_cast<uint64_t>((next() * span) >> 64));
   }
 
   size_t index(size_t count) { return between(0, static_cast<int64_t>(count) - 1); }
@@ -36,7 +37,9 @@ class Random {
   }
 
   template <typename List>
-  auto among(const List& options) { return options[index(std::size(options))]; }
+  auto among(const List& options) {
+    return options[index(std::size(options))];
+  }
 
  private:
   uint64_t state_;

@@ -20,14 +20,20 @@ void apply_config(const Json& config, DeviceLimits& limits, TestFilter& filter) 
   if (!config.is_object()) throw Error("a configuration must be a JSON object");
   Level& level = limits.level;
   const std::map<std::string, int64_t*> numbers{
-      {"max_rank", &level.max_rank}, {"max_kernel", &level.max_kernel}, {"max_stride", &level.max_stride},
-      {"max_scale", &level.max_scale}, {"max_nesting", &level.max_nesting}, {"max_tensor_list_size", &level.max_tensor_list_size},
-      {"max_dimension", &limits.max_dimension}, {"max_elements", &limits.max_elements}};
+      {"max_rank", &level.max_rank},
+      {"max_kernel", &level.max_kernel},
+      {"max_stride", &level.max_stride},
+      {"max_scale", &level.max_scale},
+      {"max_nesting", &level.max_nesting},
+      {"max_tensor_list_size", &level.max_tensor_list_size},
+      {"max_dimension", &limits.max_dimension},
+      {"max_elements", &limits.max_elements}};
   for (const auto& item : config.items()) {
     const std::string& key = item.key();
     const auto names = [&] { return get_or<std::vector<std::string>>(config, key.c_str()); };
     if (const auto number = numbers.find(key); number != numbers.end()) {
-      if (!item.value().is_number_integer() || item.value() < 1 || item.value() > INT32_MAX) throw Error("'{}' must be a whole number from 1 to 2^31 - 1", key);
+      if (!item.value().is_number_integer() || item.value() < 1 || item.value() > INT32_MAX)
+        throw Error("'{}' must be a whole number from 1 to 2^31 - 1", key);
       *number->second = std::min(*number->second, item.value().get<int64_t>());
     } else if (key == "ops") {
       narrow(filter.ops, parse_operators(names()), key);
@@ -47,7 +53,8 @@ void apply_config(const Json& config, DeviceLimits& limits, TestFilter& filter) 
 bool DeviceLimits::allow_sizes_of(const Graph& graph) const {
   return std::ranges::all_of(graph.main().values, [&](const Value& value) {
     return element_count(value.shape) <= max_elements &&
-           (value.type == DType::ShapeValue || std::ranges::all_of(value.shape, [&](int64_t size) { return size <= max_dimension; }));
+           (value.type == DType::ShapeValue ||
+            std::ranges::all_of(value.shape, [&](int64_t size) { return size <= max_dimension; }));
   });
 }
 

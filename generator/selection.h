@@ -33,7 +33,8 @@ struct TestFilter {
 std::set<Op> parse_operators(const std::vector<std::string>& names);
 std::set<DType> parse_dtypes(const std::vector<std::string>& names);
 
-/// Applies a --config file, as docs/suites.md describes it. What `filter` already narrows stays narrow.
+/// Applies a --config file, as docs/suites.md describes it. What `filter` already narrows stays
+/// narrow.
 void read_device_config(const Path& path, DeviceLimits& limits, TestFilter& filter);
 
 }  // namespace tosavec

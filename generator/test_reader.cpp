@@ -14,11 +14,14 @@
 namespace tosavec {
 namespace {
 
-Json member(const Json& object, const std::string& key) { return get_or<Json>(object, key.c_str(), Json::object()); }
+Json member(const Json& object, const std::string& key) {
+  return get_or<Json>(object, key.c_str(), Json::object());
+}
 
 /// What a name such as add_ERRORIF_RankMismatch_3_i32 promises.
 Verdict verdict_in_name(const std::string& name) {
-  for (const auto& [marker, kind] : {std::pair{std::string("_ERRORIF_"), Verdict::Kind::Error}, {"_UNPREDICTABLE_", Verdict::Kind::Unpredictable}}) {
+  for (const auto& [marker, kind] : {std::pair{std::string("_ERRORIF_"), Verdict::Kind::Error},
+                                     {"_UNPREDICTABLE_", Verdict::Kind::Unpredictable}}) {
     if (const size_t at = name.find(marker); at != std::string::npos) {
       const size_t start = at + marker.size();
       return {kind, name.substr(start, name.find('_', start) - start)};
@@ -29,20 +32,24 @@ Verdict verdict_in_name(const std::string& name) {
 
 class Reader {
  public:
-  Reader(const TestLocation& location, const ReadOptions& options) : location_(location), options_(options), folder_(location.file.parent_path()) {}
+  Reader(const TestLocation& location, const ReadOptions& options)
+      : location_(location), options_(options), folder_(location.file.parent_path()) {}
 
   StoredTest read() && {
     test_.name = location_.name;
     test_.expected = verdict_in_name(location_.name);
-    if (test_.expected.valid()) test_.expected = verdict_in_name(std::filesystem::absolute(folder_ / "x").parent_path().filename().string());
+    if (test_.expected.valid())
+      test_.expected = verdict_in_name(
+          std::filesystem::absolute(folder_ / "x").parent_path().filename().string());
     Path graph_file = location_.file;
     if (is_description(location_.file)) graph_file = read_description();
+    test_.graph_stem = graph_file.stem().string();
     test_.graph = read_graph(graph_file, options_.version);
     with_place(location_.file.string(), [&] {
       complete_constants();
       name_outputs();
     });
-    if (options_.graph_only) return std::move(test_);
+
     read_inputs();
     read_expected_outputs();
     return std::move(test_);
@@ -57,13 +64,17 @@ class Reader {
       data_descriptions_ = member(member(meta, "data_gen"), "tensors");
       const Json compliance = member(member(meta, "compliance"), "tensors");
       if (!compliance.empty()) test_.bounds = read_compliance(compliance.front());
-      const auto tagged = [&](std::string_view tag) { return std::ranges::count(description_.tag, tag) > 0; };
-      const Verdict::Kind kind = tagged(kUnpredictableTag) ? Verdict::Kind::Unpredictable
-                                 : description_.expected_failure ? Verdict::Kind::Error : Verdict::Kind::Valid;
+      const auto tagged = [&](std::string_view tag) {
+        return std::ranges::count(description_.tag, tag) > 0;
+      };
+      const Verdict::Kind kind = tagged(kUnpredictableTag)       ? Verdict::Kind::Unpredictable
+                                 : description_.expected_failure ? Verdict::Kind::Error
+                                                                 : Verdict::Kind::Valid;
       if (kind != test_.expected.kind) test_.expected = {kind};
       if (tagged(kLevelNoneTag)) test_.level = kLevelNone;
       const Path named = folder_ / description_.tosa_file;
-      return location_.graph.empty() ? find_either_form(named, ".tosa").value_or(named) : location_.graph;
+      return location_.graph.empty() ? find_either_form(named, ".tosa").value_or(named)
+                                     : location_.graph;
     });
   }
 
@@ -71,8 +82,10 @@ class Reader {
 
   /// The value's place among `ids`.
   size_t place_of(const std::string& name, const ValueIds& ids, const char* what) {
-    const auto found = std::ranges::find(ids, name, [&](ValueId id) { return block().values[id].name; });
-    if (found == ids.end() && test_.expected.valid()) throw Error("{}: the graph has no {} '{}'", location_.file.string(), what, name);
+    const auto found =
+        std::ranges::find(ids, name, [&](ValueId id) { return block().values[id].name; });
+    if (found == ids.end() && test_.expected.valid())
+      throw Error("{}: the graph has no {} '{}'", location_.file.string(), what, name);
     return found - ids.begin();
   }
 
@@ -80,7 +93,8 @@ class Reader {
     const std::string& name = block().values[id].name;
     DescribedData made{{}, false};
     if (data_descriptions_.contains(name)) {
-      made = with_place("meta.data_gen of '" + name + "'", [&] { return described_data(test_.graph, id, data_descriptions_[name]); });
+      made = with_place("meta.data_gen of '" + name + "'",
+                        [&] { return described_data(test_.graph, id, data_descriptions_[name]); });
     } else {
       made.data = plausible_data(test_.graph, id, options_.seed);
     }
@@ -93,26 +107,33 @@ class Reader {
     const std::vector<bool> constants = find_constants(block());
     for (ValueId id = 0; id < constants.size(); ++id) {
       Value& value = block().values[id];
-      if (constants[id] && !value.data && data_descriptions_.contains(value.name)) value.data = make_data(id);
+      if (constants[id] && !value.data && data_descriptions_.contains(value.name))
+        value.data = make_data(id);
     }
   }
 
   void name_outputs() {
-    for (const ValueId id : block().outputs) test_.output_files.push_back(file_stem_for(block().values[id].name) + ".npy");
+    for (const ValueId id : block().outputs)
+      test_.output_files.push_back(file_stem_for(block().values[id].name) + ".npy");
     for (size_t i = 0; i < description_.variable_name.size(); ++i) {
-      test_.variable_files.emplace_back(description_.variable_name[i], description_.variable_file[i]);
+      test_.variable_files.emplace_back(description_.variable_name[i],
+                                        description_.variable_file[i]);
     }
   }
 
   void read_inputs() {
     test_.inputs = take_inputs(test_.graph);
-    // A graph that is refused before it runs needs no inputs, and may declare ones too large to have.
-    if (!validate(test_.graph, {kLevelNone}).valid() || (!test_.expected.valid() && !validate(test_.graph).valid())) {
+    // A graph that is refused before it runs needs no inputs, and may declare ones too large to
+    // have.
+    if (!validate(test_.graph, {kLevelNone}).valid() ||
+        (!test_.expected.valid() && !validate(test_.graph).valid())) {
       return read_stored_inputs(false);
     }
     read_stored_inputs(true);
     for (size_t i = 0; i < test_.inputs.size(); ++i) {
-      if (!test_.inputs[i]) test_.inputs[i] = with_place(location_.file.string(), [&] { return make_data(block().inputs[i]); });
+      if (!test_.inputs[i])
+        test_.inputs[i] =
+            with_place(location_.file.string(), [&] { return make_data(block().inputs[i]); });
     }
   }
 
@@ -123,7 +144,9 @@ class Reader {
       if (place == test_.inputs.size() || !file) continue;
       const Tensor stored = read_tensor(*file);
       try {
-        test_.inputs[place] = with_place(file->string(), [&] { return from_file_type(stored, test_.graph, block().inputs[place]); });
+        test_.inputs[place] = with_place(file->string(), [&] {
+          return from_file_type(stored, test_.graph, block().inputs[place]);
+        });
       } catch (const Error&) {
         // The misfit may be the very thing that an ERRORIF test is about.
         if (must_fit) throw;
@@ -139,12 +162,15 @@ class Reader {
       test_.output_files[place] = description_.ofm_file[i];
       if (!test_.expected.valid()) continue;
       const bool listed = !description_.expected_result_file.empty();
-      const Path named = folder_ / (listed ? description_.expected_result_file[i] : expected_file_name(description_.ofm_name[i]));
+      const Path named = folder_ / (listed ? description_.expected_result_file[i]
+                                           : expected_file_name(description_.ofm_name[i]));
       const std::optional<Path> file = find_either_form(named, ".npy");
-      if (file || listed) expected[place] = read_value(file.value_or(named), test_.graph, block().outputs[place]);
+      if (file || listed)
+        expected[place] = read_value(file.value_or(named), test_.graph, block().outputs[place]);
     }
     // Results belong to the inputs that they were made from.
-    if (std::ranges::any_of(expected, &Tensor::operator bool) && test_.invented.empty()) test_.expected_outputs = expected;
+    if (std::ranges::any_of(expected, &Tensor::operator bool) && test_.invented.empty())
+      test_.expected_outputs = expected;
   }
 
   const TestLocation& location_;
@@ -157,12 +183,15 @@ class Reader {
 
 }  // namespace
 
-bool is_description(const Path& file) { return file.filename().string().starts_with("desc") && file.extension() == ".json"; }
+bool is_description(const Path& file) {
+  return file.filename().string().starts_with("desc") && file.extension() == ".json";
+}
 
 std::optional<Path> find_either_form(const Path& path, std::string_view binary_ending) {
   std::error_code failure;
   if (std::filesystem::exists(path, failure)) return path;
-  const Path twin = Path(path).replace_extension(path.extension() == ".json" ? binary_ending : ".json");
+  const Path twin =
+      Path(path).replace_extension(path.extension() == ".json" ? binary_ending : ".json");
   return std::filesystem::exists(twin, failure) ? std::optional(twin) : std::nullopt;
 }
 
@@ -171,6 +200,8 @@ Tensor read_value(const Path& file, const Graph& graph, ValueId id) {
   return with_place(file.string(), [&] { return from_file_type(stored, graph, id); });
 }
 
-StoredTest read_test(const TestLocation& location, const ReadOptions& options) { return Reader(location, options).read(); }
+StoredTest read_test(const TestLocation& location, const ReadOptions& options) {
+  return Reader(location, options).read();
+}
 
 }  // namespace tosavec

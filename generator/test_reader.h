@@ -30,11 +30,11 @@ struct ReadOptions {
   std::optional<Version> version;
   /// For inputs that are missing.
   uint64_t seed = 0;
-  /// Reads neither inputs nor expected results.
-  bool graph_only = false;
 };
 
 struct StoredTest : TestCase {
+  /// The name of its graph's file, without the ending.
+  std::string graph_stem;
   /// For each output of the graph, the name of the file that a run is to write.
   std::vector<std::string> output_files;
   /// The same for each variable that the description lists, by the name of its tensor.
@@ -48,8 +48,8 @@ struct StoredTest : TestCase {
 /// Throws Error, naming the file, or Unsupported.
 StoredTest read_test(const TestLocation& location, const ReadOptions& options = {});
 
-/// `path`, or its twin with the other ending if only that exists: suites ship JSON under the names of
-/// binaries.
+/// `path`, or its twin with the other ending if only that exists: suites ship JSON under the names
+/// of binaries.
 std::optional<Path> find_either_form(const Path& path, std::string_view binary_ending);
 
 /// A tensor file as the value `id` of the entry block.

@@ -16,7 +16,9 @@ constexpr int kManifestFormat = 1;
 
 Json manifest_header() { return {{"generator", "tosavec"}, {"format", kManifestFormat}}; }
 
-std::string checksum(std::string_view bytes) { return fmt::format("{:016x}", XXH64(bytes.data(), bytes.size(), 0)); }
+std::string checksum(std::string_view bytes) {
+  return fmt::format("{:016x}", XXH64(bytes.data(), bytes.size(), 0));
+}
 
 /// Empty if there is none.
 Json read_manifest(const Path& folder) {
@@ -26,7 +28,8 @@ Json read_manifest(const Path& folder) {
   if (!manifest.is_object() || manifest.value("generator", Json()) != "tosavec") {
     throw Error("{}: tosavec did not write this file, and will not overwrite it", file.string());
   }
-  if (manifest.value("format", Json()) != kManifestFormat) throw Error("{}: a later tosavec wrote this file", file.string());
+  if (manifest.value("format", Json()) != kManifestFormat)
+    throw Error("{}: a later tosavec wrote this file", file.string());
   return manifest;
 }
 
@@ -47,10 +50,12 @@ Contents inspect(const Path& folder, const Files& files) {
     const std::string bytes = known && entry.is_regular_file() ? read_file(entry.path()) : "";
     if (wanted != files.end() && wanted->second == bytes) {
       ++contents.up_to_date;
-    } else if (name == kManifestName || (recorded != checksums.end() && recorded->second == checksum(bytes))) {
+    } else if (name == kManifestName ||
+               (recorded != checksums.end() && recorded->second == checksum(bytes))) {
       ++contents.stale;
     } else if (wanted != files.end()) {
-      throw Error("{}: tosavec did not write this file as it is now, and will not overwrite it", entry.path().string());
+      throw Error("{}: tosavec did not write this file as it is now, and will not overwrite it",
+                  entry.path().string());
     } else {
       contents.foreign.push_back(entry.path());
     }
@@ -68,14 +73,16 @@ bool install(const Path& folder, const Path& staging, const Files& files) {
   fs::create_directory(staging);
   for (const auto& [name, bytes] : files) write_file(staging / name, bytes);
   for (const Path& file : contents.foreign) {
-    fs::copy(file, staging / file.filename(), fs::copy_options::recursive | fs::copy_options::copy_symlinks);
+    fs::copy(file, staging / file.filename(),
+             fs::copy_options::recursive | fs::copy_options::copy_symlinks);
   }
   if (!existed) {
     fs::rename(staging, folder);
     return true;
   }
   if (renameat2(AT_FDCWD, staging.c_str(), AT_FDCWD, folder.c_str(), RENAME_EXCHANGE) != 0) {
-    throw Error("{}: cannot replace it in one step ({}): remove it first", folder.string(), std::generic_category().message(errno));
+    throw Error("{}: cannot replace it in one step ({}): remove it first", folder.string(),
+                std::generic_category().message(errno));
   }
   fs::remove_all(staging);
   return true;

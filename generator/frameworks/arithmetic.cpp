@@ -13,15 +13,19 @@ Shape second_shape(Shape shape, const std::string& variant) {
 }
 
 /// A function into [-1, 1], whose output scale TFLite fixes. Its input spans about `reach`.
-void activation(Lowering& g, const Shape& shape, double reach, Quantization int8_output, double (*function)(double)) {
+void activation(Lowering& g, const Shape& shape, double reach, Quantization int8_output,
+                double (*function)(double)) {
   const Quantized x = g.input(shape, g.quantization(reach));
   if (g.type == DType::Int8) {
     const ValueId y = g.table(x.id, [&](int64_t value) {
-      return function(static_cast<double>(value - x.zero_point()) * x.scale()) / int8_output.scale + static_cast<double>(int8_output.zero_point);
+      return function(static_cast<double>(value - x.zero_point()) * x.scale()) / int8_output.scale +
+             static_cast<double>(int8_output.zero_point);
     });
     return g.output({y, int8_output});
   }
-  const ValueId y = g.table(x.id, [&](int64_t step) { return 32768 * function(static_cast<double>(step) * 128 * x.scale()); });
+  const ValueId y = g.table(x.id, [&](int64_t step) {
+    return 32768 * function(static_cast<double>(step) * 128 * x.scale());
+  });
   g.output(g.narrow(y, 0x1p-22, {0x1p-15, 0}));
 }
 
@@ -41,13 +45,17 @@ std::pair<ValueId, ValueId> normalized(Lowering& g, ValueId sum) {
   return {shift_left(g, sum, g.apply(Op::Sub, {zeros, g.scalar(1, sum)})), zeros};
 }
 
-/// e^x with 31 fractional bits, looked up a byte at a time; then the sum's reciprocal by Newton's method.
+/// e^x with 31 fractional bits, looked up a byte at a time; then the sum's reciprocal by Newton's
+/// method.
 void softmax_int8(Lowering& g, const Quantized& x, const Attributes& last_axis) {
-  const ValueId index = g.rescale(below_maximum(g, x, last_axis), {128}, 0, DType::Int16, 0, RoundingMode::Single);
+  const ValueId index =
+      g.rescale(below_maximum(g, x, last_axis), {128}, 0, DType::Int16, 0, RoundingMode::Single);
   const auto byte = [&](int number) {
     return g.table(index, [&](int64_t step) {
-      const double power = 0x1p31 * portable_exp(static_cast<double>(std::min<int64_t>(step, 0)) * x.scale());
-      return static_cast<double>((std::min<int64_t>(std::llround(power), INT32_MAX) >> (8 * number)) & 0xFF);
+      const double power =
+          0x1p31 * portable_exp(static_cast<double>(std::min<int64_t>(step, 0)) * x.scale());
+      return static_cast<double>(
+          (std::min<int64_t>(std::llround(power), INT32_MAX) >> (8 * number)) & 0xFF);
     });
   };
   ValueId power = g.shift_right_rounding(byte(0), g.scalar(7, index));
@@ -55,7 +63,8 @@ void softmax_int8(Lowering& g, const Quantized& x, const Attributes& last_axis) 
     const ValueId part = byte(number);
     power = g.apply(Op::Add, {power, shift_left(g, part, g.scalar(8 * number - 7, index))});
   }
-  const auto [half_sum, zeros] = normalized(g, g.apply(Op::ReduceSum, {g.shift_right_rounding(power, g.scalar(12, index))}, last_axis));
+  const auto [half_sum, zeros] = normalized(
+      g, g.apply(Op::ReduceSum, {g.shift_right_rounding(power, g.scalar(12, index))}, last_axis));
   // The first guess is 48/17 - 32/17 x, with 29 fractional bits.
   ValueId guess = g.multiply(half_sum, g.scalar(-(int64_t{32} << 29) / 17, index), 31);
   guess = g.apply(Op::Add, {guess, g.scalar((int64_t{48} << 29) / 17, index)});
@@ -66,7 +75,8 @@ void softmax_int8(Lowering& g, const Quantized& x, const Attributes& last_axis) 
     guess = g.apply(Op::Add, {guess, g.multiply(correction, g.scalar(4, index), 0)});
   }
   const ValueId quotient = g.multiply(power, guess, 31);
-  const ValueId result = g.shift_right_rounding(quotient, g.apply(Op::Sub, {g.scalar(33, index), zeros}));
+  const ValueId result =
+      g.shift_right_rounding(quotient, g.apply(Op::Sub, {g.scalar(33, index), zeros}));
   g.output(g.narrow(result, 0x1p-8, {0x1p-8, -128}));
 }
 
@@ -74,17 +84,23 @@ void softmax_int8(Lowering& g, const Quantized& x, const Attributes& last_axis) 
 void softmax_int16(Lowering& g, const Quantized& x, const Attributes& last_axis) {
   const auto look_up = [&](ValueId centred, const std::function<double(double)>& of_fraction) {
     const ValueId index = g.rescale(centred, {1}, 0, DType::Int16, 0, RoundingMode::Single);
-    const ValueId value = g.table(index, [&](int64_t step) { return 32768 * of_fraction(static_cast<double>(step + 256) / 512); });
+    const ValueId value = g.table(index, [&](int64_t step) {
+      return 32768 * of_fraction(static_cast<double>(step + 256) / 512);
+    });
     return g.shift_right_rounding(value, g.scalar(7, value));
   };
-  const ValueId scaled = g.rescale(below_maximum(g, x, last_axis), {x.scale() * 65535 / 10}, 0, DType::Int32, 0);
-  const ValueId power = look_up(g.apply(Op::Add, {scaled, g.scalar(32767, scaled)}), [](double t) { return portable_exp(10 * t - 10); });
+  const ValueId scaled =
+      g.rescale(below_maximum(g, x, last_axis), {x.scale() * 65535 / 10}, 0, DType::Int32, 0);
+  const ValueId power = look_up(g.apply(Op::Add, {scaled, g.scalar(32767, scaled)}),
+                                [](double t) { return portable_exp(10 * t - 10); });
   const auto [sum, zeros] = normalized(g, g.apply(Op::ReduceSum, {power}, last_axis));
   const ValueId excess = g.apply(Op::Sub, {sum, g.scalar(1 << 30, sum)});
   const ValueId fraction = g.shift_right_rounding(excess, g.scalar(14, sum));
-  const ValueId reciprocal = look_up(g.apply(Op::Sub, {fraction, g.scalar(32768, sum)}), [](double t) { return 1 / (1 + t); });
+  const ValueId reciprocal = look_up(g.apply(Op::Sub, {fraction, g.scalar(32768, sum)}),
+                                     [](double t) { return 1 / (1 + t); });
   const ValueId product = g.multiply(reciprocal, power, 0);
-  const ValueId result = g.shift_right_rounding(product, g.apply(Op::Sub, {g.scalar(31, sum), zeros}));
+  const ValueId result =
+      g.shift_right_rounding(product, g.apply(Op::Sub, {g.scalar(31, sum), zeros}));
   g.output(g.narrow(result, 0x1p-15, {0x1p-15, 0}));
 }
 
@@ -94,8 +110,10 @@ void add(Lowering& g, const Shape& shape, const std::string& variant) {
   const Quantized a = g.input(shape, g.quantization(2));
   const Quantized b = g.input(second_shape(shape, variant), g.quantization(3));
   // Both are brought to one scale, with room to spare below the point.
-  const double common = 2 * std::max(a.scale(), b.scale()) / (g.type == DType::Int8 ? 0x1p20 : 0x1p15);
-  const ValueId sum = g.apply(Op::Add, {g.widen(a, a.scale() / common), g.widen(b, b.scale() / common)});
+  const double common =
+      2 * std::max(a.scale(), b.scale()) / (g.type == DType::Int8 ? 0x1p20 : 0x1p15);
+  const ValueId sum =
+      g.apply(Op::Add, {g.widen(a, a.scale() / common), g.widen(b, b.scale() / common)});
   g.output(g.narrow(sum, common, g.quantization(5)));
 }
 
@@ -119,7 +137,10 @@ void leaky_relu(Lowering& g, const Shape& shape, const std::string& /*variant*/)
   const Quantization result = g.quantization(2);
   const ValueId wide = g.widen(x);
   const ValueId is_positive = g.apply(Op::GreaterEqual, {wide, g.scalar(0, wide)}, {}, DType::Bool);
-  const auto scaled = [&](double slope) { return g.rescale(x.id, {slope * x.scale() / result.scale}, x.zero_point(), g.type, result.zero_point); };
+  const auto scaled = [&](double slope) {
+    return g.rescale(x.id, {slope * x.scale() / result.scale}, x.zero_point(), g.type,
+                     result.zero_point);
+  };
   g.output({g.apply(Op::Select, {is_positive, scaled(1), scaled(kAlpha)}, {}, g.type), result});
 }
 

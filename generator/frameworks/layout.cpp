@@ -6,7 +6,9 @@
 namespace tosavec::frameworks {
 namespace {
 
-int64_t axis_of(const Shape& shape, const std::string& variant) { return variant == "last" ? std::ssize(shape) - 1 : 0; }
+int64_t axis_of(const Shape& shape, const std::string& variant) {
+  return variant == "last" ? std::ssize(shape) - 1 : 0;
+}
 
 ValueId slice(Lowering& g, ValueId id, int64_t axis, int64_t start, int64_t size) {
   Ints starts(g.shape_of(id).size());
@@ -21,8 +23,10 @@ ValueId slice(Lowering& g, ValueId id, int64_t axis, int64_t start, int64_t size
 void concatenation(Lowering& g, const Shape& shape, const std::string& variant) {
   const Quantized a = g.input(shape, g.quantization(2));
   const Quantized b = g.input(shape, g.quantization(1.5));
-  const ValueId like_a = g.rescale(b.id, {b.scale() / a.scale()}, b.zero_point(), g.type, a.zero_point());
-  g.output({g.apply(Op::Concat, {a.id, like_a}, {.axis = axis_of(shape, variant)}), a.quantization});
+  const ValueId like_a =
+      g.rescale(b.id, {b.scale() / a.scale()}, b.zero_point(), g.type, a.zero_point());
+  g.output(
+      {g.apply(Op::Concat, {a.id, like_a}, {.axis = axis_of(shape, variant)}), a.quantization});
 }
 
 void pack(Lowering& g, const Shape& shape, const std::string& variant) {
@@ -34,7 +38,8 @@ void pack(Lowering& g, const Shape& shape, const std::string& variant) {
   const ValueId y = g.reshape(g.apply(Op::Concat, inputs), stacked);
   if (variant != "last") return g.output({y, quantization});
   Ints perms;
-  for (size_t axis = 1; axis <= stacked.size(); ++axis) perms.push_back(static_cast<int64_t>(axis % stacked.size()));
+  for (size_t axis = 1; axis <= stacked.size(); ++axis)
+    perms.push_back(static_cast<int64_t>(axis % stacked.size()));
   g.output({g.apply(Op::Transpose, {y}, {.perms = perms}), quantization});
 }
 
@@ -47,7 +52,8 @@ void split(Lowering& g, const Shape& shape, const std::string& variant) {
   const Quantized x = g.input(shape, g.quantization(2));
   const int64_t axis = axis_of(shape, variant);
   if (shape[axis] % 2 != 0) throw Error("its axis {} cannot be split in two", axis);
-  for (const int64_t half : {0, 1}) g.output({slice(g, x.id, axis, half * shape[axis] / 2, shape[axis] / 2), x.quantization});
+  for (const int64_t half : {0, 1})
+    g.output({slice(g, x.id, axis, half * shape[axis] / 2, shape[axis] / 2), x.quantization});
 }
 
 /// Every second element from the second on: the axis is folded in two, and one half is sliced out.

@@ -11,7 +11,9 @@
 namespace tosavec::frameworks {
 
 Lowering::Lowering(const Version& version, DType stored_type, Random& stream)
-    : type(stored_type == DType::Int16 ? DType::Int16 : DType::Int8), random(stream), is_unsigned_(stored_type == DType::UInt8) {
+    : type(stored_type == DType::Int16 ? DType::Int16 : DType::Int8),
+      random(stream),
+      is_unsigned_(stored_type == DType::UInt8) {
   result_.graph.version = version;
 }
 
@@ -26,14 +28,20 @@ ValueId Lowering::change_sign(ValueId id, bool to_unsigned, int64_t signed_zero_
   const ValueId shift = zero_point(DType::Int8, 30);
   const ValueId with_sign = zero_point(DType::Int8, signed_zero_point);
   const ValueId without = zero_point(stored, signed_zero_point + 128);
-  return apply(Op::Rescale, {id, multiplier, shift, to_unsigned ? with_sign : without, to_unsigned ? without : with_sign},
-               {.scale32 = true, .input_unsigned = !to_unsigned, .output_unsigned = to_unsigned}, to_unsigned ? stored : DType::Int8);
+  return apply(
+      Op::Rescale,
+      {id, multiplier, shift, to_unsigned ? with_sign : without, to_unsigned ? without : with_sign},
+      {.scale32 = true, .input_unsigned = !to_unsigned, .output_unsigned = to_unsigned},
+      to_unsigned ? stored : DType::Int8);
 }
 
 Quantized Lowering::input(const Shape& shape, Quantization quantization) {
   const DType stored = is_unsigned_ && release() < 80 ? DType::UInt8 : type;
-  if (block().inputs.empty()) result_.input_quantization = {quantization.scale, quantization.zero_point + (is_unsigned_ ? 128 : 0)};
-  const ValueId id = block().add_input(fmt::format("TosaInput_{}", block().inputs.size()), stored, shape);
+  if (block().inputs.empty())
+    result_.input_quantization = {quantization.scale,
+                                  quantization.zero_point + (is_unsigned_ ? 128 : 0)};
+  const ValueId id =
+      block().add_input(fmt::format("TosaInput_{}", block().inputs.size()), stored, shape);
   fill::ordinary()(block().values[id].data = Tensor(stored, shape), random);
   return {is_unsigned_ ? change_sign(id, false, quantization.zero_point) : id, quantization};
 }
@@ -52,10 +60,12 @@ ValueId Lowering::scalar(int64_t value, ValueId like) {
 }
 
 ValueId Lowering::apply(Op op, const ValueIds& inputs, const Attributes& attrs, DType output_type) {
-  const ValueId id = block().add_value({"", output_type == DType::Unknown ? block().values[inputs[0]].type : output_type});
+  const ValueId id = block().add_value(
+      {"", output_type == DType::Unknown ? block().values[inputs[0]].type : output_type});
   const Operator& node = block().operators.emplace_back(Operator{op, attrs, inputs, {id}});
   const std::optional<Shape> inferred = info(op).infer({result_.graph, block(), node, {}});
-  if (!inferred || element_count(*inferred) == 0) throw Error("its shape is too small for {}", info(op).name);
+  if (!inferred || element_count(*inferred) == 0)
+    throw Error("its shape is too small for {}", info(op).name);
   block().values[id].shape = *inferred;
   return id;
 }
@@ -67,13 +77,14 @@ ValueId Lowering::table(ValueId id, const std::function<double(int64_t)>& entry)
   Tensor entries(entry_type, {wide ? 513 : 256});
   for (int64_t i = 0; i < entries.size(); ++i) {
     const double value = std::round(entry(i - (wide ? 256 : 128)));
-    entries.set_number(i, std::clamp(value, static_cast<double>(range.min), static_cast<double>(range.max)));
+    entries.set_number(
+        i, std::clamp(value, static_cast<double>(range.min), static_cast<double>(range.max)));
   }
   return apply(Op::Table, {id, constant(entries)}, {}, wide ? DType::Int32 : DType::Int8);
 }
 
-ValueId Lowering::rescale(ValueId id, const std::vector<double>& scales, int64_t input_zp, DType output_type, int64_t output_zp,
-                          RoundingMode rounding) {
+ValueId Lowering::rescale(ValueId id, const std::vector<double>& scales, int64_t input_zp,
+                          DType output_type, int64_t output_zp, RoundingMode rounding) {
   const DType input_type = block().values[id].type;
   const bool scale32 = input_type != DType::Int48;
   const int bits = scale32 ? 31 : 15;
@@ -86,10 +97,16 @@ ValueId Lowering::rescale(ValueId id, const std::vector<double>& scales, int64_t
     shifts.push_back(bits - exponent);
   }
   const Shape channels{std::ssize(scales)};
-  return apply(Op::Rescale,
-               {id, constant(Tensor::of_integers(scale32 ? DType::Int32 : DType::Int16, channels, multipliers)),
-                constant(Tensor::of_integers(DType::Int8, channels, shifts)), zero_point(input_type, input_zp), zero_point(output_type, output_zp)},
-               {.rounding_mode = scale32 ? rounding : RoundingMode::Single, .scale32 = scale32, .per_channel = scales.size() > 1}, output_type);
+  return apply(
+      Op::Rescale,
+      {id,
+       constant(Tensor::of_integers(scale32 ? DType::Int32 : DType::Int16, channels, multipliers)),
+       constant(Tensor::of_integers(DType::Int8, channels, shifts)),
+       zero_point(input_type, input_zp), zero_point(output_type, output_zp)},
+      {.rounding_mode = scale32 ? rounding : RoundingMode::Single,
+       .scale32 = scale32,
+       .per_channel = scales.size() > 1},
+      output_type);
 }
 
 ValueId Lowering::widen(const Quantized& tensor, double scale) {
@@ -105,7 +122,8 @@ FrameworkCase Lowering::finish(const std::string& name) {
   int layers = 0;
   for (const bool constants : {false, true}) {
     for (Value& value : block().values) {
-      if (value.name.empty() && static_cast<bool>(value.data) == constants) value.name = fmt::format("layer_{}", layers++);
+      if (value.name.empty() && static_cast<bool>(value.data) == constants)
+        value.name = fmt::format("layer_{}", layers++);
     }
   }
   ValueIds by_name(block().values.size());

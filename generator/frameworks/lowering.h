@@ -16,8 +16,8 @@ struct Quantized {
   [[nodiscard]] int64_t zero_point() const { return quantization.zero_point; }
 };
 
-/// Builds one test's graph. Unsigned tensors are moved to INT8 on the way in and back on the way out,
-/// as TFLite's lowering does, so that the operators between see only signed ones.
+/// Builds one test's graph. Unsigned tensors are moved to INT8 on the way in and back on the way
+/// out, as TFLite's lowering does, so that the operators between see only signed ones.
 class Lowering {
  public:
   Lowering(const Version& version, DType stored_type, Random& stream);
@@ -37,19 +37,28 @@ class Lowering {
   ValueId constant(const Tensor& data);
   /// An INT32 of as many dimensions as `like`, to be broadcast against it.
   ValueId scalar(int64_t value, ValueId like);
-  ValueId zero_point(DType of_type, int64_t value) { return constant(Tensor::of_integers(of_type, {1}, {value})); }
+  ValueId zero_point(DType of_type, int64_t value) {
+    return constant(Tensor::of_integers(of_type, {1}, {value}));
+  }
   ValueId shape(const Ints& values) { return constant(shape_tensor(values)); }
 
   /// The output has the type of the first input unless one is given, and an inferred shape.
-  ValueId apply(Op op, const ValueIds& inputs, const Attributes& attrs = {}, DType output_type = DType::Unknown);
+  ValueId apply(Op op, const ValueIds& inputs, const Attributes& attrs = {},
+                DType output_type = DType::Unknown);
   ValueId reshape(ValueId id, const Shape& to) { return apply(Op::Reshape, {id, shape(to)}); }
-  ValueId multiply(ValueId a, ValueId b, int64_t shift) { return apply(Op::Mul, {a, b, zero_point(DType::Int8, shift)}, {}, DType::Int32); }
-  ValueId shift_right_rounding(ValueId value, ValueId amount) { return apply(Op::ArithmeticRightShift, {value, amount}, {.round = true}); }
-  /// An INT16 input gives an INT32 with 7 fractional bits. `entry(i)` is for the input i, or i * 128.
+  ValueId multiply(ValueId a, ValueId b, int64_t shift) {
+    return apply(Op::Mul, {a, b, zero_point(DType::Int8, shift)}, {}, DType::Int32);
+  }
+  ValueId shift_right_rounding(ValueId value, ValueId amount) {
+    return apply(Op::ArithmeticRightShift, {value, amount}, {.round = true});
+  }
+  /// An INT16 input gives an INT32 with 7 fractional bits. `entry(i)` is for the input i, or i *
+  /// 128.
   ValueId table(ValueId id, const std::function<double(int64_t)>& entry);
 
   /// One scale, or one for each channel.
-  ValueId rescale(ValueId id, const std::vector<double>& scales, int64_t input_zp, DType output_type, int64_t output_zp,
+  ValueId rescale(ValueId id, const std::vector<double>& scales, int64_t input_zp,
+                  DType output_type, int64_t output_zp,
                   RoundingMode rounding = RoundingMode::Double);
   /// To INT32, without its zero point.
   ValueId widen(const Quantized& tensor, double scale = 1);

@@ -17,7 +17,8 @@ std::vector<Shape> broadcast_shapes(Draft& c, size_t operands) {
     const int64_t axis = c.pick("broadcast axis", {-1, 0, 1, 2, 3, 4, 5, 6, 7});
     const size_t which = c.pick("broadcast operand", operands == 3 ? Ints{0, 1, 2} : Ints{1, 0});
     // After the single axes come a scalar, and two operands that are broadcast crosswise.
-    if (axis >= 0) masks[which] = axis == 6 ? all : axis == 7 ? all & 0x15 : 1 << (axis % shape.size());
+    if (axis >= 0)
+      masks[which] = axis == 6 ? all : axis == 7 ? all & 0x15 : 1 << (axis % shape.size());
     if (axis == 7) masks[(which + 1) % operands] = all & 0x2A;
   }
   masks = c.named("bcast", masks, Ints(operands));
@@ -35,14 +36,16 @@ using Adjust = std::function<void(double& a, double& b, Random&)>;
 /// Passes each pair of elements that meet through `adjust`, which may change either.
 void adjust_pairs(Tensor& a, Tensor& b, Random& random, const Adjust& adjust) {
   Shape shape = a.shape();
-  for (size_t axis = 0; axis < shape.size(); ++axis) shape[axis] = std::max(shape[axis], b.dim(axis));
+  for (size_t axis = 0; axis < shape.size(); ++axis)
+    shape[axis] = std::max(shape[axis], b.dim(axis));
   const int64_t count = element_count(shape);
   for (int64_t i = 0; i < count; ++i) {
     const auto index_in = [&](const Tensor& tensor) {
       if (tensor.size() == count) return i;
       int64_t index = 0;
       const Ints position = position_of(shape, i);
-      for (size_t axis = 0; axis < shape.size(); ++axis) index = index * tensor.dim(axis) + position[axis] % tensor.dim(axis);
+      for (size_t axis = 0; axis < shape.size(); ++axis)
+        index = index * tensor.dim(axis) + position[axis] % tensor.dim(axis);
       return index;
     };
     const int64_t a_index = index_in(a);
@@ -55,7 +58,8 @@ void adjust_pairs(Tensor& a, Tensor& b, Random& random, const Adjust& adjust) {
   }
 }
 
-/// Halves `b` until `result` fits 32 bits. That keeps the pairs before it legal, whatever is broadcast.
+/// Halves `b` until `result` fits 32 bits. That keeps the pairs before it legal, whatever is
+/// broadcast.
 Adjust until_fits(std::function<double(double, double)> result, bool same) {
   return [result = std::move(result), same](double& a, double& b, Random& /*random*/) {
     while (result(a, b) < INT32_MIN || result(a, b) > INT32_MAX) {
@@ -72,7 +76,8 @@ Adjust adjustment(const Draft& c, int shift, bool same, bool independent) {
   if (c.op() == Op::Sub && int32) return until_fits(std::minus<>(), same);
   if (c.op() == Op::Mul && shift > 0) {
     // FP64 rounds the product, so it is kept a little inside the range.
-    return until_fits([shift](double a, double b) { return std::ldexp(a * b, -shift) * (1 + 0x1p-31); }, same);
+    return until_fits(
+        [shift](double a, double b) { return std::ldexp(a * b, -shift) * (1 + 0x1p-31); }, same);
   }
   if (c.op() == Op::IntDiv) {
     return [](double& a, double& b, Random& /*random*/) {
@@ -93,10 +98,13 @@ Adjust adjustment(const Draft& c, int shift, bool same, bool independent) {
 }
 
 Fill second_data(const Draft& c, DataKind kind) {
-  if (c.op() == Op::ArithmeticRightShift || c.op() == Op::LogicalLeftShift || c.op() == Op::LogicalRightShift) {
-    return fill::integers(0, c.attrs.wide_domain && kind == DataKind::Extremes ? 31 : info(c.type()).bits - 1);
+  if (c.op() == Op::ArithmeticRightShift || c.op() == Op::LogicalLeftShift ||
+      c.op() == Op::LogicalRightShift) {
+    return fill::integers(
+        0, c.attrs.wide_domain && kind == DataKind::Extremes ? 31 : info(c.type()).bits - 1);
   }
-  if (c.op() == Op::IntDiv && kind == DataKind::Ordinary) return fill::mixed(fill::integers(-300, 300), fill::ordinary(), 3);
+  if (c.op() == Op::IntDiv && kind == DataKind::Ordinary)
+    return fill::mixed(fill::integers(-300, 300), fill::ordinary(), 3);
   return c.data();
 }
 
@@ -104,18 +112,23 @@ void binary(Draft& c) {
   const std::vector<Shape> shapes = broadcast_shapes(c, 2);
   const bool logical_shift = c.op() == Op::LogicalLeftShift || c.op() == Op::LogicalRightShift;
   c.attrs.wide_domain = c.release() < kRelease1 && (logical_shift || c.op() == Op::Pow);
-  if (c.op() == Op::ArithmeticRightShift) c.attrs.round = c.named_word("round", {"False", "True"}) == 1;
+  if (c.op() == Op::ArithmeticRightShift)
+    c.attrs.round = c.named_word("round", {"False", "True"}) == 1;
   if (c.op() == Op::Maximum || c.op() == Op::Minimum) c.choose_nan_mode();
   int shift = 0;
   if (c.op() == Op::Mul) {
-    shift = static_cast<int>(c.named_number("shift", c.type() == DType::Int32 ? c.around("shift", {0, 1, 15, 31, 32, 47, 62, 63}) : 0));
+    shift = static_cast<int>(c.named_number(
+        "shift", c.type() == DType::Int32 ? c.around("shift", {0, 1, 15, 31, 32, 47, 62, 63}) : 0));
   }
   const DataKind kind = c.named_data();
   const Fill second = second_data(c, kind);
-  const bool same = shapes[0] == shapes[1] && c.named_word("", {"", "same"}, c.wants(Emphasis::None) && c.pick("same", {0, 0, 1}) != 0) == 1;
+  const bool same = shapes[0] == shapes[1] &&
+                    c.named_word("", {"", "same"},
+                                 c.wants(Emphasis::None) && c.pick("same", {0, 0, 1}) != 0) == 1;
   const ValueId a = c.operand(c.type(), shapes[0], same ? second : c.data());
   const ValueId b = same ? a : c.operand(c.type(), shapes[1], second);
-  if (Adjust adjust = adjustment(c, shift, same, element_count(shapes[1]) >= element_count(shapes[0]))) {
+  if (Adjust adjust =
+          adjustment(c, shift, same, element_count(shapes[1]) >= element_count(shapes[0]))) {
     c.then([&c, a, b, same, adjust = std::move(adjust)](Random& random) {
       if (!same) return adjust_pairs(c.tensor(a), c.tensor(b), random, adjust);
       // In one tensor the second operand's value is written last, so it must carry either change.
@@ -142,7 +155,8 @@ void select(Draft& c) {
 
 void add_binary(Spaces& spaces) {
   for (const OperatorInfo& entry : all_operators()) {
-    if ((entry.group == "ew_binary" && entry.op != Op::Table) || entry.group == "comparison") spaces[entry.op] = binary;
+    if ((entry.group == "ew_binary" && entry.op != Op::Table) || entry.group == "comparison")
+      spaces[entry.op] = binary;
   }
   spaces[Op::Select] = select;
 }

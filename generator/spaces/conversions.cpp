@@ -15,9 +15,13 @@ Fill near_ties(DType to) {
       double tie = 0;
       if (is_float(to)) {
         const int fraction = info(to).fraction_bits;
-        const int top = std::min(std::ilogb(largest_finite(to)), from_float ? 15 : info(tensor.type()).bits - 2);
-        const auto exponent = static_cast<int>(random.between(from_float ? std::ilogb(smallest_normal(to)) - 2 : std::min(top, fraction + 1), top));
-        tie = std::ldexp(static_cast<double>(random.between(1 << fraction, (2 << fraction) - 1)) + 0.5, exponent - fraction);
+        const int top = std::min(std::ilogb(largest_finite(to)),
+                                 from_float ? 15 : info(tensor.type()).bits - 2);
+        const auto exponent = static_cast<int>(random.between(
+            from_float ? std::ilogb(smallest_normal(to)) - 2 : std::min(top, fraction + 1), top));
+        tie = std::ldexp(
+            static_cast<double>(random.between(1 << fraction, (2 << fraction) - 1)) + 0.5,
+            exponent - fraction);
       } else {
         const int64_t most = random.one_in(2) ? 8 : integer_range(to).max + 2;
         tie = static_cast<double>(random.between(0, most)) + 0.5;
@@ -25,7 +29,10 @@ Fill near_ties(DType to) {
       if (random.one_in(2)) tie = -tie;
       tensor.set_number(i, from_float ? tie : std::trunc(tie));
       // The neighbours of a tie, where the type has finite ones.
-      const bool has_neighbours = std::abs(tensor.number(i)) > 0 && std::abs(tensor.number(i)) < (from_float ? largest_finite(tensor.type()) : 100 + std::abs(tie) * 2);
+      const bool has_neighbours =
+          std::abs(tensor.number(i)) > 0 &&
+          std::abs(tensor.number(i)) <
+              (from_float ? largest_finite(tensor.type()) : 100 + std::abs(tie) * 2);
       if (has_neighbours) tensor.set_bits(i, tensor.bits(i) + random.between(-1, 1));
     }
   };
@@ -37,8 +44,10 @@ void cast(Draft& c) {
   c.name_type("out", to);
   const DataKind kind = c.named_data();
   Fill data = c.data();
-  if (kind == DataKind::Ordinary && (is_float(to) || is_float(c.type()))) data = fill::mixed(data, near_ties(to), 2);
-  if (kind == DataKind::Ordinary && to == DType::Bool) data = fill::mixed(data, fill::integers(0, 0), 2);
+  if (kind == DataKind::Ordinary && (is_float(to) || is_float(c.type())))
+    data = fill::mixed(data, near_ties(to), 2);
+  if (kind == DataKind::Ordinary && to == DType::Bool)
+    data = fill::mixed(data, fill::integers(0, 0), 2);
   const ValueId input = c.operand(c.type(), shape, data);
   c.apply({input});
   if (!is_float(c.type()) || is_float(to)) return;
@@ -75,7 +84,8 @@ Scale draw_scale(const Draft& c, Scaling scaling, Random& random) {
   }
   const int64_t gain = std::min(info(c.output_type()).bits, 20) - input_bits;
   const int64_t multiplier = random.between(most / 2 + 1, most);
-  return {multiplier, std::clamp<int64_t>(bits - gain + random.between(-1, 2), c.attrs.scale32 ? std::min(input_bits + 1, 32) : 2, 62)};
+  return {multiplier, std::clamp<int64_t>(bits - gain + random.between(-1, 2),
+                                          c.attrs.scale32 ? std::min(input_bits + 1, 32) : 2, 62)};
 }
 
 /// Draws each channel's scale, and brings the input within what that scale allows.
@@ -93,23 +103,32 @@ void set_scales(Draft& c, const ValueIds& ids, Scaling scaling, Random& random) 
   };
   const int64_t zero_point = read(c.tensor(ids[3]), 0);
   // With a gain near 1, larger values would all saturate.
-  const int64_t telling = scaling == Scaling::Ties ? int64_t{1} << info(c.output_type()).bits : INT64_MAX;
+  const int64_t telling =
+      scaling == Scaling::Ties ? int64_t{1} << info(c.output_type()).bits : INT64_MAX;
   for (int64_t i = 0; i < input.size(); ++i) {
     const int64_t shift = shifts.integer(i % shifts.size());
-    const double gain = std::ldexp(static_cast<double>(multipliers.integer(i % shifts.size())), static_cast<int>(-shift));
-    const int64_t most = c.attrs.scale32 ? (int64_t{1} << (shift - 1)) - 1 : static_cast<int64_t>(std::min((INT32_MAX - 65536.0) / std::max(gain, 0x1p-30), 0x1p48));
+    const double gain = std::ldexp(static_cast<double>(multipliers.integer(i % shifts.size())),
+                                   static_cast<int>(-shift));
+    const int64_t most = c.attrs.scale32
+                             ? (int64_t{1} << (shift - 1)) - 1
+                             : static_cast<int64_t>(std::min(
+                                   (INT32_MAX - 65536.0) / std::max(gain, 0x1p-30), 0x1p48));
     int64_t value = (read(input, i) - zero_point) % telling;
-    if (value > most || value < -most - (c.attrs.scale32 ? 1 : 0)) value = random.one_in(4) ? (value < 0 ? -most : most) : value % (most + 1);
+    if (value > most || value < -most - (c.attrs.scale32 ? 1 : 0))
+      value = random.one_in(4) ? (value < 0 ? -most : most) : value % (most + 1);
     input.set_integer(i, value + zero_point);
   }
 }
 
 void choose_rounding(Draft& c) {
   if (c.release() < kRelease1) {
-    if (c.named_number("dr", c.attrs.scale32 ? c.pick("double round", {0, 1}) : 0) != 0) c.attrs.rounding_mode = RoundingMode::Double;
+    if (c.named_number("dr", c.attrs.scale32 ? c.pick("double round", {0, 1}) : 0) != 0)
+      c.attrs.rounding_mode = RoundingMode::Double;
     return;
   }
-  const int64_t drawn = c.wants(Emphasis::Small) ? 0 : c.pick("rounding", c.attrs.scale32 ? Ints{0, 1, 2} : Ints{0, 1});
+  const int64_t drawn = c.wants(Emphasis::Small)
+                            ? 0
+                            : c.pick("rounding", c.attrs.scale32 ? Ints{0, 1, 2} : Ints{0, 1});
   c.attrs.rounding_mode = static_cast<RoundingMode>(1 + c.named_word("rm", {"S", "I", "D"}, drawn));
 }
 
@@ -128,19 +147,23 @@ void rescale(Draft& c) {
   const Shape shape = c.named_shape(c.any_shape(0));
   c.name_type("out", c.output_type());
   Attributes& attrs = c.attrs;
-  attrs.scale32 = c.named_number("sc", c.type() == DType::Int48 ? 0 : c.pick("scale32", {1, 0})) != 0;
+  attrs.scale32 =
+      c.named_number("sc", c.type() == DType::Int48 ? 0 : c.pick("scale32", {1, 0})) != 0;
   choose_rounding(c);
   const bool may_have_channels = !shape.empty() && shape.back() < 4096;
-  attrs.per_channel = c.named_number("pc", may_have_channels ? c.pick("per channel", {0, 1}) : 0) != 0;
+  attrs.per_channel =
+      c.named_number("pc", may_have_channels ? c.pick("per channel", {0, 1}) : 0) != 0;
   choose_signs(c);
-  const auto scaling = static_cast<Scaling>(c.named_word("", {"", "ties", "ends"}, c.wants(Emphasis::None) ? c.pick("scaling", {0, 1, 2}) : 0));
+  const auto scaling = static_cast<Scaling>(c.named_word(
+      "", {"", "ties", "ends"}, c.wants(Emphasis::None) ? c.pick("scaling", {0, 1, 2}) : 0));
   c.named_data();
   const Shape channels{attrs.per_channel && !shape.empty() ? shape.back() : 1};
-  const ValueIds inputs{c.operand(c.type(), shape, c.data()),
-                        c.parameter(attrs.scale32 ? DType::Int32 : DType::Int16, channels, fill::integers(0, 0)),
-                        c.parameter(DType::Int8, channels, fill::integers(0, 0)),
-                        c.zero_point("izp", c.type(), attrs.input_unsigned),
-                        c.zero_point("ozp", c.output_type(), attrs.output_unsigned)};
+  const ValueIds inputs{
+      c.operand(c.type(), shape, c.data()),
+      c.parameter(attrs.scale32 ? DType::Int32 : DType::Int16, channels, fill::integers(0, 0)),
+      c.parameter(DType::Int8, channels, fill::integers(0, 0)),
+      c.zero_point("izp", c.type(), attrs.input_unsigned),
+      c.zero_point("ozp", c.output_type(), attrs.output_unsigned)};
   c.then([&c, inputs, scaling](Random& random) { set_scales(c, inputs, scaling, random); });
   c.apply(inputs);
 }

@@ -15,9 +15,13 @@ class Subgraph {
  public:
   explicit Subgraph(std::string name) { block.name = std::move(name); }
 
-  ValueId input(DType type, const Shape& shape) { return block.add_input(next_name(), type, shape); }
+  ValueId input(DType type, const Shape& shape) {
+    return block.add_input(next_name(), type, shape);
+  }
   ValueId constant(const Tensor& data) { return block.add_constant(next_name(), data); }
-  ValueId value(DType type, const Shape& shape) { return block.add_value({next_name(), type, shape}); }
+  ValueId value(DType type, const Shape& shape) {
+    return block.add_value({next_name(), type, shape});
+  }
 
   ValueId apply(Op op, const ValueIds& inputs, DType type = DType::Unknown) {
     const Value first = block.values[inputs[0]];
@@ -28,21 +32,29 @@ class Subgraph {
 
   /// A sum, or a difference; for INT8, which has neither, bitwise operators.
   ValueId combine(ValueId a, ValueId b, bool adding) {
-    if (block.values[a].type == DType::Int8) return apply(adding ? Op::BitwiseXor : Op::BitwiseAnd, {a, b});
+    if (block.values[a].type == DType::Int8)
+      return apply(adding ? Op::BitwiseXor : Op::BitwiseAnd, {a, b});
     return apply(adding ? Op::Add : Op::Sub, {a, b});
   }
 
   Block block;
 
  private:
-  [[nodiscard]] std::string next_name() const { return fmt::format("{}-{}", block.name, block.values.size()); }
+  [[nodiscard]] std::string next_name() const {
+    return fmt::format("{}-{}", block.name, block.values.size());
+  }
 };
 
 Tensor scalar(DType type, int64_t value) { return Tensor::of_integers(type, {}, {value}); }
 
 int64_t choose_nesting(Draft& c) {
   const std::optional<int64_t> most = c.limit("MaxNesting", &Level::max_nesting);
-  return std::clamp<int64_t>(c.named_number("nest", most ? *most : c.wants(Emphasis::None) ? c.pick("nesting", {1, 2}) : 1, 1), 1, 300);
+  return std::clamp<int64_t>(c.named_number("nest",
+                                            most                      ? *most
+                                            : c.wants(Emphasis::None) ? c.pick("nesting", {1, 2})
+                                                                      : 1,
+                                            1),
+                             1, 300);
 }
 
 /// How many tensors pass through besides the `own` that the operator needs.
@@ -53,7 +65,9 @@ int64_t choose_extra_operands(Draft& c, int64_t own) {
 
 ValueIds outputs_like(Draft& c, std::span<const ValueId> inputs) {
   ValueIds outputs;
-  for (const ValueId id : inputs) outputs.push_back(c.block().add_value({"", c.block().values[id].type, c.block().values[id].shape}));
+  for (const ValueId id : inputs)
+    outputs.push_back(
+        c.block().add_value({"", c.block().values[id].type, c.block().values[id].shape}));
   return outputs;
 }
 
@@ -62,14 +76,21 @@ Attributes branches(int64_t depth) {
 }
 
 void cond_if(Draft& c) {
-  const bool constant = c.named_variant(c.wants(Emphasis::None) && c.flip("constant") ? "const" : "binary") == "const";
+  const bool constant =
+      c.named_variant(c.wants(Emphasis::None) && c.flip("constant") ? "const" : "binary") ==
+      "const";
   const Shape shape = c.named_shape(c.any_shape(0));
   const int64_t condition = c.named_number("cond", c.pick("condition", {1, 0}));
   const int64_t nesting = choose_nesting(c);
   const int64_t operands = constant ? 0 : 2 + choose_extra_operands(c, 2);
-  const Shape condition_shape(c.named_number("crank", c.wants(Emphasis::None) ? c.pick("condition rank", {0, 1, 3}) : 0, 0) % 7, 1);
+  const Shape condition_shape(
+      c.named_number("crank", c.wants(Emphasis::None) ? c.pick("condition rank", {0, 1, 3}) : 0,
+                     0) %
+          7,
+      1);
   ValueIds inputs{c.operand(DType::Bool, condition_shape, fill::integers(condition, condition))};
-  for (int64_t i = 0; i < operands; ++i) inputs.push_back(c.operand(c.type(), shape, small_integers()));
+  for (int64_t i = 0; i < operands; ++i)
+    inputs.push_back(c.operand(c.type(), shape, small_integers()));
   c.attrs = branches(0);
   c.apply(inputs, {c.block().add_value({"", c.type(), shape})});
 
@@ -81,7 +102,8 @@ void cond_if(Draft& c) {
         ValueIds passed = branch.block.inputs;
         passed.insert(passed.begin(), branch.constant(scalar(DType::Bool, 1)));
         branch.block.outputs = {branch.value(c.type(), shape)};
-        branch.block.operators.push_back({Op::CondIf, branches(depth + 1), passed, branch.block.outputs});
+        branch.block.operators.push_back(
+            {Op::CondIf, branches(depth + 1), passed, branch.block.outputs});
       } else if (constant) {
         branch.block.outputs = {branch.constant(Tensor::zeros(c.type(), shape))};
         c.then([&c, index = c.graph.blocks.size()](Random& random) {
@@ -90,7 +112,8 @@ void cond_if(Draft& c) {
         });
       } else {
         ValueId result = branch.block.inputs[0];
-        for (int64_t i = 1; i < operands; ++i) result = branch.combine(result, branch.block.inputs[i], then);
+        for (int64_t i = 1; i < operands; ++i)
+          result = branch.combine(result, branch.block.inputs[i], then);
         branch.block.outputs = {result};
       }
       c.graph.blocks.push_back(branch.block);
@@ -109,7 +132,8 @@ void while_loop(Draft& c) {
   const int64_t nesting = choose_nesting(c);
   const int64_t tensors = 2 + choose_extra_operands(c, 3);
   ValueIds inputs{c.operand(DType::Int32, {}, fill::integers(iterations, iterations))};
-  for (int64_t i = 0; i < tensors; ++i) inputs.push_back(c.operand(c.type(), shape, small_integers()));
+  for (int64_t i = 0; i < tensors; ++i)
+    inputs.push_back(c.operand(c.type(), shape, small_integers()));
   c.attrs = loop_graphs(0);
   c.apply(inputs, outputs_like(c, inputs));
 
@@ -117,19 +141,23 @@ void while_loop(Draft& c) {
     Subgraph cond(loop_graphs(depth).cond_graph);
     Subgraph body(loop_graphs(depth).body_graph);
     for (const ValueId id : inputs) {
-      for (Subgraph* graph : {&cond, &body}) graph->input(c.block().values[id].type, c.block().values[id].shape);
+      for (Subgraph* graph : {&cond, &body})
+        graph->input(c.block().values[id].type, c.block().values[id].shape);
     }
-    cond.block.outputs = {cond.apply(Op::Greater, {0, cond.constant(scalar(DType::Int32, 0))}, DType::Bool)};
+    cond.block.outputs = {
+        cond.apply(Op::Greater, {0, cond.constant(scalar(DType::Int32, 0))}, DType::Bool)};
     const ValueId one = body.constant(scalar(DType::Int32, 1));
     ValueIds state = body.block.inputs;
     if (depth + 1 < nesting) {
       ValueIds passed = state;
       passed[0] = one;
-      for (ValueId& id : state) id = body.value(body.block.values[id].type, Shape(body.block.values[id].shape));
+      for (ValueId& id : state)
+        id = body.value(body.block.values[id].type, Shape(body.block.values[id].shape));
       body.block.operators.push_back({Op::WhileLoop, loop_graphs(depth + 1), passed, state});
     }
     body.block.outputs = {body.apply(Op::Sub, {0, one}), body.apply(Op::Identity, {state[1]})};
-    for (size_t i = 2; i < state.size(); ++i) body.block.outputs.push_back(body.combine(state[i], state[1], true));
+    for (size_t i = 2; i < state.size(); ++i)
+      body.block.outputs.push_back(body.combine(state[i], state[1], true));
     c.graph.blocks.push_back(cond.block);
     c.graph.blocks.push_back(body.block);
   }
@@ -140,14 +168,17 @@ void constant(Draft& c) {
   c.named_data();
   const ValueId id = c.block().add_value({"", c.type(), shape});
   c.apply({}, {id});
-  c.then([&c, id, shape](Random& random) { c.data()(c.tensor(id) = Tensor(c.type(), shape), random); });
+  c.then([&c, id, shape](Random& random) {
+    c.data()(c.tensor(id) = Tensor(c.type(), shape), random);
+  });
 }
 
 /// A shape cannot leave a graph, so a RESHAPE shows its value.
 void constant_shape(Draft& c) {
   const Shape shape = c.named_shape(c.any_shape(0));
   const ValueId input = c.operand(c.type(), {element_count(shape)}, fill::ordinary());
-  const ValueId id = c.block().add_value({"", DType::ShapeValue, {std::ssize(shape)}, shape_tensor(shape)});
+  const ValueId id =
+      c.block().add_value({"", DType::ShapeValue, {std::ssize(shape)}, shape_tensor(shape)});
   c.apply({}, {id});
   c.block().outputs = {c.block().add_value({"", c.type(), shape})};
   c.block().operators.push_back({Op::Reshape, {}, {input, id}, c.block().outputs});
@@ -158,26 +189,34 @@ void variable(Draft& c) {
   const Shape shape = c.named_shape(c.any_shape(0));
   const bool initialised = c.named_number("init", c.pick("initial value", {1, 0})) != 0;
   const ValueId input = c.operand(c.type(), shape, fill::ordinary());
-  const ValueId state = c.block().add_value({.type = c.type(), .shape = shape, .variable = "state"});
+  const ValueId state =
+      c.block().add_value({.type = c.type(), .shape = shape, .variable = "state"});
   ValueIds outputs;
   const auto add = [&](Op op, const ValueIds& from, ValueId to) {
     if (op == c.op()) return c.apply(from, {to});
     c.block().operators.push_back({op, {}, from, {to}});
   };
-  const auto read = [&] { add(Op::VariableRead, {state}, outputs.emplace_back(c.block().add_value({"", c.type(), shape}))); };
+  const auto read = [&] {
+    add(Op::VariableRead, {state},
+        outputs.emplace_back(c.block().add_value({"", c.type(), shape})));
+  };
   add(Op::Variable, {}, state);
   if (initialised) read();
   add(Op::VariableWrite, {input}, state);
   read();
   c.block().outputs = outputs;
-  if (initialised) c.then([&c, state, shape](Random& random) { fill::ordinary()(c.tensor(state) = Tensor(c.type(), shape), random); });
+  if (initialised)
+    c.then([&c, state, shape](Random& random) {
+      fill::ordinary()(c.tensor(state) = Tensor(c.type(), shape), random);
+    });
 }
 
 /// Nobody can say what it gives, so its only tests are those that break a rule.
 void custom(Draft& c) {
   const Shape shape = c.named_shape(c.any_shape(0));
   ValueIds inputs;
-  for (int64_t i = choose_extra_operands(c, 1); i >= 0; --i) inputs.push_back(c.operand(c.type(), shape, fill::ordinary()));
+  for (int64_t i = choose_extra_operands(c, 1); i >= 0; --i)
+    inputs.push_back(c.operand(c.type(), shape, fill::ordinary()));
   c.attrs = {.operator_name = "example", .domain_name = "tosavec"};
   c.apply(inputs, outputs_like(c, std::span(inputs).first(1)));
 }

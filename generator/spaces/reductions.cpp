@@ -14,19 +14,27 @@ Fill line_data(const Draft& c, DataKind kind, int64_t length) {
     case Op::ReduceAny: return fill::mixed(fill::integers(0, 0), fill::integers(1, 1), odds);
     case Op::ReduceProduct: {
       const double spread = std::min(0.75, 3 / std::sqrt(static_cast<double>(length)) / 4);
-      const Fill near_one = fill::mixed(fill::reals(1 - spread, 1 + spread), fill::reals(-1 - spread, spread - 1), 2);
+      const Fill near_one =
+          fill::mixed(fill::reals(1 - spread, 1 + spread), fill::reals(-1 - spread, spread - 1), 2);
       return kind == DataKind::Extremes ? fill::mixed(near_one, fill::extremes(), odds) : near_one;
     }
     default: break;
   }
   if (c.op() == Op::ReduceSum && !is_float(c.type())) {
     const int64_t most = INT32_MAX / length;
-    return kind == DataKind::Extremes ? fill::mixed(fill::integers(most - 1, most), fill::integers(-most, 1 - most), odds) : fill::integers(-most, most);
+    return kind == DataKind::Extremes
+               ? fill::mixed(fill::integers(most - 1, most), fill::integers(-most, 1 - most), odds)
+               : fill::integers(-most, most);
   }
-  if (is_float(c.type())) return kind == DataKind::Extremes ? fill::mixed(fill::ordinary(), fill::extremes(), std::min<int64_t>(odds, c.op() == Op::ReduceSum ? odds : 4)) : fill::ordinary();
+  if (is_float(c.type()))
+    return kind == DataKind::Extremes
+               ? fill::mixed(fill::ordinary(), fill::extremes(),
+                             std::min<int64_t>(odds, c.op() == Op::ReduceSum ? odds : 4))
+               : fill::ordinary();
   // In a long line of narrow integers, the largest would always be the type's own.
   const IntegerRange range = integer_range(c.type());
-  return fill::mixed(fill::integers(range.min / 8, range.max / 8), c.data(), std::max<int64_t>(length / 3, 1));
+  return fill::mixed(fill::integers(range.min / 8, range.max / 8), c.data(),
+                     std::max<int64_t>(length / 3, 1));
 }
 
 void reduction(Draft& c) {
@@ -36,15 +44,18 @@ void reduction(Draft& c) {
   int64_t axis = rank - 1 - c.pick("axis from the last", {0, 1, 2, 3, 4, 5}) % rank;
   if (c.wants(Emphasis::LargeDimension)) axis = std::ranges::max_element(shape) - shape.begin();
   c.attrs.axis = c.named_number("axis", axis);
-  if (std::ranges::count(info(c.op()).attributes, "nan_mode", &AttributeField::name) > 0) c.choose_nan_mode();
+  if (std::ranges::count(info(c.op()).attributes, "nan_mode", &AttributeField::name) > 0)
+    c.choose_nan_mode();
   const DataKind kind = c.named_data();
-  c.apply({c.operand(c.type(), shape, line_data(c, kind, shape[std::clamp<int64_t>(c.attrs.axis, 0, rank - 1)]))});
+  c.apply({c.operand(c.type(), shape,
+                     line_data(c, kind, shape[std::clamp<int64_t>(c.attrs.axis, 0, rank - 1)]))});
 }
 
 }  // namespace
 
 void add_reductions(Spaces& spaces) {
-  for (const Op op : {Op::Argmax, Op::ReduceAll, Op::ReduceAny, Op::ReduceMax, Op::ReduceMin, Op::ReduceProduct, Op::ReduceSum}) {
+  for (const Op op : {Op::Argmax, Op::ReduceAll, Op::ReduceAny, Op::ReduceMax, Op::ReduceMin,
+                      Op::ReduceProduct, Op::ReduceSum}) {
     spaces[op] = reduction;
   }
 }

@@ -17,7 +17,8 @@ struct Axis {
 Axis draw_axis(Draft& c, const std::string& name) {
   Axis axis{c.around(name + " size", {3, 1, 2, 6})};
   if (!c.wants(Emphasis::None)) return axis;
-  static constexpr int64_t kScales[][2] = {{2, 1}, {1, 1}, {4, 2}, {3, 2}, {2, 3}, {7, 5}, {1, 15}, {2048, 1023}, {2047, 32751}};
+  static constexpr int64_t kScales[][2] = {{2, 1}, {1, 1},  {4, 2},       {3, 2},       {2, 3},
+                                           {7, 5}, {1, 15}, {2048, 1023}, {2047, 32751}};
   const auto& scale = kScales[c.pick(name + " scale", {0, 1, 2, 3, 4, 5, 6, 7, 8})];
   const int64_t n = axis.numerator = scale[0];
   axis.denominator = scale[1];
@@ -35,7 +36,8 @@ Axis draw_axis(Draft& c, const std::string& name) {
 
 Ints pair_of(Draft& c, std::string_view key, const Ints& values) {
   Ints result = c.named(key, values, {}, true);
-  if (result.size() != values.size()) throw Error("'{}' should hold {} numbers", key, values.size());
+  if (result.size() != values.size())
+    throw Error("'{}' should hold {} numbers", key, values.size());
   return result;
 }
 
@@ -52,16 +54,21 @@ void resize(Draft& c) {
     channels = 1;
   }
   const auto& [y, x] = axes;
-  if (channels == 0) channels = y.size * x.size > 100 ? c.around("few channels", {3, 1}) : c.vector_size("channels");
+  if (channels == 0)
+    channels = y.size * x.size > 100 ? c.around("few channels", {3, 1}) : c.vector_size("channels");
   const Shape shape = c.named_shape({c.pick("batch", {1, 2}), y.size, x.size, channels});
-  const std::optional<size_t> mode = is_float(c.type()) ? std::nullopt : std::optional<size_t>(c.type() == c.output_type() ? 1 : 0);
-  c.attrs.mode = c.named_word("mode", {"B", "N"}, mode) == 0 ? ResizeMode::Bilinear : ResizeMode::Nearest;
+  const std::optional<size_t> mode =
+      is_float(c.type()) ? std::nullopt
+                         : std::optional<size_t>(c.type() == c.output_type() ? 1 : 0);
+  c.attrs.mode =
+      c.named_word("mode", {"B", "N"}, mode) == 0 ? ResizeMode::Bilinear : ResizeMode::Nearest;
   c.name_type("out", c.output_type());
   const Ints scale = pair_of(c, "sc", {y.numerator, y.denominator, x.numerator, x.denominator});
   const Ints offset = pair_of(c, "off", {y.offset, x.offset});
   const Ints border = pair_of(c, "bor", {y.border, x.border});
   const DataKind kind = c.named_data();
-  c.apply({c.operand(c.type(), shape, summed_data(c, kind, 4)), c.shape_constant(scale), c.shape_constant(offset), c.shape_constant(border)});
+  c.apply({c.operand(c.type(), shape, summed_data(c, kind, 4)), c.shape_constant(scale),
+           c.shape_constant(offset), c.shape_constant(border)});
 }
 
 }  // namespace

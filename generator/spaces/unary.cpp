@@ -22,12 +22,14 @@ Fill usual_data(const Draft& c) {
 }
 
 ValueId add_input(Draft& c, const Shape& shape) {
-  const ValueId input = c.operand(c.type(), shape, c.named_data() == DataKind::Ordinary ? usual_data(c) : c.data());
+  const ValueId input =
+      c.operand(c.type(), shape, c.named_data() == DataKind::Ordinary ? usual_data(c) : c.data());
   if (c.type() != DType::Int32 || (c.op() != Op::Abs && c.op() != Op::Negate)) return input;
   // The least INT32 has no negation.
   c.then([&c, input](Random& /*random*/) {
     Tensor& data = c.tensor(input);
-    for (int64_t i = 0; i < data.size(); ++i) data.set_integer(i, std::max<int64_t>(data.integer(i), -INT32_MAX));
+    for (int64_t i = 0; i < data.size(); ++i)
+      data.set_integer(i, std::max<int64_t>(data.integer(i), -INT32_MAX));
   });
   return input;
 }
@@ -43,7 +45,9 @@ void negate(Draft& c) {
 void clamp(Draft& c) {
   const Shape shape = c.named_shape(c.any_shape(0));
   c.choose_nan_mode();
-  const size_t bounds = c.named_word("bounds", {"", "Whole", "FromZero", "ToZero"}, c.wants(Emphasis::None) ? std::nullopt : std::optional<size_t>(0));
+  const size_t bounds =
+      c.named_word("bounds", {"", "Whole", "FromZero", "ToZero"},
+                   c.wants(Emphasis::None) ? std::nullopt : std::optional<size_t>(0));
   c.apply({add_input(c, shape)});
   c.then([&c, bounds](Random& random) {
     Tensor ends(c.type(), {2});
@@ -63,7 +67,8 @@ void table(Draft& c) {
     fill::mixed(fill::ordinary(), fill::extremes(), 8)(data, random);
     // The step between neighbours must itself fit in 16 bits.
     for (int64_t i = 1; i < data.size(); ++i) {
-      data.set_integer(i, std::clamp(data.integer(i), data.integer(i - 1) + INT16_MIN, data.integer(i - 1) + INT16_MAX));
+      data.set_integer(i, std::clamp(data.integer(i), data.integer(i - 1) + INT16_MIN,
+                                     data.integer(i - 1) + INT16_MAX));
     }
   };
   c.apply({input, c.parameter(c.type(), {c.type() == DType::Int8 ? 256 : 513}, entries)});
@@ -72,8 +77,9 @@ void table(Draft& c) {
 }  // namespace
 
 void add_unary(Spaces& spaces) {
-  for (const Op op : {Op::Erf, Op::Sigmoid, Op::Tanh, Op::Abs, Op::BitwiseNot, Op::Ceil, Op::Clz, Op::Cos, Op::Exp, Op::Floor,
-                      Op::Log, Op::LogicalNot, Op::Reciprocal, Op::Rsqrt, Op::Sin, Op::Identity}) {
+  for (const Op op : {Op::Erf, Op::Sigmoid, Op::Tanh, Op::Abs, Op::BitwiseNot, Op::Ceil, Op::Clz,
+                      Op::Cos, Op::Exp, Op::Floor, Op::Log, Op::LogicalNot, Op::Reciprocal,
+                      Op::Rsqrt, Op::Sin, Op::Identity}) {
     spaces[op] = unary;
   }
   spaces[Op::Negate] = negate;

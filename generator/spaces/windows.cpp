@@ -27,7 +27,8 @@ void apply_limits(Draft& c, Axis& axis) {
     const bool dilate = !is_pool(c.op()) && !transposed && *most % 2 == 0 && c.flip("dilate");
     axis = {.kernel = dilate ? 2 : *most, .dilation = dilate ? *most / 2 : 1, .positions = 2};
   }
-  if (const auto most = c.limit("MaxStride", &Level::max_stride)) axis = {.kernel = 2, .stride = *most, .positions = 2};
+  if (const auto most = c.limit("MaxStride", &Level::max_stride))
+    axis = {.kernel = 2, .stride = *most, .positions = 2};
   if (const auto most = c.limit("MaxPad", &Level::max_kernel); most && !is_pool(c.op())) {
     axis = {.positions = transposed ? 2 : *most + 2};
     (c.flip("side") ? axis.before : axis.after) = *most;
@@ -43,9 +44,11 @@ Axis draw_axis(Draft& c, const std::string& name) {
   Axis axis;
   axis.kernel = c.around(name + " kernel", plain ? Ints{2, 3} : Ints{1, 2, 3, 5});
   axis.stride = c.around(name + " stride", plain ? Ints{1, 2} : Ints{1, 2, 3});
-  if (!is_pool(c.op()) && !transposed) axis.dilation = c.around(name + " dilation", plain ? Ints{1} : Ints{1, 2, 3});
+  if (!is_pool(c.op()) && !transposed)
+    axis.dilation = c.around(name + " dilation", plain ? Ints{1} : Ints{1, 2, 3});
   const int64_t most = is_pool(c.op()) ? axis.kernel - 1 : 3;
-  const Ints pads = transposed ? Ints{0, 1, 1 - axis.kernel, 3} : Ints{0, std::min<int64_t>(1, most), most};
+  const Ints pads =
+      transposed ? Ints{0, 1, 1 - axis.kernel, 3} : Ints{0, std::min<int64_t>(1, most), most};
   axis.before = plain ? 0 : c.around(name + " before", pads);
   axis.after = plain ? 0 : c.around(name + " after", pads);
   axis.positions = c.around(name + " positions", plain ? Ints{3, 2} : Ints{3, 1, 2, 7});
@@ -59,7 +62,8 @@ int64_t input_size(Op op, const Axis& axis) {
     while ((size - 1) * axis.stride + axis.before + axis.after + axis.kernel < 1) ++size;
     return size;
   }
-  int64_t size = (axis.positions - 1) * axis.stride + (axis.kernel - 1) * axis.dilation + 1 - axis.before - axis.after;
+  int64_t size = (axis.positions - 1) * axis.stride + (axis.kernel - 1) * axis.dilation + 1 -
+                 axis.before - axis.after;
   // Long enough that the dilated kernel cannot step over all of it.
   while (size < axis.dilation) size += axis.stride;
   return size;
@@ -69,7 +73,9 @@ int64_t input_size(Op op, const Axis& axis) {
 Shape draw_window(Draft& c, size_t axes) {
   const bool has_set = c.wants(Emphasis::DotProductSet);
   const bool on_limit = c.name().rule.starts_with("Max") && c.name().rule != "MaxTensorSize";
-  const size_t special = on_limit || c.wants(Emphasis::LargeDimension) ? c.pick("axis", axes == 3 ? Ints{0, 1, 2} : Ints{0, 1}) : axes;
+  const size_t special = on_limit || c.wants(Emphasis::LargeDimension)
+                             ? c.pick("axis", axes == 3 ? Ints{0, 1, 2} : Ints{0, 1})
+                             : axes;
   Shape shape{c.wants(Emphasis::None) ? c.pick("batch", {1, 2}) : 1};
   for (size_t index = 0; index < axes; ++index) {
     Axis axis = special < axes ? Axis{} : draw_axis(c, std::string(1, "dyx"[index + 3 - axes]));
@@ -77,7 +83,8 @@ Shape draw_window(Draft& c, size_t axes) {
     if (index == special && !on_limit) axis = {.kernel = 2, .positions = c.vector_size("large")};
     if (has_set) axis.positions = axes == 3 ? 6 : 13;
     // Three axes of full size would be thousands of pixels.
-    if (axes == 3 && c.wants(Emphasis::None)) axis.positions = std::min<int64_t>(axis.positions, index == 2 ? 7 : 2);
+    if (axes == 3 && c.wants(Emphasis::None))
+      axis.positions = std::min<int64_t>(axis.positions, index == 2 ? 7 : 2);
     shape.push_back(input_size(c.op(), axis));
     c.attrs.kernel.push_back(axis.kernel);
     c.attrs.stride.push_back(axis.stride);
@@ -87,27 +94,37 @@ Shape draw_window(Draft& c, size_t axes) {
   return shape;
 }
 
-bool has_large_axis(const Draft& c) { return c.wants(Emphasis::LargeDimension) || c.reached_limit(); }
+bool has_large_axis(const Draft& c) {
+  return c.wants(Emphasis::LargeDimension) || c.reached_limit();
+}
 
 /// A bias that uses its type's range, less the most that the sum can add.
 Fill bias_data(const Draft& c, DataKind kind, int64_t terms) {
   if (is_float(c.type())) return summed_data(c, kind, 8);
-  const int64_t room = integer_range(c.output_type()).max - terms * 255 * (c.type() == DType::Int16 ? 32768 : 255);
-  const int64_t most = kind == DataKind::Extremes ? room : std::min(room, integer_range(c.output_type()).max >> 12);
+  const int64_t room =
+      integer_range(c.output_type()).max - terms * 255 * (c.type() == DType::Int16 ? 32768 : 255);
+  const int64_t most =
+      kind == DataKind::Extremes ? room : std::min(room, integer_range(c.output_type()).max >> 12);
   return fill::integers(-std::max<int64_t>(most, 0), most);
 }
 
 void add_convolution(Draft& c, const Shape& shape, const Shape& weight_shape, int64_t channels) {
   const bool has_local_bound = c.op() != Op::FullyConnected && c.release() >= kRelease1;
-  c.attrs.local_bound = has_local_bound && c.named_number("lclbnd", is_float(c.type()) ? c.pick("local bound", {0, 1}) : 0) != 0;
-  const bool one_bias = c.release() >= 80 && c.named_number("bc", c.wants(Emphasis::None) ? c.pick("one bias", {0, 0, 1}) : 0, 0) != 0;
+  c.attrs.local_bound =
+      has_local_bound &&
+      c.named_number("lclbnd", is_float(c.type()) ? c.pick("local bound", {0, 1}) : 0) != 0;
+  const bool one_bias =
+      c.release() >= 80 &&
+      c.named_number("bc", c.wants(Emphasis::None) ? c.pick("one bias", {0, 0, 1}) : 0, 0) != 0;
   const DataKind kind = c.named_data();
   const int64_t terms = element_count(weight_shape) / channels;
   c.attrs.acc_type = c.type(3);
   c.attrs.kernel.clear();
   const ValueId input = c.operand(c.type(0), shape, summed_data(c, kind, terms));
-  const ValueId weight = c.operand(c.type(1), weight_shape, summed_data(c, kind, 4 * terms), Draft::Source::Constant);
-  const ValueId bias = c.operand(c.type(2), {one_bias ? 1 : channels}, bias_data(c, kind, terms), Draft::Source::Constant);
+  const ValueId weight =
+      c.operand(c.type(1), weight_shape, summed_data(c, kind, 4 * terms), Draft::Source::Constant);
+  const ValueId bias = c.operand(c.type(2), {one_bias ? 1 : channels}, bias_data(c, kind, terms),
+                                 Draft::Source::Constant);
   const ValueId input_zp = c.zero_point("izp", c.type(0));
   c.apply({input, weight, bias, input_zp, c.zero_point("wzp", c.type(1))});
 }
@@ -117,8 +134,12 @@ void convolution(Draft& c) {
   const bool depthwise = c.op() == Op::DepthwiseConv2d;
   const bool transposed = c.op() == Op::TransposeConv2d;
   Shape shape = draw_window(c, axes);
-  const Ints depths = c.wants(Emphasis::None) ? (axes == 3 ? Ints{3, 1, 2, 8} : Ints{3, 1, 2, 8, 17}) : Ints{3};
-  shape.push_back(has_large_axis(c) ? 2 : c.wants(Emphasis::DotProductSet) ? 9 : depthwise ? c.vector_size("channels") : c.around("channels", depths));
+  const Ints depths =
+      c.wants(Emphasis::None) ? (axes == 3 ? Ints{3, 1, 2, 8} : Ints{3, 1, 2, 8, 17}) : Ints{3};
+  shape.push_back(has_large_axis(c)                  ? 2
+                  : c.wants(Emphasis::DotProductSet) ? 9
+                  : depthwise                        ? c.vector_size("channels")
+                                                     : c.around("channels", depths));
   shape = c.named_shape(shape);
   const std::optional<Shape> kernel = parse_shape_word(c.named_variant(join(c.attrs.kernel, "x")));
   if (!kernel || kernel->size() != axes) throw Error("its kernel should be {} sizes", axes);
@@ -130,14 +151,19 @@ void convolution(Draft& c) {
   Shape weight = *kernel;
   weight.push_back(shape.back());
   if (depthwise) {
-    weight.push_back(std::max<int64_t>(c.named_number("cm", c.wants(Emphasis::None) ? c.around("multiplier", {2, 1, 3}) : 2, 2), 1));
+    weight.push_back(std::max<int64_t>(
+        c.named_number("cm", c.wants(Emphasis::None) ? c.around("multiplier", {2, 1, 3}) : 2, 2),
+        1));
     return add_convolution(c, shape, weight, shape.back() * weight.back());
   }
-  int64_t channels = has_large_axis(c) ? 2 : c.wants(Emphasis::DotProductSet) ? 8 : c.vector_size("output channels", 8);
+  int64_t channels = has_large_axis(c)                  ? 2
+                     : c.wants(Emphasis::DotProductSet) ? 8
+                                                        : c.vector_size("output channels", 8);
   if (transposed) {
     Shape output = shape;
     for (size_t axis = 0; axis < 2; ++axis) {
-      output[axis + 1] = (shape[axis + 1] - 1) * c.attrs.stride[axis] + c.attrs.pad[2 * axis] + c.attrs.pad[2 * axis + 1] + (*kernel)[axis];
+      output[axis + 1] = (shape[axis + 1] - 1) * c.attrs.stride[axis] + c.attrs.pad[2 * axis] +
+                         c.attrs.pad[2 * axis + 1] + (*kernel)[axis];
     }
     output.back() = channels;
     channels = c.named("os", output, {}, true).back();
@@ -151,17 +177,29 @@ void convolution(Draft& c) {
 void fully_connected(Draft& c) {
   const bool has_set = c.wants(Emphasis::DotProductSet);
   const bool large = c.wants(Emphasis::LargeDimension);
-  const int64_t rows = has_set ? 125 : large ? c.vector_size("rows") : c.around("rows", {3, 1, 7, 13});
-  const Shape shape = c.named_shape({rows, has_set ? 40 : large ? 2 : c.around("channels", {3, 1, 2, 17, 64})});
+  const int64_t rows = has_set ? 125
+                       : large ? c.vector_size("rows")
+                               : c.around("rows", {3, 1, 7, 13});
+  const Shape shape = c.named_shape({rows, has_set ? 40
+                                           : large ? 2
+                                                   : c.around("channels", {3, 1, 2, 17, 64})});
   c.name_type("acc", c.type(3));
-  const int64_t channels = std::max<int64_t>(c.named_number("oc", has_set ? 8 : large ? 2 : c.vector_size("output channels", 8), 8), 1);
+  const int64_t channels =
+      std::max<int64_t>(c.named_number("oc",
+                                       has_set ? 8
+                                       : large ? 2
+                                               : c.vector_size("output channels", 8),
+                                       8),
+                        1);
   add_convolution(c, shape, {channels, shape[1]}, channels);
 }
 
 void pool(Draft& c) {
   const bool average = c.op() == Op::AvgPool2d;
   Shape shape = draw_window(c, 2);
-  shape.push_back(has_large_axis(c) ? 2 : c.wants(Emphasis::DotProductSet) ? 6 : c.vector_size("channels"));
+  shape.push_back(has_large_axis(c)                  ? 2
+                  : c.wants(Emphasis::DotProductSet) ? 6
+                                                     : c.vector_size("channels"));
   shape = c.named_shape(shape);
   if (average) c.name_type("acc", c.attrs.acc_type = c.type(1));
   c.attrs.dilation.clear();
@@ -170,15 +208,19 @@ void pool(Draft& c) {
   c.attrs.pad = c.named("pad", c.attrs.pad);
   if (!average) c.choose_nan_mode();
   const DataKind kind = c.named_data();
-  ValueIds inputs{c.operand(c.type(), shape, summed_data(c, kind, std::max<int64_t>(element_count(c.attrs.kernel) / 2, 1)))};
-  for (const char* key : average ? std::vector{"izp", "ozp"} : std::vector<const char*>()) inputs.push_back(c.zero_point(key, c.type()));
+  ValueIds inputs{
+      c.operand(c.type(), shape,
+                summed_data(c, kind, std::max<int64_t>(element_count(c.attrs.kernel) / 2, 1)))};
+  for (const char* key : average ? std::vector{"izp", "ozp"} : std::vector<const char*>())
+    inputs.push_back(c.zero_point(key, c.type()));
   c.apply(inputs);
 }
 
 }  // namespace
 
 void add_windows(Spaces& spaces) {
-  for (const Op op : {Op::Conv2d, Op::Conv3d, Op::DepthwiseConv2d, Op::TransposeConv2d}) spaces[op] = convolution;
+  for (const Op op : {Op::Conv2d, Op::Conv3d, Op::DepthwiseConv2d, Op::TransposeConv2d})
+    spaces[op] = convolution;
   spaces[Op::FullyConnected] = fully_connected;
   spaces[Op::AvgPool2d] = spaces[Op::MaxPool2d] = pool;
 }

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tosavec/core/version.h"
+
+// NOLINTNEXTLINE(readability-identifier-naming): CLI11's name
+namespace CLI {
+class App;
+}
+
+namespace tosavec::cli {
+
+enum ExitStatus : int { kSuccess = 0, kFailure = 1, kCannotRun = 2 };
+
+using Strings = std::vector<std::string>;
+
+/// A subcommand's arguments. It keeps CLI11, which is slow to compile, within one file.
+class Command {
+ public:
+  enum class Need : uint8_t { Optional, Required };
+
+  explicit Command(CLI::App& app) : app_(app) {}
+
+  void describe(const std::string& summary, const std::string& example);
+  void option(const std::string& names, std::string& value, const std::string& help,
+              Need need = Need::Optional);
+  void option(const std::string& names, uint64_t& value, const std::string& help);
+  /// May be repeated. A name without dashes takes all remaining arguments.
+  void option(const std::string& names, Strings& values, const std::string& help,
+              Need need = Need::Optional);
+  /// The same, and split at commas.
+  void list(const std::string& names, Strings& values, const std::string& help);
+  void choice(const std::string& names, std::string& value, const Strings& allowed,
+              const std::string& help, Need need = Need::Optional);
+  void flag(const std::string& names, bool& value, const std::string& help);
+
+  /// --json, which every subcommand has.
+  bool json = false;
+  std::function<ExitStatus()> action;
+
+ private:
+  CLI::App& app_;
+};
+
+void define_gen(Command& command);
+void define_run(Command& command);
+void define_verify(Command& command);
+void define_diff(Command& command);
+void define_fuzz(Command& command);
+void define_convert(Command& command);
+void define_list(Command& command);
+void define_coverage(Command& command);
+
+/// Nothing for an empty --spec.
+std::optional<Version> optional_version(const std::string& text);
+
+/// A counter on standard error, if that is a terminal.
+class Progress {
+ public:
+  /// `total` is 0 where it is not known.
+  Progress(std::string label, size_t total);
+  Progress(const Progress&) = delete;
+  ~Progress();
+  void step();
+
+ private:
+  std::string label_;
+  size_t total_;
+  bool shown_;
+  std::atomic<size_t> done_ = 0;
+};
+
+}  // namespace tosavec::cli

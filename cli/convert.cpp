@@ -1,0 +1,115 @@
+#include <algorithm>
+#include <memory>
+
+#include "tosavec/cli/test_command.h"
+#include "tosavec/core/change_version.h"
+#include "tosavec/core/formats/tensor_file.h"
+#include "tosavec/core/parallel.h"
+#include "tosavec/core/text.h"
+#include "tosavec/generator/test_conversion.h"
+#include "tosavec/generator/test_writer.h"
+
+namespace tosavec::cli {
+namespace {
+
+std::string ending(const Path& path) { return to_lower(path.extension().string()); }
+
+struct Convert {
+  std::string input;
+  std::string output;
+  std::string spec;
+  std::string from_spec;
+
+  [[nodiscard]] std::string convert_graph() const {
+    const std::string bytes = read_file(input);
+    return with_place(input, [&] {
+      const std::optional<Version> target = optional_version(spec);
+      const std::optional<Version> assumed = optional_version(from_spec);
+      if (target) {
+        const Graph graph = parse_graph(bytes, encoding_of(input), assumed);
+        if (graph.version.release() != target->release() || graph.version.patch != target->patch) {
+          return serialize_graph(change_version(graph, *target), encoding_of(output));
+        }
+      }
+      return transcode_graph(bytes, encoding_of(input), encoding_of(output), assumed);
+    });
+  }
+
+  void convert_file() const {
+    const bool is_tensor = ending(input) == ".npy" || ending(output) == ".npy";
+    if (ending(output) != ".json" && ending(output) != (is_tensor ? ".npy" : ".tosa")) {
+      throw Error("{}: the name should end in .json or {}", output, is_tensor ? ".npy" : ".tosa");
+    }
+    replace_file(output,
+                 is_tensor ? serialize_tensor(read_tensor(input), output) : convert_graph());
+  }
+
+  void convert_test(const TestLocation& location, const Version& target) const {
+    const StoredTest test = read_test(location, {optional_version(from_spec)});
+    const Level level = test.level.value_or(kLevel8K);
+
+    with_place(location.file.string(), [&] {
+      TestCase changed = change_version(test, target, {level});
+      // Inputs that the test lacked, it still lacks.
+      for (size_t i = 0; i < changed.inputs.size(); ++i) {
+        const Block& block = changed.graph.main();
+        if (std::ranges::count(test.invented, block.values[block.inputs[i]].name) > 0)
+          changed.inputs[i] = {};
+      }
+      write_test_folder(Path(output) / location.relative,
+                        test_files(changed, {.graph_stem = test.graph_stem, .level = level}),
+                        {{"version", TOSAVEC_VERSION},
+                         {"spec", to_string(target)},
+                         {"converted_from", to_string(test.graph.version)}});
+    });
+  }
+
+  [[nodiscard]] Report convert_tree() const {
+    if (spec.empty()) throw Error("{}: converting a folder of tests needs --spec", input);
+    const Version target = parse_version(spec);
+    const std::vector<TestLocation> locations = find_tests({input});
+    if (locations.empty()) throw Error("nothing to convert: no test was found in {}", input);
+    Report report{std::vector<ReportEntry>(locations.size())};
+    parallel_for(std::ssize(locations), 1, [&](int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i) {
+        try {
+          convert_test(locations[i], target);
+        } catch (const Error& error) {
+          report.tests[i].status = Assessment::Status::Fail;
+          report.tests[i].reason = error.what();
+        }
+      }
+    });
+    return report;
+  }
+
+  [[nodiscard]] ExitStatus run(bool json) const {
+    const bool is_tree = std::filesystem::is_directory(input);
+    if (!is_tree) convert_file();
+    const Report report = is_tree ? convert_tree() : Report{{{}}};
+    Strings failures;
+    for (const ReportEntry& entry : report.tests) {
+      if (entry.failed()) fmt::print(stderr, "tosavec: {}\n", failures.emplace_back(entry.reason));
+    }
+    const size_t converted = report.tests.size() - failures.size();
+    if (json) fmt::print("{}", to_text({{"converted", converted}, {"not_converted", failures}}));
+    if (is_tree && !json) fmt::print("{} tests converted, {} not\n", converted, failures.size());
+    return failures.empty() ? kSuccess : kCannotRun;
+  }
+};
+
+}  // namespace
+
+void define_convert(Command& command) {
+  const auto convert = std::make_shared<Convert>();
+  command.describe("Convert a graph (.tosa, .json), a tensor (.npy, .json) or a folder of tests.",
+                   "tosavec convert old/test.json test.tosa --spec 1.0");
+  command.option("IN", convert->input, "What to read", Command::Need::Required);
+  command.option("OUT", convert->output, "What to write; a file's ending gives its format",
+                 Command::Need::Required);
+  command.option("--spec", convert->spec, "The version to write (default: the same)");
+  command.option("--from-spec", convert->from_spec, "The version of a binary that holds none");
+  command.action = [convert, &command] { return convert->run(command.json); };
+}
+
+}  // namespace tosavec::cli

@@ -1,0 +1,38 @@
+#include <memory>
+
+#include "tosavec/cli/test_command.h"
+#include "tosavec/fuzz/compare.h"
+
+namespace tosavec::cli {
+namespace {
+
+struct Diff {
+  TestCommand tests;
+  std::string a = "executor";
+  std::string b = "oracle";
+  uint64_t timeout = 60;
+};
+
+}  // namespace
+
+void define_diff(Command& command) {
+  const auto options = std::make_shared<Diff>();
+  command.describe("Run two implementations and say which is wrong where they differ.",
+                   "tosavec diff suite --a refmodel --b executor");
+  options->tests.define(command);
+  command.option("--a", options->a, "One implementation: see `list impls`");
+  command.option("--b", options->b, "The other");
+  command.option("--timeout", options->timeout,
+                 "Seconds that an external program has for one test");
+  command.action = [options, &command] {
+    const ImplementationOptions settings{std::chrono::seconds(options->timeout)};
+    const auto a = make_implementation(options->a, settings);
+    const auto b = make_implementation(options->b, settings);
+    return finish(options->tests.assess_all([&](const TestCommand::Job& job) {
+      return diff(job.test, *a, *b, job.device);
+    }),
+                  command.json);
+  };
+}
+
+}  // namespace tosavec::cli

@@ -1,0 +1,70 @@
+#include <memory>
+
+#include "tosavec/cli/command.h"
+#include "tosavec/core/formats/json.h"
+#include "tosavec/core/operators/table.h"
+#include "tosavec/core/text.h"
+#include "tosavec/executor/executor.h"
+#include "tosavec/fuzz/implementation.h"
+
+namespace tosavec::cli {
+namespace {
+
+Json list_operator_parts(const std::string& what, Release release) {
+  Json rows = Json::array();
+  for (const OperatorInfo& entry : all_operators()) {
+    if (!entry.releases.contain(release)) continue;
+    if (what == "ops") rows.push_back({{"op", entry.name}});
+    for (const TypeRow& row : entry.rows) {
+      if (what != "types" || !row.exists_in(release)) continue;
+      rows.push_back({{"op", entry.name},
+                      {"types", to_string(row)},
+                      {"needs", join(feature_names(row.needs), ",")}});
+    }
+    for (const Rule* rule : distinct_rules(entry, release)) {
+      if (what == "rules")
+        rows.push_back({{"op", entry.name}, {"kind", to_string(rule->kind)}, {"rule", rule->name}});
+    }
+  }
+  return rows;
+}
+
+Json list_rows(const std::string& what, Release release) {
+  Json rows = Json::array();
+  if (what == "targets") {
+    for (const std::string& target : Executor::targets()) rows.push_back({{"target", target}});
+  } else if (what == "impls") {
+    for (const ImplementationInfo& entry : list_implementations()) {
+      rows.push_back({{"impl", entry.name},
+                      {"state", entry.installed ? "ready" : "missing"},
+                      {"note", entry.note}});
+    }
+  } else {
+    rows = list_operator_parts(what, release);
+  }
+  return rows;
+}
+
+}  // namespace
+
+void define_list(Command& command) {
+  struct List {
+    std::string what;
+    std::string spec = "1.0";
+  };
+  const auto list = std::make_shared<List>();
+  command.describe("Print what is supported, one a line.", "tosavec list rules --spec 0.70");
+  command.choice("WHAT", list->what, {"ops", "types", "rules", "targets", "impls"},
+                 "Operators, their type rows or rules, SIMD targets, or implementations",
+                 Command::Need::Required);
+  command.option("--spec", list->spec, "The TOSA version");
+  command.action = [list, &command] {
+    const Json rows = list_rows(list->what, parse_version(list->spec).release());
+    if (command.json) fmt::print("{}", to_text(rows));
+    for (const Json& row : command.json ? Json::array() : rows)
+      fmt::print("{}\n", join(Strings(row.begin(), row.end()), "\t"));
+    return kSuccess;
+  };
+}
+
+}  // namespace tosavec::cli

@@ -1,0 +1,106 @@
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <list>
+
+#include "tosavec/cli/command.h"
+#include "tosavec/core/limits.h"
+#include "tosavec/core/parallel.h"
+
+namespace tosavec::cli {
+
+void Command::describe(const std::string& summary, const std::string& example) {
+  app_.description(summary);
+  app_.footer("Example:\n  " + example);
+}
+
+void Command::option(const std::string& names, std::string& value, const std::string& help,
+                     Need need) {
+  app_.add_option(names, value, help)->required(need == Need::Required)->capture_default_str();
+}
+
+void Command::option(const std::string& names, uint64_t& value, const std::string& help) {
+  app_.add_option(names, value, help)
+      ->check(CLI::NonNegativeNumber.description(""))
+      ->capture_default_str();
+}
+
+void Command::option(const std::string& names, Strings& values, const std::string& help,
+                     Need need) {
+  app_.add_option(names, values, help)
+      ->required(need == Need::Required)
+      ->allow_extra_args(!names.starts_with('-'));
+}
+
+void Command::list(const std::string& names, Strings& values, const std::string& help) {
+  app_.add_option(names, values, help)->delimiter(',')->allow_extra_args(false);
+}
+
+void Command::choice(const std::string& names, std::string& value, const Strings& allowed,
+                     const std::string& help, Need need) {
+  app_.add_option(names, value, help)
+      ->check(CLI::IsMember(allowed))
+      ->required(need == Need::Required)
+      ->capture_default_str();
+}
+
+void Command::flag(const std::string& names, bool& value, const std::string& help) {
+  app_.add_flag(names, value, help);
+}
+
+namespace {
+
+int run(int argc, char** argv) {
+  CLI::App app("Generate, run and fuzz tests for TOSA implementations.", "tosavec");
+  app.set_version_flag("--version", "tosavec " TOSAVEC_VERSION);
+  app.footer("Example:\n  tosavec gen --size smoke -o suite && tosavec run suite");
+  app.require_subcommand(1);
+  const std::pair<const char*, void (*)(Command&)> definitions[] = {
+      {"gen", define_gen},   {"run", define_run},          {"verify", define_verify},
+      {"diff", define_diff}, {"fuzz", define_fuzz},        {"convert", define_convert},
+      {"list", define_list}, {"coverage", define_coverage}};
+  std::list<Command> commands;
+  const Command* chosen = nullptr;
+  int threads = 0;
+  for (const auto& [name, define] : definitions) {
+    CLI::App& subcommand = *app.add_subcommand(name);
+    Command& command = commands.emplace_back(subcommand);
+    define(command);
+    command.flag("--json", command.json, "Print a JSON report on standard output");
+    subcommand.add_option("-j,--jobs", threads, "Threads (default: one for each core)")
+        ->check(CLI::Range(1, 4096).description(""));
+    const auto limit = [&](const char* flag, int64_t& value, const char* help) {
+      subcommand.add_option(flag, value, help)
+          ->check(CLI::PositiveNumber.description(""))
+          ->capture_default_str()
+          ->group("Limits");
+    };
+    limit("--max-file-bytes", limits().file_bytes, "Refuse a larger file");
+    limit("--max-tensor-bytes", limits().tensor_bytes, "Refuse a larger tensor");
+    limit("--max-iterations", limits().loop_iterations,
+          "Stop a graph whose WHILE_LOOPs run longer");
+    subcommand.callback([&chosen, &command] { chosen = &command; });
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? kSuccess : kCannotRun;
+  }
+  limits().file_bytes = std::min(limits().file_bytes, Limits().file_bytes);
+  set_thread_limit(threads);
+  return chosen->action();
+}
+
+}  // namespace
+}  // namespace tosavec::cli
+
+int main(int argc, char** argv) {
+  try {
+    return tosavec::cli::run(argc, argv);
+  } catch (const std::bad_alloc&) {
+    std::fputs("tosavec: out of memory\n", stderr);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "tosavec: %s\n", error.what());
+  }
+  return tosavec::cli::kCannotRun;
+}

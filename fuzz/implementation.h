@@ -1,0 +1,56 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "tosavec/generator/test_case.h"
+
+namespace tosavec {
+
+/// What an implementation made of a test.
+struct Outcome : RunResult {
+  enum class Status : uint8_t {
+    Finished,
+    Unsupported,  ///< it cannot run this, which is no failure
+    Failed,       ///< it crashed, hung, or left results that cannot be read
+  };
+
+  Status status = Status::Finished;
+  /// Why it did not finish.
+  std::string message;
+};
+
+/// Anything that runs a graph. run() may be called from several threads at once.
+class Implementation {
+ public:
+  virtual ~Implementation() = default;
+
+  [[nodiscard]] virtual std::string name() const = 0;
+
+  /// True for ours: they call RunOptions::observe, and must notice an unpredictable result, which
+  /// the specification lets others overlook.
+  [[nodiscard]] virtual bool is_built_in() const { return false; }
+
+  [[nodiscard]] virtual Outcome run(const TestCase& test, const RunOptions& options) const = 0;
+};
+
+struct ImplementationOptions {
+  /// For one test in an external program.
+  std::chrono::seconds timeout{60};
+};
+
+/// `executor`, `executor:TARGET`, `oracle`, `refmodel` or `cmd:PROGRAM ARGUMENTS`. Throws Error for
+/// any other name, or if the program is missing.
+std::unique_ptr<Implementation> make_implementation(const std::string& name,
+                                                    const ImplementationOptions& options = {});
+
+struct ImplementationInfo {
+  std::string name;
+  bool installed;
+  std::string note;
+};
+std::vector<ImplementationInfo> list_implementations();
+
+}  // namespace tosavec
