@@ -46,3 +46,13 @@ tosavec_compile_options(tosavec)
 if(TOSAVEC_FUZZER)
   include(cmake/instrumented_build.cmake)
 endif()
+
+if(TOSAVEC_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+
+  find_package(benchmark REQUIRED)
+  add_executable(tosavec-bench bench/executor_bench.cpp)
+  target_link_libraries(tosavec-bench PRIVATE tosavec::generator benchmark::benchmark)
+  tosavec_compile_options(tosavec-bench)
+endif()

@@ -1,5 +1,6 @@
 #include "tosavec/generator/coverage.h"
 
+#include <algorithm>
 #include <memory>
 #include <mutex>
 
@@ -40,7 +41,11 @@ void print_grouped(std::string_view label, const Json& entries) {
         entry.contains("reason") ? " (" + entry["reason"].get<std::string>() + ")" : "";
     groups[entry["name"].get<std::string>() + reason] += " " + entry["op"].get<std::string>();
   }
-  for (const auto& [name, ops] : groups) fmt::print("    {} {}:{}\n", label, name, ops);
+  constexpr int64_t kMostNamed = 30;
+  for (const auto& [name, ops] : groups) {
+    const int64_t count = std::ranges::count(ops, ' ');
+    fmt::print("    {} {}:{}\n", label, name, count > kMostNamed ? fmt::format(" {} operators", count) : ops);
+  }
 }
 
 void print(const Json& report) {

@@ -129,8 +129,8 @@ class Generation {
           assess(made.test, *oracle_, oracle_->run(made.test, {device}), device);
       if (!assessment.passed()) return add(wrong_, planned.name + ": " + assessment.reason);
     }
-    const FileOptions files{gen_.graph_format == "json" ? Encoding::Json : Encoding::Binary,
-                            gen_.tensor_format == "json" ? Encoding::Json : Encoding::Binary,
+    const FileOptions files{gen_.graph_format == "json" ? Encoding::Text : Encoding::Binary,
+                            gen_.tensor_format == "json" ? Encoding::Text : Encoding::Binary,
                             made.file_stem, settings_.level};
     if (!write_test_folder(Path(gen_.output) / planned.path, test_files(made.test, files), origin_))
       ++unchanged_;

@@ -116,7 +116,8 @@ std::vector<const Rule*> broken_rules(const OpView& view) {
 }
 
 Verdict validate(const OpView& view) {
-  if (!info(view.node.op).releases.contain(view.release())) {
+  // A shape that was an attribute in an older file has a CONST_SHAPE here.
+  if (!info(view.node.op).releases.contain(view.release()) && view.node.op != Op::ConstShape) {
     return {Kind::Error, "OperatorNotInVersion", describe(view)};
   }
   const std::vector<const Rule*> broken = broken_rules(view);

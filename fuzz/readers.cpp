@@ -24,7 +24,7 @@ void unless_refused(Action action) {
 void exercise_graph(const std::string& bytes, Encoding encoding) {
   const Graph graph = parse_graph(bytes, encoding);
   const Verdict verdict = validate(graph);
-  const Encoding other = encoding == Encoding::Json ? Encoding::Binary : Encoding::Json;
+  const Encoding other = encoding == Encoding::Text ? Encoding::Binary : Encoding::Text;
   if (validate(parse_graph(transcode_graph(bytes, encoding, other), other)).rule != verdict.rule) {
     throw std::logic_error("a change of encoding changed the verdict");
   }
@@ -44,7 +44,7 @@ void exercise_tensor(const Tensor& tensor) {
 
 void exercise_readers(const std::string& bytes) {
   unless_refused([&] { exercise_graph(bytes, Encoding::Binary); });
-  unless_refused([&] { exercise_graph(bytes, Encoding::Json); });
+  unless_refused([&] { exercise_graph(bytes, Encoding::Text); });
   unless_refused([&] { exercise_tensor(parse_npy(bytes)); });
   unless_refused([&] { exercise_tensor(parse_json_tensor(bytes)); });
   unless_refused([&] { serialize_description(parse_description(bytes)); });

@@ -7,12 +7,21 @@
 namespace tosavec {
 namespace {
 
+bool takes_every_tensor(Op op) { return info(op).group == "data_nodes" || info(op).rows[0].types.empty(); }
+
 std::string_view why_impossible(Op op, std::string_view rule, Release release) {
   if (rule == "UnsupportedFeature") return "it depends on the device, which no file states";
   if (rule == "MaxPad" && (op == Op::AvgPool2d || op == Op::MaxPool2d))
     return "such padding needs a kernel that is past its own limit";
+  if (op == Op::ConstShape && rule == "DimensionSmallerOne") return "a shape may be empty";
   if (release >= kRelease1) return "";
-  if (op == Op::Rescale && rule == "WrongMultiplierType") return "";
+  const bool is_input_type = rule == "WrongInputType";
+  if ((is_input_type || rule == "WrongOutputType") && takes_every_tensor(op) && (is_input_type || op == Op::Const || (op != Op::Identity && release < 80))) {
+    return "the operator takes every type of tensor in this version";
+  }
+  if (rule == "WrongAccumulatorType" && (release == 40 || (release > 51 && op != Op::AvgPool2d))) return "this version stores no accumulator type";
+  if (rule == "MaxNesting" && release < 80) return "this version has no such rule: the limit of 256 is our own";
+ if (rule == "WrongRank" && (op == Op::Table || op == Op::Rescale)) return "its lists are attributes in this version";
   return "";
 }
 

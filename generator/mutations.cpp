@@ -46,23 +46,30 @@ void add_list_mutations(Mutations& all) {
   all.emplace_back([](Graph& /*graph*/, Operator& node) { node.inputs.clear(); });
 }
 
-void add_value_mutations(Mutations& all, const Graph& graph, ValueId id) {
+void add_value_mutations(Mutations& all, const Graph& graph, Op op, ValueId id) {
   const Value& value = graph.main().values[id];
+ const bool takes_any_type = info(op).group == "data_nodes" || info(op).rows[0].types.empty();
   const auto change = [&](DType type, const Shape& shape) {
-    all.emplace_back([=](Graph& changed, Operator& /*node*/) {
+    all.emplace_back([=](Graph& changed, Operator& node) {
       redefine(changed.main().values[id], type, shape);
+      for (Operator& other : changed.main().operators) {
+        const bool makes_it = other.inputs.empty() && other.op != Op::Variable && other.outputs == ValueIds{id};
+        if (makes_it && &other != &node) other.op = type == DType::ShapeValue ? Op::ConstShape : Op::Const;
+      }
     });
   };
   for (const DType type : {DType::Bool, DType::Int4, DType::Int8, DType::Int16, DType::Int32,
                            DType::Int48, DType::Fp16, DType::Fp32}) {
     if (type != value.type) change(type, value.shape);
   }
+  // Only where an operator takes every type of tensor, as other readers may not even load this.
+  if (takes_any_type && value.type != DType::ShapeValue) change(DType::ShapeValue, {2});
   const auto change_shape = [&](const std::function<void(Shape&)>& edit) {
     Shape shape = value.shape;
     edit(shape);
     change(value.type, shape);
   };
-  if (value.type != DType::ShapeValue) {
+  if (value.type != DType::ShapeValue || op == Op::ConstShape) {
     change_shape([](Shape& shape) { shape.insert(shape.begin(), 1); });
     if (value.shape.size() < 5) change_shape([](Shape& shape) { shape.resize(5, 1); });
     if (!value.shape.empty()) change_shape([](Shape& shape) { shape.pop_back(); });
@@ -232,14 +239,14 @@ std::vector<Mutation> structure_mutations(const Graph& graph, const Operator& no
   add_attribute_mutations(all, graph, node);
   const ValueIds inputs = first_few(node.inputs);
   for (size_t i = 0; i < inputs.size(); ++i) {
-    add_value_mutations(all, graph, inputs[i]);
+    add_value_mutations(all, graph, node.op, inputs[i]);
     const Operand& operand = info(node.op).input(i);
     const bool is_parameter =
         operand.compile_time_constant || operand.form == Operand::Form::ShapeInput;
     if (is_parameter && graph.main().values[inputs[i]].data)
       add_constant_mutations(all, graph, node, inputs[i]);
   }
-  for (const ValueId id : first_few(node.outputs)) add_value_mutations(all, graph, id);
+  for (const ValueId id : first_few(node.outputs)) add_value_mutations(all, graph, node.op, id);
   for (const ValueIds& ids : {inputs, first_few(node.outputs)}) {
     if (ids.empty()) continue;
     all.emplace_back([id = ids.back()](Graph& changed, Operator& /*node*/) {
@@ -251,14 +258,16 @@ std::vector<Mutation> structure_mutations(const Graph& graph, const Operator& no
     // Every operand of the first one's shape changes alike, so that they still agree.
     for (const int64_t size : {int64_t{0}, int64_t{1} << 30}) {
       all.emplace_back(
-          [size, shape = graph.main().values[ids[0]].shape](Graph& changed, Operator& /*node*/) {
-            for (Value& value : changed.main().values) {
-              if (value.shape != shape || shape.empty() || value.type == DType::ShapeValue)
-                continue;
-              Shape other = shape;
-              other[0] = size;
-              redefine(value, value.type, other);
-            }
+          [size, shape = graph.main().values[ids[0]].shape](Graph& changed, Operator& subject) {
+        const Value* result = subject.outputs.empty() ? nullptr : &changed.main().values[subject.outputs[0]];
+        for (Block& block : changed.blocks) {
+          for (Value& value : block.values) {
+            if ((value.shape != shape && &value != result) || value.shape.empty() || value.type == DType::ShapeValue) continue;
+            Shape other = value.shape;
+            other[0] = size;
+            redefine(value, value.type, other);
+          }
+        }
           });
     }
   }
@@ -295,6 +304,12 @@ std::vector<Mutation> data_mutations(const Graph& graph, const Operator& node) {
         set_element(target, target.data.size() - 1, number);
       });
     }
+  }
+  if (node.op == Op::VariableRead) {
+    all.emplace_back([](Graph& changed, Operator& read) { changed.main().values[read.inputs[0]].data = {}; });
+  }
+  if (node.op == Op::Variable) {
+    all.emplace_back([](Graph& changed, Operator& declaration) { changed.main().operators.back() = declaration; changed.main().outputs = changed.main().inputs; });
   }
   // Some REQUIREs take two extreme operands, or a run of extreme values.
   for (const auto& [first, second] : {std::pair{1, 1}, {0, 1}, {0, 2}, {1, 3}}) {

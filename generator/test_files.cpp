@@ -62,12 +62,12 @@ Files test_files(const TestCase& test, const FileOptions& options) {
   const auto add_tensor = [&](const std::string& name, const Tensor& tensor, ValueId id) {
     if (!tensor) return;
     const Path file =
-        Path(name).replace_extension(options.tensors == Encoding::Json ? ".json" : ".npy");
+        Path(name).replace_extension(options.tensors == Encoding::Text ? ".json" : ".npy");
     add(file.string(), serialize_tensor(to_file_type(tensor, test.graph, id), file));
   };
   Description description;
   description.tosa_file =
-      options.graph_stem + (options.graph == Encoding::Json ? ".json" : ".tosa");
+      options.graph_stem + (options.graph == Encoding::Text ? ".json" : ".tosa");
   add(description.tosa_file, serialize_graph(test.graph, options.graph));
   for (size_t i = 0; i < block.inputs.size(); ++i) {
     const std::string& name = description.ifm_name.emplace_back(block.values[block.inputs[i]].name);

@@ -13,7 +13,7 @@ inline constexpr std::string_view kUnpredictableTag = "unpredictable";
 inline constexpr std::string_view kLevelNoneTag = "level-none";
 
 struct FileOptions {
-  Encoding graph = Encoding::Json;
+  Encoding graph = Encoding::Text;
   Encoding tensors = Encoding::Binary;
   std::string graph_stem = "test";
   Level level = kLevel8K;

@@ -25,7 +25,7 @@ Document decode_as(const std::string& bytes, Encoding encoding, const Version& v
   for (const Layout layout : layouts) {
     try {
       return {version, layout,
-              encoding == Encoding::Json ? wire::decode_json(bytes, layout)
+              encoding == Encoding::Text ? wire::decode_json(bytes, layout)
                                          : wire::decode_binary(bytes, layout)};
     } catch (const Error& error) {
       if (causes != error.what())
@@ -62,7 +62,7 @@ Document decode_unversioned(const std::string& bytes, Encoding encoding) {
 Document decode(const std::string& bytes, Encoding encoding,
                 const std::optional<Version>& assumed) {
   if (bytes.empty()) throw Error("the file is empty");
-  const Record stored = encoding == Encoding::Json ? wire::decode_json_version(bytes)
+  const Record stored = encoding == Encoding::Text ? wire::decode_json_version(bytes)
                                                    : wire::decode_binary_version(bytes);
   if (stored.find("_minor") == nullptr) {
     return assumed ? decode_as(bytes, encoding, *assumed) : decode_unversioned(bytes, encoding);
@@ -78,14 +78,14 @@ Document decode(const std::string& bytes, Encoding encoding,
 }
 
 std::string encode(const Record& root, Layout layout, Encoding encoding) {
-  return encoding == Encoding::Json ? wire::encode_json(root, layout)
+  return encoding == Encoding::Text ? wire::encode_json(root, layout)
                                     : wire::encode_binary(root, layout);
 }
 
 }  // namespace
 
 Encoding encoding_of(const Path& path) {
-  return to_lower(path.extension().string()) == ".json" ? Encoding::Json : Encoding::Binary;
+  return to_lower(path.extension().string()) == ".json" ? Encoding::Text : Encoding::Binary;
 }
 
 Graph parse_graph(const std::string& bytes, Encoding encoding,

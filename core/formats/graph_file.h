@@ -8,8 +8,8 @@
 
 namespace tosavec {
 
-/// A .tosa file, or a test.json.
-enum class Encoding : uint8_t { Binary, Json };
+/// Binary is .tosa or .npy; text is JSON.
+enum class Encoding : uint8_t { Binary, Text };
 
 /// JSON for a name that ends in .json, otherwise binary.
 Encoding encoding_of(const Path& path);

@@ -3,6 +3,7 @@
 
 #include "tosavec/core/error.h"
 #include "tosavec/core/formats/attribute_records.h"
+#include "tosavec/core/formats/captures.h"
 #include "tosavec/core/formats/constant_data.h"
 #include "tosavec/core/formats/graph_records.h"
 #include "tosavec/core/formats/legacy_operators.h"
@@ -86,11 +87,19 @@ class BlockReader {
     const bool needs_table =
         legacy ? !expected.empty() && node.op != Op::Custom && node.op != Op::Rfft2d
                : !info(node.op).attributes.empty();
-    if (needs_table && found != expected) {
+    const bool has_quant_info = source.find("quant_info") != nullptr;
+ if (needs_table && found != expected && !(has_quant_info && found.empty())) {
       throw Error("{} needs a {} but has {}", info(node.op).name, expected,
                   found.empty() ? "NONE" : found);
     }
-    const Record& table = source.table("attribute");
+    Record table = source.table("attribute");
+    if (has_quant_info) {
+      // Before 0.30, zero points had a table of their own.
+      const Record& zero_points = source.table("quant_info");
+      for (const std::string_view field : {"input_zp", "input1_zp", "weight_zp", "output_zp", "a_zp", "b_zp"}) {
+        if (const Record::Field* value = zero_points.find(field == "input1_zp" ? "input_zp" : field)) table.set(field, *value);
+      }
+    }
     if (legacy) {
       refuse_shape_arithmetic(node);
       raise_legacy_operator(
@@ -151,6 +160,7 @@ Graph raise(const Record& root, const Version& version) {
     const auto position = graph.blocks.begin() + (main - graph.blocks.data());
     std::rotate(graph.blocks.begin(), position, position + 1);
   }
+  resolve_captures(graph);
   return graph;
 }
 

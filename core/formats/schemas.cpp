@@ -28,6 +28,8 @@ class Schema {
     text_ += "}\n";
   }
 
+  void one_of(std::string_view name, const Names& tables) { text_ += fmt::format("union {} {{{}}}\n", name, join(tables, ",")); }
+
   void attribute(const std::string& name, std::string_view fields) {
     table(attributes_.emplace_back(name), fields);
   }
@@ -36,7 +38,7 @@ class Schema {
     const auto from = [=](Layout first, const char* fields) {
       return std::string(layout >= first ? fields : "");
     };
-    text_ += fmt::format("union Attribute {{{}}}\n", join(attributes_, ","));
+    one_of("Attribute", attributes_);
     // No real version is the default, so that whatever we write holds its own.
     table("Version", "_major:int32=-1 _minor:int32=-1 _patch:int32=-1 _draft:bool=true");
     table("TosaTensor",
@@ -47,7 +49,7 @@ class Schema {
                    " offset:ulong size:ulong scale_type:DType scale_data:[ubyte](force_align:8)"
                    " block_shape:BlockShape scale_offset:ulong scale_size:ulong"));
     table("TosaOperator", "op:Op attribute:Attribute inputs:[string] outputs:[string]" +
-                              from(Layout::V110, " location:OpLocation"));
+                              from(Layout::V110, " location:OpLocation") + (layout == Layout::V025 ? " quant_info:QuantInfo" : ""));
     table("TosaBasicBlock",
           "name:string operators:[TosaOperator] tensors:[TosaTensor] inputs:[string] "
           "outputs:[string]" +
@@ -73,7 +75,7 @@ std::string legacy_schema(Layout layout) {
   schema.enumeration(
       "DType",
       split("BOOL UINT8 INT4 INT8 INT16 INT32 INT48 " +
-                std::string(layout == Layout::V040 ? "FLOAT UINT16" : "FP32 UINT16 FP16 BF16") +
+                std::string(layout <= Layout::V040 ? "FLOAT UINT16" : "FP32 UINT16 FP16 BF16") +
                 when(layout >= Layout::V080, " SHAPE"),
             ' '));
   schema.enumeration("ResizeMode", {"NEAREST", "BILINEAR"});
@@ -96,7 +98,7 @@ std::string legacy_schema(Layout layout) {
   const std::string accumulator = when(layout == Layout::V050, " accum_dtype:DType");
   const std::string local_bound = when(layout >= Layout::V0801, " local_bound:bool");
   const std::string real = layout >= Layout::V060 ? "[ubyte](force_align:8)" : "float";
-  const std::string zero_points = "input_zp:int32 weight_zp:int32" + accumulator;
+  const std::string zero_points = when(layout > Layout::V025, "input_zp:int32 weight_zp:int32") + accumulator;
   const std::pair<const char*, std::string> tables[] = {
       {"Pool", "pad:[int32] kernel:[int32] stride:[int32] input_zp:int32 output_zp:int32" +
                    when(layout >= Layout::V050, " accum_dtype:DType")},
@@ -133,6 +135,12 @@ std::string legacy_schema(Layout layout) {
     schema.attribute("FFTAttribute", "inverse:bool" + local_bound);
   }
   if (layout >= Layout::V0801) schema.attribute("RFFTAttribute", local_bound);
+  if (layout == Layout::V025) {
+    schema.table("UnaryQuantInfo", "input_zp:int32 output_zp:int32");
+    schema.table("ConvQuantInfo", "input_zp:int32 weight_zp:int32");
+    schema.table("MatMulQuantInfo", "a_zp:int32 b_zp:int32");
+    schema.one_of("QuantInfo", {"UnaryQuantInfo", "ConvQuantInfo", "MatMulQuantInfo"});
+  }
   return schema.finish(layout);
 }
 
@@ -233,7 +241,8 @@ std::string current_schema(Layout layout) {
 std::vector<Layout> layouts_of(const Version& version) {
   using enum Layout;
   switch (version.release()) {
-    case 40: return {V040};
+    // The examples of release 0.40 include a file that was not written anew for it.
+    case 40: return {V040, V025};
     case 41: return {V050, V040};
     case 50: return {V050};
     case 51: return {V060, V050};

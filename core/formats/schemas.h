@@ -9,7 +9,7 @@
 namespace tosavec::wire {
 
 /// The distinct layouts that graph files have had.
-enum class Layout : uint8_t { V040, V050, V060, V070, V080, V0801, V100, V110 };
+enum class Layout : uint8_t { V025, V040, V050, V060, V070, V080, V0801, V100, V110 };
 inline constexpr size_t kLayoutCount = static_cast<size_t>(Layout::V110) + 1;
 
 /// The layouts that files of a version may have, as drafts changed under one number. We write the

@@ -45,12 +45,12 @@ int64_t copy_values(const Tensor& from, Tensor& to, IntegerRange range) {
 Tensor read_tensor(const Path& path) {
   const std::string bytes = read_file(path);
   return with_place(path.string(), [&] {
-    return encoding_of(path) == Encoding::Json ? parse_json_tensor(bytes) : parse_npy(bytes);
+    return encoding_of(path) == Encoding::Text ? parse_json_tensor(bytes) : parse_npy(bytes);
   });
 }
 
 std::string serialize_tensor(const Tensor& tensor, const Path& path) {
-  return encoding_of(path) == Encoding::Json ? serialize_json_tensor(tensor)
+  return encoding_of(path) == Encoding::Text ? serialize_json_tensor(tensor)
                                              : serialize_npy(tensor);
 }
 

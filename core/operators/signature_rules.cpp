@@ -27,8 +27,9 @@ bool wrong_output_list(const OpView& view) {
 
 template <typename Test>
 bool any_input(const OpView& view, Test test) {
+  const OperatorInfo& entry = info(view.node.op);
   for (size_t i = 0; i < view.node.inputs.size(); ++i) {
-    if (test(info(view.node.op).input(i), view.in(i))) return true;
+    if (test(entry.input(i), view.in(i))) return true;
   }
   return false;
 }
@@ -119,7 +120,11 @@ Stage first_mismatch(const OpView& view, const TypeRow& row) {
 
 std::pair<Stage, const TypeRow*> closest_row(const OpView& view) {
   std::pair<Stage, const TypeRow*> closest{Stage::DataInputs, nullptr};
-  for (const TypeRow& row : info(view.node.op).rows) {
+  const OperatorInfo& entry = info(view.node.op);
+  // Most rows fall at the first input.
+  const bool keyed = !view.node.inputs.empty() && entry.inputs[0].column == 0;
+  for (const TypeRow& row : entry.rows) {
+    if (keyed && row.types[0] != view.in(0).type) continue;
     const Stage stage = first_mismatch(view, row);
     if (stage > closest.first && row.exists_in(view.release())) closest = {stage, &row};
     if (closest.first == Stage::Matched) break;

@@ -200,10 +200,11 @@ void variable(Draft& c) {
     add(Op::VariableRead, {state},
         outputs.emplace_back(c.block().add_value({"", c.type(), shape})));
   };
-  add(Op::Variable, {}, state);
-  if (initialised) read();
-  add(Op::VariableWrite, {input}, state);
-  read();
+  // A fault in the variable would be met first by any operator before the one under test.
+  if (c.op() == Op::Variable || c.name().kind == CaseKind::Positive) add(Op::Variable, {}, state);
+  if (initialised && (c.op() != Op::VariableWrite || c.name().kind == CaseKind::Positive)) read();
+  if (c.op() != Op::VariableRead || c.name().kind == CaseKind::Positive || !initialised) add(Op::VariableWrite, {input}, state);
+  if (outputs.empty() || c.name().kind == CaseKind::Positive) read();
   c.block().outputs = outputs;
   if (initialised)
     c.then([&c, state, shape](Random& random) {

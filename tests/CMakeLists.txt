@@ -1,0 +1,30 @@
+find_package(GTest REQUIRED)
+find_library(MPFR_LIBRARY mpfr REQUIRED)
+include(GoogleTest)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(tosavec-tests ${sources})
+target_link_libraries(tosavec-tests PRIVATE tosavec::fuzz GTest::gtest_main ${MPFR_LIBRARY})
+target_compile_definitions(tosavec-tests PRIVATE TOSAVEC_PROGRAM="$<TARGET_FILE:tosavec>")
+tosavec_compile_options(tosavec-tests)
+# The time goes into the libraries, and optimising the tests themselves would only slow the build.
+target_compile_options(tosavec-tests PRIVATE -O0)
+add_dependencies(tosavec-tests tosavec)
+gtest_discover_tests(tosavec-tests DISCOVERY_MODE PRE_TEST)
+
+if(TARGET fuzzers)
+  foreach(name differential readers)
+    add_test(NAME corpus.${name}
+      COMMAND ${PROJECT_BINARY_DIR}/tosavec-fuzz-${name} -runs=0 ${PROJECT_SOURCE_DIR}/corpus/${name})
+  endforeach()
+  add_test(NAME fuzz.short_campaign
+    COMMAND tosavec fuzz --time 5 --seed 1 -j 1 --corpus fuzz-corpus --findings findings)
+endif()
+
+# `ctest -L peer` compares with Arm's tools, if they were on the PATH when CMake ran.
+find_program(PEER_GENERATOR tosa_verif_conformance_generator)
+if(PEER_GENERATOR)
+  add_test(NAME peer.cross_check
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/peer/run.sh $<TARGET_FILE:tosavec> ${CMAKE_CURRENT_BINARY_DIR}/peer)
+  set_tests_properties(peer.cross_check PROPERTIES LABELS peer TIMEOUT 14400)
+endif()

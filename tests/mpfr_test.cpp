@@ -1,0 +1,123 @@
+// The oracle's FP64 functions and the narrow floating-point formats, against correctly rounded values.
+
+#include <mpfr.h>
+
+#include <cmath>
+
+#include "support.h"
+#include "tosavec/core/float_format.h"
+#include "tosavec/generator/data.h"
+#include "tosavec/oracles/oracle.h"
+
+namespace tosavec::testing {
+namespace {
+
+class Real {
+ public:
+  explicit Real(double value, int bits = 160) {
+    mpfr_init2(value_, bits);
+    mpfr_set_d(value_, value, MPFR_RNDN);
+  }
+  Real(const Real&) = delete;
+  ~Real() { mpfr_clear(value_); }
+  mpfr_ptr get() { return value_; }
+
+ private:
+  mpfr_t value_;
+};
+
+int sigmoid(mpfr_ptr result, mpfr_srcptr x, mpfr_rnd_t rounding) {
+  mpfr_neg(result, x, rounding);
+  mpfr_exp(result, result, rounding);
+  mpfr_add_ui(result, result, 1, rounding);
+  return mpfr_ui_div(result, 1, result, rounding);
+}
+
+Tensor sample(const Fill& fill, uint64_t seed) {
+  Tensor values(DType::Fp32, {3000});
+  Random random(seed);
+  fill(values, random);
+  return values;
+}
+
+Tensor unrounded(Op op, const Tensors& inputs) {
+  Tensor result(DType::Fp64, inputs[0].shape());
+  oracle::compute({op, {}, inputs, {&result, 1}});
+  return result;
+}
+
+/// Within four units in the last place of FP64, or nearer to zero than any narrower type can tell.
+void expect_close(double actual, double exact, double x) {
+  const bool same = actual == exact || (std::isnan(actual) && std::isnan(exact));
+  EXPECT_TRUE(same || std::abs(actual - exact) <= std::max(std::abs(exact) * 0x1p-50, 0x1p-1000)) << actual << " for " << exact << " at " << x;
+}
+
+TEST(Mpfr, AgreesWithTheOraclesFunctions) {
+  using Function = int (*)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t);
+  const std::pair<Op, Function> functions[] = {{Op::Exp, mpfr_exp}, {Op::Log, mpfr_log}, {Op::Sin, mpfr_sin}, {Op::Cos, mpfr_cos},
+                                               {Op::Tanh, mpfr_tanh}, {Op::Erf, mpfr_erf}, {Op::Sigmoid, sigmoid}, {Op::Rsqrt, mpfr_rec_sqrt}};
+  const Tensor inputs = sample(fill::mixed(fill::reals(-12, 12), fill::extremes(), 2), 1);
+  for (const auto& [op, function] : functions) {
+    const Tensor results = unrounded(op, {inputs});
+    for (int64_t i = 0; i < inputs.size(); ++i) {
+      const double x = inputs.number(i);
+      Real exact(x);
+      function(exact.get(), exact.get(), MPFR_RNDN);
+      // The specification gives RSQRT(-0) its sign, and MPFR does not.
+      const double sign = op == Op::Rsqrt && x == 0 ? std::copysign(1.0, x) : 1;
+      expect_close(results.number(i), sign * mpfr_get_d(exact.get(), MPFR_RNDN), x);
+    }
+  }
+}
+
+TEST(Mpfr, AgreesWithTheOraclesPower) {
+  const Tensor bases = sample(fill::reals(0.001, 30), 2);
+  const Tensor exponents = sample(fill::reals(-20, 20), 3);
+  const Tensor results = unrounded(Op::Pow, {bases, exponents});
+  for (int64_t i = 0; i < bases.size(); ++i) {
+    Real exact(bases.number(i));
+    mpfr_pow(exact.get(), exact.get(), Real(exponents.number(i)).get(), MPFR_RNDN);
+    expect_close(results.number(i), mpfr_get_d(exact.get(), MPFR_RNDN), bases.number(i));
+  }
+}
+
+struct Format {
+  DType type;
+  int precision;
+  int least_exponent;  ///< of the smallest subnormal
+  double largest;
+};
+
+double correctly_rounded(const Format& format, double value) {
+  const mpfr_exp_t usual = mpfr_get_emin();
+  mpfr_set_emin(format.least_exponent + 1);
+  Real rounded(0, format.precision);
+  mpfr_subnormalize(rounded.get(), mpfr_set_d(rounded.get(), value, MPFR_RNDN), MPFR_RNDN);
+  const double result = mpfr_get_d(rounded.get(), MPFR_RNDN);
+  mpfr_set_emin(usual);
+  if (std::abs(result) <= format.largest) return result;
+  return format.type == DType::Fp8E4M3 ? NAN : std::copysign(HUGE_VAL, value);
+}
+
+TEST(Mpfr, AgreesWithRoundingAtAndBesideEveryTie) {
+  for (const Format& format : {Format{DType::Fp16, 11, -24, 65504}, {DType::Bf16, 8, -133, 0x1.fep127}, {DType::Fp8E5M2, 3, -16, 57344}, {DType::Fp8E4M3, 4, -9, 448}}) {
+    EXPECT_EQ(largest_finite(format.type), format.largest);
+    double step = std::ldexp(1.0, format.least_exponent);
+    uint32_t bits = 0;
+    for (double value = 0; value <= format.largest; ++bits) {
+      ASSERT_EQ(decode_float(format.type, bits), value);
+      if (value >= std::ldexp(step, format.precision)) step *= 2;
+      const double tie = value + step / 2;
+      for (const double x : {value, tie, -tie, std::nextafter(tie, 0.0), std::nextafter(tie, HUGE_VAL)}) {
+        const double expected = correctly_rounded(format, x);
+        const double actual = round_to(format.type, x);
+        ASSERT_TRUE(std::isnan(expected) ? std::isnan(actual) : actual == expected && std::signbit(actual) == std::signbit(x)) << x;
+      }
+      value += step;
+    }
+    EXPECT_FALSE(std::isfinite(decode_float(format.type, bits)));
+  }
+}
+
+}  // namespace
+}  // namespace tosavec::testing

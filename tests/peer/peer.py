@@ -1,0 +1,67 @@
+"""Drives the programs of Arm's tosa-tools, which must be on the PATH."""
+
+import importlib
+import json
+import subprocess
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+VERDICTS = {0: "valid", 1: "unpredictable", 2: "error"}
+
+
+@cache
+def program(name: str) -> str:
+    """The binary itself: its launcher on the PATH starts Python for every test."""
+    package = importlib.import_module("tosa_tools")
+    return str(Path(package.__path__[0]) / "bin" / name)
+
+
+def run(*arguments: object, timeout: float | None = None) -> subprocess.CompletedProcess[str]:
+    command = [str(argument) for argument in arguments]
+    return subprocess.run(
+        command, capture_output=True, text=True, errors="replace", timeout=timeout, check=False
+    )
+
+
+@dataclass
+class PeerTest:
+    folder: Path
+
+    def __post_init__(self) -> None:
+        self.description: dict[str, Any] = json.loads((self.folder / "desc.json").read_text())
+        self.outputs: dict[str, str] = dict(
+            zip(self.description["ofm_name"], self.description["ofm_file"], strict=True)
+        )
+        meta = self.description.get("meta", {})
+        self.compliance: dict[str, Any] = meta.get("compliance", {}).get("tensors", {})
+
+    def run_model(self, out: Path, timeout: float | None = None) -> str:
+        """Leaves the reference results, in FP64, in `out`, and returns the verdict."""
+        result = run(
+            *(program("tosa_reference_model"), "--test_desc", self.folder / "desc.json"),
+            *("--output_dir", out, "--operator_fbs", program("tosa.fbs")),
+            f"--precise_mode={int(bool(self.compliance))}",
+            timeout=timeout,
+        )
+        return VERDICTS.get(result.returncode, f"crash {result.returncode}")
+
+    def rejection(self, name: str, result: Path, reference: Path) -> str | None:
+        """What the peer's verifier has against `result`, given run_model()'s folder."""
+        file = self.outputs[name]
+        bounds = reference / f"bounds_{file}"
+        needs_bounds = self.description["test_requirements"].get("bounds_file_required")
+        outcome = run(
+            *(program("tosa_verify"), "--test_desc", self.folder / "desc.json", "--ofm_name", name),
+            *("--imp_result_file", result, "--ref_result_file", reference / file),
+            *(("--bnd_result_file", bounds) if needs_bounds else ()),
+        )
+        return None if outcome.returncode == 0 else " ".join(outcome.stderr.split())[:400]
+
+
+def split_npy(path: Path) -> tuple[bytes, bytes]:
+    """The header and the elements."""
+    content = path.read_bytes()
+    end = 10 + int.from_bytes(content[8:10], "little")
+    return content[:end], content[end:]

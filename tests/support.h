@@ -1,0 +1,33 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <functional>
+#include <memory>
+
+#include "tosavec/fuzz/implementation.h"
+
+namespace tosavec::testing {
+
+using Numbers = std::vector<double>;
+
+Tensor tensor(DType type, const Shape& shape, const Numbers& values);
+Tensor list(DType type, const Numbers& values);
+Tensor filled(DType type, const Shape& shape, double value);
+Numbers numbers(const Tensor& tensor);
+
+/// A graph of one operator. Compile-time constants and shapes are constants; the rest are inputs.
+TestCase one_operator(Op op, const Tensors& inputs, DType output_type, const Attributes& attrs = {}, Version version = {});
+
+/// The oracle first, then the executor on each target.
+const std::vector<std::unique_ptr<Implementation>>& built_ins();
+
+/// Each built-in implementation gives exactly these values, the sign of zero included.
+void expect_result(const TestCase& test, const Numbers& expected, size_t output = 0);
+void expect_verdict(const TestCase& test, Verdict::Kind kind, std::string_view rule);
+
+/// The message of the Error that `action` throws; a test failure if it throws none.
+std::string error_of(const std::function<void()>& action);
+::testing::AssertionResult contains(const std::string& text, const std::string& part);
+
+}  // namespace tosavec::testing
