@@ -67,7 +67,16 @@ HWY_INLINE void store_result(Place place, Vector result, void* to) {
     store_low_bits(place, result, d, static_cast<int32_t*>(to));
   } else if constexpr (std::is_same_v<T, double>) {
     const hn::Rebind<float, D> floats;
+#if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
+    // These targets' DemoteTo saturates where IEEE 754 gives infinity.
+    double wide[hn::MaxLanes(D())];
+    float rounded[hn::MaxLanes(D())];
+    hn::StoreU(result, d, wide);
+    std::copy_n(wide, lanes(d), rounded);
+    place.store(hn::LoadU(floats, rounded), floats, static_cast<float*>(to));
+#else
     place.store(hn::DemoteTo(floats, result), floats, static_cast<float*>(to));
+#endif
   } else {
     place.store(result, d, static_cast<T*>(to));
   }

@@ -101,7 +101,7 @@ TEST_F(Program, ABrokenFileIsNeverAnExpectedError) {
   replace_file(graph, text);
   EXPECT_TRUE(contains(call(1, {"run", graph}), "the verdict is valid"));
   replace_file(graph, text.substr(0, text.size() / 2));
-  EXPECT_TRUE(contains(call(2, {"run", graph}), graph + ": line "));
+  EXPECT_TRUE(contains(call(2, {"run", graph}), graph + ": read as TOSA 1.0: line "));
   call(2, {"convert", graph, at("out.tosa")});
   EXPECT_FALSE(fs::exists(at("out.tosa")));
 }

@@ -150,8 +150,10 @@ void raise_clamp(const Record& table, DType type, Attributes& attrs) {
   const IntegerRange range = integer_range(type);
   const int64_t low = table.get<int64_t>("min_int");
   const int64_t high = table.get<int64_t>("max_int");
-  attrs.min_val = static_cast<double>(low <= high ? std::clamp(low, range.min, range.max) : low);
-  attrs.max_val = static_cast<double>(low <= high ? std::clamp(high, range.min, range.max) : high);
+  // Bounds beyond the type clamp nothing. Those of an illegal operator are kept as they are.
+  const bool legal = low <= high && (type == DType::Int8 || type == DType::Int16);
+  attrs.min_val = static_cast<double>(legal ? std::clamp(low, range.min, range.max) : low);
+  attrs.max_val = static_cast<double>(legal ? std::clamp(high, range.min, range.max) : high);
 }
 
 void lower_constants(const Operator& node, const Block& block, Release release, Record& table) {

@@ -76,7 +76,7 @@ void softmax_int8(Lowering& g, const Quantized& x, const Attributes& last_axis) 
   }
   const ValueId quotient = g.multiply(power, guess, 31);
   const ValueId result =
-      g.shift_right_rounding(quotient, g.apply(Op::Sub, {g.scalar(33, index), zeros}));
+      g.shift_right_rounding(quotient, g.apply(Op::Sub, {g.scalar(34, index), zeros}));
   g.output(g.narrow(result, 0x1p-8, {0x1p-8, -128}));
 }
 
