@@ -43,6 +43,7 @@ add_executable(tosavec cli/tosavec_main.cpp)
 target_link_libraries(tosavec PRIVATE tosavec::cli CLI11::CLI11)
 tosavec_compile_options(tosavec)
 
+add_custom_target(programs DEPENDS tosavec)
 if(TOSAVEC_FUZZER)
   include(cmake/instrumented_build.cmake)
 endif()

@@ -27,3 +27,4 @@ ExternalProject_Add(fuzzers
   USES_TERMINAL_BUILD ON
   INSTALL_COMMAND "")
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/corpus ${PROJECT_BINARY_DIR}/corpus SYMBOLIC)
+add_dependencies(programs fuzzers)

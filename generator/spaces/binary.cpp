@@ -87,7 +87,8 @@ Adjust adjustment(const Draft& c, int shift, bool same, bool independent) {
   if (c.op() == Op::Pow) {
     return [](double& a, double& b, Random& /*random*/) {
       a = std::isfinite(a) ? std::abs(a) : 2;
-      if (!std::isfinite(b)) b = 1;
+      // With a larger exponent the specification's bound overflows, and allows any result.
+      b = std::isnan(b) ? 1 : std::clamp(b, -100.0, 100.0);
       if (a == 0 && b <= 0) b = 1.5;
     };
   }

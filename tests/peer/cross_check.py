@@ -6,7 +6,6 @@ our floating-point results. docs/peers.md explains each entry of known_disagreem
 
 import argparse
 import json
-import re
 import subprocess
 import sys
 import tempfile
@@ -15,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from peer import PeerTest, run, split_npy
+from peer import PeerTest, known_disagreements, run, split_npy
 
 
 def compare(entry: dict[str, Any], ours: Path, timeout: float) -> tuple[str, str]:
@@ -51,8 +50,6 @@ def main() -> int:
     parser.add_argument("-j", type=int, default=2)
     parser.add_argument("--timeout", type=float, default=60, help="seconds for one test")
     options = parser.parse_args()
-    lines = Path(__file__).with_name("known_disagreements.txt").read_text().splitlines()
-    known = [re.compile(line) for line in lines if line and not line.startswith("#")]
 
     totals: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(options.j) as pool:
@@ -65,7 +62,7 @@ def main() -> int:
 
         for entry, (outcome, detail) in zip(entries, pool.map(check, entries), strict=True):
             line = f"{entry['name']}: {detail}"
-            excused = outcome == "disagree" and any(pattern.search(line) for pattern in known)
+            excused = outcome == "disagree" and known_disagreements().search(line)
             totals["known disagreement" if excused else outcome] += 1
             if not outcome.startswith("agree"):
                 print("known:" if excused else f"{outcome}:", line, flush=True)

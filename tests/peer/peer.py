@@ -1,7 +1,8 @@
-"""Drives the programs of Arm's tosa-tools, which must be on the PATH."""
+"""Drives the programs of Arm's tosa-tools, from the environment in which it is installed."""
 
 import importlib
 import json
+import re
 import subprocess
 from dataclasses import dataclass
 from functools import cache
@@ -21,8 +22,21 @@ def program(name: str) -> str:
 def run(*arguments: object, timeout: float | None = None) -> subprocess.CompletedProcess[str]:
     command = [str(argument) for argument in arguments]
     return subprocess.run(
-        command, capture_output=True, text=True, errors="replace", timeout=timeout, check=False
+        command,
+        # With gdb on the PATH, the reference model spends seconds on a backtrace of each refusal.
+        env={"PATH": "", "OMP_NUM_THREADS": "1"},
+        capture_output=True,
+        text=True,
+        errors="replace",
+        timeout=timeout,
+        check=False,
     )
+
+
+@cache
+def known_disagreements() -> re.Pattern[str]:
+    lines = Path(__file__).with_name("known_disagreements.txt").read_text().splitlines()
+    return re.compile("|".join(line for line in lines if line and not line.startswith("#")))
 
 
 @dataclass

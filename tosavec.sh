@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds into build/, and runs `build/tosavec ARGS`.
+# `./tosavec.sh test [CTEST ARGS]` runs the tests instead.
+set -euo pipefail
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+
+# Standard output is the command's alone.
+{
+  "$root/cmake/install-packages.sh" g++ cmake ninja-build clang libclang-rt-dev libhwy-dev \
+    libflatbuffers-dev flatbuffers-compiler-dev nlohmann-json3-dev libcli11-dev libfmt-dev libtbb-dev \
+    libxxhash-dev libgtest-dev libbenchmark-dev libmpfr-dev
+  [[ -f $root/build/CMakeCache.txt ]] || cmake -S "$root" --preset "${TOSAVEC_PRESET:-default}"
+  targets=(programs)
+  [[ ${1:-} != test ]] || targets=(all)
+  cmake --build "$root/build" --parallel "$(nproc)" --target "${targets[@]}"
+} >&2
+
+if [[ ${1:-} == test ]]; then
+  exec ctest --test-dir "$root/build" --parallel "$(nproc)" --output-on-failure --label-exclude peer "${@:2}"
+fi
+exec "$root/build/tosavec" "$@"
