@@ -32,7 +32,8 @@ template <typename Action>
 double milliseconds(const Action& action) {
   const auto start = std::chrono::steady_clock::now();
   benchmark::DoNotOptimize(action());
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
+      .count();
 }
 
 void compare(benchmark::State& state, const char* name) {
@@ -41,10 +42,12 @@ void compare(benchmark::State& state, const char* name) {
   double executor_time = HUGE_VAL;
   double oracle_time = HUGE_VAL;
   while (state.KeepRunning()) {
-    executor_time = std::min(executor_time, milliseconds([&] { return executor.run(test.graph, test.inputs); }));
+    executor_time = std::min(executor_time,
+                             milliseconds([&] { return executor.run(test.graph, test.inputs); }));
   }
   for (int run = 0; run < kOracleRuns; ++run) {
-    oracle_time = std::min(oracle_time, milliseconds([&] { return oracle::run(test.graph, test.inputs); }));
+    oracle_time =
+        std::min(oracle_time, milliseconds([&] { return oracle::run(test.graph, test.inputs); }));
   }
   state.counters["executor_ms"] = executor_time;
   state.counters["oracle_ms"] = oracle_time;
@@ -59,7 +62,9 @@ int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
   benchmark::AddCustomContext("target", tosavec::Executor::targets().front());
   for (const char* name : tosavec::kWorkloads) {
-    benchmark::RegisterBenchmark(name, tosavec::compare, name)->Iterations(100)->Unit(benchmark::kMillisecond);
+    benchmark::RegisterBenchmark(name, tosavec::compare, name)
+        ->Iterations(100)
+        ->Unit(benchmark::kMillisecond);
   }
   benchmark::RunSpecifiedBenchmarks();
 }

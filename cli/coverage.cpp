@@ -44,7 +44,8 @@ void print_grouped(std::string_view label, const Json& entries) {
   constexpr int64_t kMostNamed = 30;
   for (const auto& [name, ops] : groups) {
     const int64_t count = std::ranges::count(ops, ' ');
-    fmt::print("    {} {}:{}\n", label, name, count > kMostNamed ? fmt::format(" {} operators", count) : ops);
+    fmt::print("    {} {}:{}\n", label, name,
+               count > kMostNamed ? fmt::format(" {} operators", count) : ops);
   }
 }
 

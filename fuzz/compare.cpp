@@ -110,7 +110,8 @@ Assessment assess_verdict(const Verdict& expected, const Implementation& impleme
   if (verdict.kind == expected.kind)
     return {Status::Pass, verdict.rule.empty() ? expected : verdict};
   // Upstream has ERRORIF tests that also pass a limit of the level. Refusing those is what it asks.
-  const bool past_level = verdict.kind == Verdict::Kind::Unpredictable && verdict.rule.starts_with("Max");
+  const bool past_level =
+      verdict.kind == Verdict::Kind::Unpredictable && verdict.rule.starts_with("Max");
   if (expected.kind == Verdict::Kind::Error && past_level) return {Status::Pass, verdict};
   const auto brief = [](const Verdict& full) { return to_string(Verdict{full.kind, full.rule}); };
   return {Status::Fail, verdict,

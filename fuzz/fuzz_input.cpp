@@ -46,7 +46,14 @@ std::optional<Graph> draw_case(const std::set<Op>& ops, Random& random) {
   const Version version = older ? Version{0, random.among(std::array{50, 70, 80})} : Version{};
   if (op == Op::Custom || case_rows(op, version.release()).empty()) return std::nullopt;
   RandomChoices choices(random, true);
-  Draft draft({.op = op, .version = version}, choices);
+  const Emphasis emphasis = random.one_in(8)
+                                ? random.among(std::array{Emphasis::Splat, Emphasis::SharedOperand})
+                                : Emphasis::None;
+  Draft draft({.op = op,
+               .version = version,
+               .emphasis = emphasis,
+               .variant = static_cast<int>(random.index(2))},
+              choices);
   spaces::describe(draft);
   if (!is_quick(draft.graph)) return std::nullopt;
   return draft.make(random).graph;

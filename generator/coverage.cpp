@@ -7,7 +7,9 @@
 namespace tosavec {
 namespace {
 
-bool takes_every_tensor(Op op) { return info(op).group == "data_nodes" || info(op).rows[0].types.empty(); }
+bool takes_every_tensor(Op op) {
+  return info(op).group == "data_nodes" || info(op).rows[0].types.empty();
+}
 
 std::string_view why_impossible(Op op, std::string_view rule, Release release) {
   if (rule == "UnsupportedFeature") return "it depends on the device, which no file states";
@@ -16,12 +18,16 @@ std::string_view why_impossible(Op op, std::string_view rule, Release release) {
   if (op == Op::ConstShape && rule == "DimensionSmallerOne") return "a shape may be empty";
   if (release >= kRelease1) return "";
   const bool is_input_type = rule == "WrongInputType";
-  if ((is_input_type || rule == "WrongOutputType") && takes_every_tensor(op) && (is_input_type || op == Op::Const || (op != Op::Identity && release < 80))) {
+  if ((is_input_type || rule == "WrongOutputType") && takes_every_tensor(op) &&
+      (is_input_type || op == Op::Const || (op != Op::Identity && release < 80))) {
     return "the operator takes every type of tensor in this version";
   }
-  if (rule == "WrongAccumulatorType" && (release == 40 || (release > 51 && op != Op::AvgPool2d))) return "this version stores no accumulator type";
-  if (rule == "MaxNesting" && release < 80) return "this version has no such rule: the limit of 256 is our own";
- if (rule == "WrongRank" && (op == Op::Table || op == Op::Rescale)) return "its lists are attributes in this version";
+  if (rule == "WrongAccumulatorType" && (release == 40 || (release > 51 && op != Op::AvgPool2d)))
+    return "this version stores no accumulator type";
+  if (rule == "MaxNesting" && release < 80)
+    return "this version has no such rule: the limit of 256 is our own";
+  if (rule == "WrongRank" && (op == Op::Table || op == Op::Rescale))
+    return "its lists are attributes in this version";
   return "";
 }
 

@@ -18,6 +18,8 @@ enum class Emphasis : uint8_t {
   LargeDimension,  ///< one dimension past 65,536
   Sweep,           ///< every value of a narrow type
   DotProductSet,   ///< one of the specification's data sets
+  Splat,           ///< one operand is a constant with all elements equal
+  SharedOperand,   ///< one tensor is both operands
 };
 
 struct CaseRequest {
@@ -27,7 +29,8 @@ struct CaseRequest {
   CaseKind kind = CaseKind::Positive;
   std::string rule;
   Emphasis emphasis = Emphasis::None;
-  int data_set = 0;
+  /// Which data set, or which operand is the splat.
+  int variant = 0;
   /// Chosen like any other decision if null.
   const TypeRow* row = nullptr;
 };

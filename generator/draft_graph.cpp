@@ -65,8 +65,10 @@ ValueId Draft::operand(DType operand_type, const Shape& shape, Fill fill, Source
   // A large constant would be a huge test.json.
   const bool varies =
       wants(Emphasis::None) && data_operands_ <= 3 && request_.kind == CaseKind::Positive;
-  const int64_t shift = varies ? pick(key + " source", {0, 1, 2}) : 0;
-  size_t source = (static_cast<size_t>(usual) + shift) % 3;
+  size_t source = static_cast<size_t>(usual) ^ (varies ? pick(key + " source", {0, 1}) : 0);
+  // Apart from the pairs, as a result with one value would show little of them.
+  if (wants(Emphasis::Splat) && request_.variant + 1 == static_cast<int>(data_operands_))
+    source = static_cast<size_t>(Source::Splat);
   if (wants(Emphasis::LargeDimension) && element_count(shape) > 4096) source = 0;
   if (data_operands_ <= 3) source = named_word(key, words, source);
   return add_operand(operand_type, shape, std::move(fill), static_cast<Source>(source));
@@ -127,7 +129,7 @@ void Draft::apply(const ValueIds& inputs) {
        ++i) {
     if (info(op()).input(i).compile_time_constant) continue;
     std::ranges::find(fills_, inputs[i], &std::pair<ValueId, Fill>::first)->second =
-        dot_product_data(block(), subject(), i, request_.data_set);
+        dot_product_data(block(), subject(), i, request_.variant);
   }
   // Only exact results go on to another operator, so that outputs alone can be judged.
   if (request_.kind == CaseKind::Positive && exact_unary(output_type()) &&
@@ -145,7 +147,7 @@ void Draft::add_chain(int64_t length) {
   const ValueId result = subject().outputs[0];
   const bool reduces = info(op()).group == "reduction" || op() == Op::Argmax;
   if (const std::optional<Op> before = exact_unary(type());
-      before && reduces && op() != Op::ReduceSum) {
+      before && reduces && op() != Op::ReduceSum && type() != DType::Bool) {
     const ValueId changed = subject().inputs[0] =
         block().add_value({"", type(), block().values[input].shape});
     block().operators.insert(block().operators.begin() + static_cast<int64_t>(subject_++),
@@ -170,7 +172,7 @@ TestCase Draft::make(Random& random) {
   }
   for (const auto& step : steps_) step(random);
   TestCase test{.name = to_string(name_), .graph = graph};
-  if (data_ == DataKind::DotProductSet) test.bounds.data_set = request_.data_set;
+  if (data_ == DataKind::DotProductSet) test.bounds.data_set = request_.variant;
   name_values(test.graph.main());
   return test;
 }

@@ -194,13 +194,13 @@ void Draft::name_type(std::string_view key, DType named_type) {
 DataKind Draft::named_data() {
   size_t index = wants(Emphasis::None) ? pick("data", {0, 1}) : 0;
   if (wants(Emphasis::Sweep)) index = 2;
-  if (wants(Emphasis::DotProductSet)) index = 3 + request_.data_set;
+  if (wants(Emphasis::DotProductSet)) index = 3 + request_.variant;
   std::vector<std::string> words{"", is_float(type()) ? "fs" : "is", "full"};
   if (oracle::accuracy_of(op(), {}, output_type()) == oracle::Accuracy::DotProduct) {
     words.insert(words.end(), {"s0", "s1", "s2", "s3", "s4", "s5"});
   }
   index = named_word("", words, index);
-  request_.data_set = static_cast<int>(index) - 3;
+  request_.variant = static_cast<int>(index) - 3;
   return data_ = static_cast<DataKind>(std::min<size_t>(index, 3));
 }
 

@@ -48,13 +48,15 @@ void add_list_mutations(Mutations& all) {
 
 void add_value_mutations(Mutations& all, const Graph& graph, Op op, ValueId id) {
   const Value& value = graph.main().values[id];
- const bool takes_any_type = info(op).group == "data_nodes" || info(op).rows[0].types.empty();
+  const bool takes_any_type = info(op).group == "data_nodes" || info(op).rows[0].types.empty();
   const auto change = [&](DType type, const Shape& shape) {
     all.emplace_back([=](Graph& changed, Operator& node) {
       redefine(changed.main().values[id], type, shape);
       for (Operator& other : changed.main().operators) {
-        const bool makes_it = other.inputs.empty() && other.op != Op::Variable && other.outputs == ValueIds{id};
-        if (makes_it && &other != &node) other.op = type == DType::ShapeValue ? Op::ConstShape : Op::Const;
+        const bool makes_it =
+            other.inputs.empty() && other.op != Op::Variable && other.outputs == ValueIds{id};
+        if (makes_it && &other != &node)
+          other.op = type == DType::ShapeValue ? Op::ConstShape : Op::Const;
       }
     });
   };
@@ -259,15 +261,18 @@ std::vector<Mutation> structure_mutations(const Graph& graph, const Operator& no
     for (const int64_t size : {int64_t{0}, int64_t{1} << 30}) {
       all.emplace_back(
           [size, shape = graph.main().values[ids[0]].shape](Graph& changed, Operator& subject) {
-        const Value* result = subject.outputs.empty() ? nullptr : &changed.main().values[subject.outputs[0]];
-        for (Block& block : changed.blocks) {
-          for (Value& value : block.values) {
-            if ((value.shape != shape && &value != result) || value.shape.empty() || value.type == DType::ShapeValue) continue;
-            Shape other = value.shape;
-            other[0] = size;
-            redefine(value, value.type, other);
-          }
-        }
+            const Value* result =
+                subject.outputs.empty() ? nullptr : &changed.main().values[subject.outputs[0]];
+            for (Block& block : changed.blocks) {
+              for (Value& value : block.values) {
+                if ((value.shape != shape && &value != result) || value.shape.empty() ||
+                    value.type == DType::ShapeValue)
+                  continue;
+                Shape other = value.shape;
+                other[0] = size;
+                redefine(value, value.type, other);
+              }
+            }
           });
     }
   }
@@ -306,10 +311,14 @@ std::vector<Mutation> data_mutations(const Graph& graph, const Operator& node) {
     }
   }
   if (node.op == Op::VariableRead) {
-    all.emplace_back([](Graph& changed, Operator& read) { changed.main().values[read.inputs[0]].data = {}; });
+    all.emplace_back(
+        [](Graph& changed, Operator& read) { changed.main().values[read.inputs[0]].data = {}; });
   }
   if (node.op == Op::Variable) {
-    all.emplace_back([](Graph& changed, Operator& declaration) { changed.main().operators.back() = declaration; changed.main().outputs = changed.main().inputs; });
+    all.emplace_back([](Graph& changed, Operator& declaration) {
+      changed.main().operators.back() = declaration;
+      changed.main().outputs = changed.main().inputs;
+    });
   }
   // Some REQUIREs take two extreme operands, or a run of extreme values.
   for (const auto& [first, second] : {std::pair{1, 1}, {0, 1}, {0, 2}, {1, 3}}) {

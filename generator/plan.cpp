@@ -99,7 +99,7 @@ class OperatorPlan {
     // A stream of its own, so that leaving other tests out does not change this one.
     Random random(0, fmt::format("{} {} {} {} {} {}", entry_.name, to_string(*wish.row),
                                  static_cast<int>(wish.kind), wish.rule,
-                                 static_cast<int>(wish.emphasis), wish.data_set));
+                                 static_cast<int>(wish.emphasis), wish.variant));
     for (int attempt = 0; attempt < kAttempts; ++attempt) {
       RandomChoices choices(random, false);
       if (draw(wish, choices) && suits() && accept(kind)) return true;
@@ -134,10 +134,22 @@ class OperatorPlan {
                              entry_.group == "type_conversion" || entry_.op == Op::Table;
     if (elementwise && info(type).bits <= 16)
       add_one(request(row, Emphasis::Sweep), TestKind::Positive);
+    const auto says = [&](const std::string& word) {
+      return std::ranges::count(draft_->name().words, word) > 0;
+    };
+    if (entry_.inputs.size() > 1)
+      add_one(request(row, Emphasis::SharedOperand), TestKind::Positive,
+              [&] { return says("same"); });
+    CaseRequest wish = request(row, Emphasis::Splat);
+    for (const char* word : {"aS", "bS", "cS"}) {
+      if (wish.variant < std::ssize(entry_.inputs))
+        add_one(wish, TestKind::Positive, [&] { return says(word); });
+      ++wish.variant;
+    }
     if (!is_float(type) || oracle::accuracy_of(entry_.op, {}, type) != oracle::Accuracy::DotProduct)
       return;
-    CaseRequest wish = request(row, Emphasis::DotProductSet);
-    for (wish.data_set = 0; wish.data_set < 6; ++wish.data_set) add_one(wish, TestKind::Positive);
+    wish = request(row, Emphasis::DotProductSet);
+    for (; wish.variant < 6; ++wish.variant) add_one(wish, TestKind::Positive);
   }
 
   void add_rule(const Rule& rule) {

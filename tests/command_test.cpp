@@ -20,11 +20,14 @@ class Program : public ::testing::Test {
   static std::string call(int status, std::vector<std::string> arguments) {
     arguments.insert(arguments.begin(), TOSAVEC_PROGRAM);
     const ProcessResult result = run_process(arguments, std::chrono::seconds(300));
-    EXPECT_TRUE(result.end == ProcessResult::End::Exited && result.code == status) << "status " << result.code << ": " << result.output;
+    EXPECT_TRUE(result.end == ProcessResult::End::Exited && result.code == status)
+        << "status " << result.code << ": " << result.output;
     return result.output;
   }
 
-  [[nodiscard]] std::string at(const std::string& name) const { return (folder_.path() / "a b" / name).string(); }
+  [[nodiscard]] std::string at(const std::string& name) const {
+    return (folder_.path() / "a b" / name).string();
+  }
 
   /// Returns the test's folder.
   [[nodiscard]] std::string make_test() const {
@@ -35,12 +38,14 @@ class Program : public ::testing::Test {
   static std::map<Path, std::string> contents(const Path& root) {
     std::map<Path, std::string> files;
     for (const fs::directory_entry& entry : fs::recursive_directory_iterator(root)) {
-      if (entry.is_regular_file()) files[entry.path().lexically_relative(root)] = read_file(entry.path());
+      if (entry.is_regular_file())
+        files[entry.path().lexically_relative(root)] = read_file(entry.path());
     }
     return files;
   }
 
-  /// An implementation that is a shell script, with the description in $1 and the output folder in $2.
+  /// An implementation that is a shell script, with the description in $1 and the output folder in
+  /// $2.
   [[nodiscard]] std::string script(const std::string& body) const {
     replace_file(at("script"), body);
     return "cmd:sh '" + at("script") + "' {desc} {out}";
@@ -51,7 +56,8 @@ class Program : public ::testing::Test {
 };
 
 TEST_F(Program, GeneratesRunsAndVerifiesASuite) {
-  call(0, {"gen", "--size", "smoke", "--op", "conv2d,RESCALE", "--check", "--tensor-format", "json", "-o", at("suite")});
+  call(0, {"gen", "--size", "smoke", "--op", "conv2d,RESCALE", "--check", "--tensor-format", "json",
+           "-o", at("suite")});
   call(0, {"run", at("suite"), "-o", at("results")});
   call(0, {"verify", at("suite"), "--results", at("results")});
   call(0, {"diff", at("suite")});
@@ -60,13 +66,15 @@ TEST_F(Program, GeneratesRunsAndVerifiesASuite) {
 
 TEST_F(Program, WritesTheSameBytesWhateverTheThreadsTargetOrShards) {
   const auto generate = [&](const std::string& name, const std::vector<std::string>& more) {
-    std::vector<std::string> arguments{"gen", "--size", "smoke", "--op", "MATMUL,EXP,REDUCE_SUM", "-o", at(name)};
+    std::vector<std::string> arguments{"gen", "--size", "smoke", "--op", "MATMUL,EXP,REDUCE_SUM",
+                                       "-o",  at(name)};
     arguments.insert(arguments.end(), more.begin(), more.end());
     call(0, arguments);
     return contents(at(name));
   };
   const auto whole = generate("one", {"-j", "1"});
-  EXPECT_TRUE(generate("two", {"-j", "2", "--target", built_ins().back()->name().substr(sizeof("executor"))}) == whole);
+  EXPECT_TRUE(generate("two", {"-j", "2", "--target",
+                               built_ins().back()->name().substr(sizeof("executor"))}) == whole);
   EXPECT_LT(generate("shards", {"--shard", "1/2"}).size(), whole.size());
   EXPECT_TRUE(generate("shards", {"--shard", "2/2"}) == whole);
   EXPECT_FALSE(generate("seeded", {"--seed", "1"}) == whole);
@@ -76,10 +84,12 @@ TEST_F(Program, ReplacesOnlyFilesThatItWrote) {
   const std::string test = make_test();
   write_file(test + "/notes.txt", "mine");
   EXPECT_TRUE(contains(call(0, {"gen", "--name", kName, "-o", at("suite")}), "1 already there"));
-  EXPECT_TRUE(contains(call(0, {"gen", "--name", kName, "--seed", "1", "-o", at("suite")}), "1 written"));
+  EXPECT_TRUE(
+      contains(call(0, {"gen", "--name", kName, "--seed", "1", "-o", at("suite")}), "1 written"));
   EXPECT_EQ(read_file(test + "/notes.txt"), "mine");
   write_file(test + "/input-0.npy", "edited");
-  EXPECT_TRUE(contains(call(2, {"gen", "--name", kName, "-o", at("suite")}), "input-0.npy: tosavec did not write this file"));
+  EXPECT_TRUE(contains(call(2, {"gen", "--name", kName, "-o", at("suite")}),
+                       "input-0.npy: tosavec did not write this file"));
   EXPECT_EQ(read_file(test + "/input-0.npy"), "edited");
 }
 
@@ -92,7 +102,8 @@ TEST_F(Program, BlamesAWrongExpectedValueOnTheFile) {
   const Json report = parse_json(call(1, {"run", test, "--json"}));
   EXPECT_EQ(report["failed"], 1);
   EXPECT_TRUE(contains(report["tests"][0]["reason"], "the stored expected result"));
-  EXPECT_TRUE(contains(call(1, {"verify", test, "--result", "result-0=" + file}), "element [1, 2]"));
+  EXPECT_TRUE(
+      contains(call(1, {"verify", test, "--result", "result-0=" + file}), "element [1, 2]"));
 }
 
 TEST_F(Program, ABrokenFileIsNeverAnExpectedError) {
@@ -108,7 +119,8 @@ TEST_F(Program, ABrokenFileIsNeverAnExpectedError) {
 
 TEST_F(Program, SaysWhenItMakesInputsUp) {
   replace_file(at("graph.json"), read_file(make_test() + "/test.json"));
-  EXPECT_TRUE(contains(call(0, {"run", at("graph.json"), "--seed", "4"}), "input-0, input-1 (--seed 4)"));
+  EXPECT_TRUE(
+      contains(call(0, {"run", at("graph.json"), "--seed", "4"}), "input-0, input-1 (--seed 4)"));
 }
 
 TEST_F(Program, KeepsOutputsInsideTheirFolder) {
@@ -121,7 +133,8 @@ TEST_F(Program, KeepsOutputsInsideTheirFolder) {
 }
 
 TEST_F(Program, ConvertsASuiteToAnotherVersion) {
-  call(0, {"gen", "--spec", "0.70", "--size", "smoke", "--op", "RESCALE,PAD", "--kind", "positive", "-o", at("old")});
+  call(0, {"gen", "--spec", "0.70", "--size", "smoke", "--op", "RESCALE,PAD", "--kind", "positive",
+           "-o", at("old")});
   call(0, {"convert", at("old"), at("new"), "--spec", "1.0"});
   call(0, {"run", at("new"), "--impl", "oracle"});
   EXPECT_TRUE(contains(call(0, {"coverage", at("new")}), "TOSA 1.0"));
@@ -129,9 +142,12 @@ TEST_F(Program, ConvertsASuiteToAnotherVersion) {
 
 TEST_F(Program, ReportsEachWayInWhichAProgramCanFail) {
   const std::string test = make_test();
-  const auto diff = [&](int status, const std::string& body) { return call(status, {"diff", test, "--a", script(body), "--timeout", "1"}); };
+  const auto diff = [&](int status, const std::string& body) {
+    return call(status, {"diff", test, "--a", script(body), "--timeout", "1"});
+  };
   diff(0, "cp '" + test + "/Conformance-result-0.npy' \"$2/result-0.npy\"");
-  EXPECT_TRUE(contains(diff(1, "cp '" + test + "/input-0.npy' \"$2/result-0.npy\""), "ADD i32, result 'result-0': element"));
+  EXPECT_TRUE(contains(diff(1, "cp '" + test + "/input-0.npy' \"$2/result-0.npy\""),
+                       "ADD i32, result 'result-0': element"));
   EXPECT_TRUE(contains(diff(1, "yes"), "timed out"));
   EXPECT_TRUE(contains(diff(1, "kill -SEGV $$"), "signal 11"));
   EXPECT_TRUE(contains(diff(1, "echo garbage > \"$2/result-0.npy\""), "not a .npy file"));

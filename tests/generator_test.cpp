@@ -35,8 +35,10 @@ TEST_P(SmokeSuite, SurvivesItsFilesPassesEverywhereAndCoversTheVersion) {
     test.graph = parse_graph(text, Encoding::Text);
     ASSERT_EQ(serialize_graph(test.graph, Encoding::Text), text) << name;
     for (const auto& implementation : built_ins()) {
-      const Assessment assessment = assess(test, *implementation, implementation->run(test, {}), {});
-      ASSERT_TRUE(assessment.passed()) << name << " on " << implementation->name() << ": " << assessment.reason;
+      const Assessment assessment =
+          assess(test, *implementation, implementation->run(test, {}), {});
+      ASSERT_TRUE(assessment.passed())
+          << name << " on " << implementation->name() << ": " << assessment.reason;
       ASSERT_EQ(assessment.verdict.rule, test.expected.rule) << name;
       coverage.add(test.graph, {}, assessment.verdict);
     }
@@ -47,7 +49,8 @@ TEST_P(SmokeSuite, SurvivesItsFilesPassesEverywhereAndCoversTheVersion) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Versions, SmokeSuite, ::testing::Values("0.40", "0.41", "0.50", "0.60", "0.70", "0.80", "1.0"));
+INSTANTIATE_TEST_SUITE_P(Versions, SmokeSuite,
+                         ::testing::Values("0.40", "0.41", "0.50", "0.60", "0.70", "0.80", "1.0"));
 
 TEST(Names, RebuildTheCaseThatWasDrawn) {
   for (const OperatorInfo& entry : all_operators()) {
@@ -72,7 +75,8 @@ TEST(Names, RebuildTheCaseThatWasDrawn) {
 }
 
 TEST(Names, InUpstreamsFormGiveUpstreamsLayout) {
-  const GeneratedCase made = generate_case("depthwise_conv2d_1x1_1x5x6x4_i16xi8_acci48_st11_pad9990_dilat71", {{0, 50}});
+  const GeneratedCase made =
+      generate_case("depthwise_conv2d_1x1_1x5x6x4_i16xi8_acci48_st11_pad9990_dilat71", {{0, 50}});
   EXPECT_EQ(made.folder, "operators/tensor/depthwise_conv2d_1x1");
   const Block& block = made.test.graph.main();
   EXPECT_EQ(block.operators.back().attributes.pad, (Ints{9, 9, 9, 0}));
@@ -96,13 +100,15 @@ TEST(Plans, AFilterOnlyLeavesTestsOut) {
   options.filter.kinds = {TestKind::Positive};
   const std::vector<std::string> some = planned_names(options);
   EXPECT_TRUE(!some.empty() && some.size() < all.size());
-  for (const std::string& name : some) EXPECT_TRUE(contains(name, "bf16") && std::ranges::count(all, name) == 1);
+  for (const std::string& name : some)
+    EXPECT_TRUE(contains(name, "bf16") && std::ranges::count(all, name) == 1);
   options.filter.features = feature::kProfiles;
   EXPECT_TRUE(planned_names(options).empty());
 }
 
 TEST(Plans, StayWithinADevicesLimitsAndReachThem) {
-  SuiteOptions options{.filter = {.ops = {Op::MaxPool2d}, .kinds = {TestKind::Positive, TestKind::Level}}};
+  SuiteOptions options{
+      .filter = {.ops = {Op::MaxPool2d}, .kinds = {TestKind::Positive, TestKind::Level}}};
   options.limits.level.max_kernel = 3;
   options.limits.level.max_stride = 2;
   options.limits.max_dimension = 16;
@@ -110,8 +116,11 @@ TEST(Plans, StayWithinADevicesLimitsAndReachThem) {
   for (const std::string& name : planned_names(options)) {
     if (name.find("UNPREDICTABLE") != std::string::npos) continue;
     const TestCase test = generate_case(name, {}).test;
-    EXPECT_TRUE(built_ins()[0]->run(test, {{options.limits.level}}).verdict.valid() && options.limits.allow_sizes_of(test.graph)) << name;
-    for (const Operator& node : test.graph.main().operators) kernels.insert(node.attributes.kernel.begin(), node.attributes.kernel.end());
+    EXPECT_TRUE(built_ins()[0]->run(test, {{options.limits.level}}).verdict.valid() &&
+                options.limits.allow_sizes_of(test.graph))
+        << name;
+    for (const Operator& node : test.graph.main().operators)
+      kernels.insert(node.attributes.kernel.begin(), node.attributes.kernel.end());
   }
   EXPECT_EQ(kernels, (std::set<int64_t>{1, 2, 3}));
 }
@@ -122,7 +131,8 @@ TEST(Pairwise, CoversEveryPairWithFarFewerCasesThanAll) {
   std::set<std::array<size_t, 4>> pairs;
   int cases = 0;
   const auto draw = [&](Choices& choices) {
-    for (size_t i = 0; i < counts.size(); ++i) drawn[i] = choices.choose(std::to_string(i), counts[i]);
+    for (size_t i = 0; i < counts.size(); ++i)
+      drawn[i] = choices.choose(std::to_string(i), counts[i]);
     return true;
   };
   cover_pairs(Random(0), draw, [&] {
@@ -132,52 +142,74 @@ TEST(Pairwise, CoversEveryPairWithFarFewerCasesThanAll) {
     return ++cases > 0;
   });
   const size_t options = std::reduce(counts.begin(), counts.end());
-  EXPECT_EQ(pairs.size(), (options * options - std::inner_product(counts.begin(), counts.end(), counts.begin(), size_t{0})) / 2);
+  EXPECT_EQ(pairs.size(), (options * options - std::inner_product(counts.begin(), counts.end(),
+                                                                  counts.begin(), size_t{0})) /
+                              2);
   EXPECT_LT(cases, 2 * 9 * 16);
 }
 
 TEST(Data, TheFirstDotProductSetHasOnlyZeroProducts) {
   const TestCase test = generate_case("matmul_1x1x40_f32_outf32_w1_s0", {}).test;
   EXPECT_EQ(numbers(test.expected_outputs[0]), Numbers{0});
-  for (int64_t i = 0; i < 40; ++i) EXPECT_NE(test.inputs[0].number(i) == 0, test.inputs[1].number(i) == 0);
+  for (int64_t i = 0; i < 40; ++i)
+    EXPECT_NE(test.inputs[0].number(i) == 0, test.inputs[1].number(i) == 0);
 }
 
 TEST(Data, FollowsUpstreamsDescriptions) {
   const Graph graph = one_operator(Op::Abs, {filled(DType::Fp16, {3}, 0)}, DType::Fp16).graph;
   const auto made = [&](const char* text) { return described_data(graph, 0, parse_json(text)); };
-  EXPECT_EQ(numbers(made(R"({"generator": "FIXED_DATA", "fixed_data_info": {"data": [1, 2, 3]}})").data), (Numbers{1, 2, 3}));
-  EXPECT_EQ(numbers(made(R"({"generator": "FULL_RANGE", "full_range_info": {"start_val": 1}})").data), (Numbers{0x1p-24, 0x2p-24, 0x3p-24}));
-  const DescribedData random = made(R"({"generator": "PSEUDO_RANDOM", "pseudo_random_info": {"rng_seed": 1, "range": ["4", "5"]}})");
+  EXPECT_EQ(
+      numbers(made(R"({"generator": "FIXED_DATA", "fixed_data_info": {"data": [1, 2, 3]}})").data),
+      (Numbers{1, 2, 3}));
+  EXPECT_EQ(
+      numbers(made(R"({"generator": "FULL_RANGE", "full_range_info": {"start_val": 1}})").data),
+      (Numbers{0x1p-24, 0x2p-24, 0x3p-24}));
+  const DescribedData random = made(
+      R"({"generator": "PSEUDO_RANDOM", "pseudo_random_info": {"rng_seed": 1, "range": ["4", "5"]}})");
   EXPECT_FALSE(random.exact);
   for (const double value : numbers(random.data)) EXPECT_TRUE(value >= 4 && value <= 5);
 }
 
 /// The chain's results, as reals, are within `steps` of the function's.
-void expect_approximates(const std::string& name, double steps, const std::function<double(std::span<const double> row, size_t i)>& function) {
+void expect_approximates(
+    const std::string& name, double steps,
+    const std::function<double(std::span<const double> row, size_t i)>& function) {
   Random random(1, name);
   frameworks::FrameworkCase test = frameworks::make_case(name, {0, 70}, random);
   test.inputs = take_inputs(test.graph);
   const Outcome outcome = built_ins()[0]->run(test, {});
   ASSERT_TRUE(outcome.verdict.valid()) << to_string(outcome.verdict);
   Numbers reals = numbers(test.inputs[0]);
-  for (double& value : reals) value = (value - static_cast<double>(test.input_quantization.zero_point)) * test.input_quantization.scale;
+  for (double& value : reals)
+    value = (value - static_cast<double>(test.input_quantization.zero_point)) *
+            test.input_quantization.scale;
   const Tensor& results = outcome.outputs[0];
   const int64_t width = results.shape().back();
   const IntegerRange range = integer_range(results.type());
   for (int64_t i = 0; i < results.size(); ++i) {
-    const double exact = function(std::span(reals).subspan(i - i % width, width), i % width) / test.output_quantization.scale + static_cast<double>(test.output_quantization.zero_point);
-    ASSERT_NEAR(results.number(i), std::clamp(exact, static_cast<double>(range.min), static_cast<double>(range.max)), steps) << name;
+    const double exact = function(std::span(reals).subspan(i - i % width, width), i % width) /
+                             test.output_quantization.scale +
+                         static_cast<double>(test.output_quantization.zero_point);
+    ASSERT_NEAR(results.number(i),
+                std::clamp(exact, static_cast<double>(range.min), static_cast<double>(range.max)),
+                steps)
+        << name;
   }
 }
 
 TEST(Frameworks, ChainsComputeTheirFunctions) {
   for (const std::string type : {"qi8", "qu8", "qi16"}) {
     const double steps = type == "qi16" ? 4 : 1;
-    expect_approximates("logistic_14x19_" + type, steps, [](auto row, size_t i) { return 1 / (1 + std::exp(-row[i])); });
-    expect_approximates("tanh_14x19_" + type, steps, [](auto row, size_t i) { return std::tanh(row[i]); });
-    expect_approximates("leaky_relu_14x19_" + type, 1, [](auto row, size_t i) { return row[i] < 0 ? 0.2 * row[i] : row[i]; });
+    expect_approximates("logistic_14x19_" + type, steps,
+                        [](auto row, size_t i) { return 1 / (1 + std::exp(-row[i])); });
+    expect_approximates("tanh_14x19_" + type, steps,
+                        [](auto row, size_t i) { return std::tanh(row[i]); });
+    expect_approximates("leaky_relu_14x19_" + type, 1,
+                        [](auto row, size_t i) { return row[i] < 0 ? 0.2 * row[i] : row[i]; });
     expect_approximates("softmax_14x19_" + type, steps, [](auto row, size_t i) {
-      return std::exp(row[i]) / std::accumulate(row.begin(), row.end(), 0.0, [](double sum, double x) { return sum + std::exp(x); });
+      return std::exp(row[i]) /
+             std::accumulate(row.begin(), row.end(), 0.0,
+                             [](double sum, double x) { return sum + std::exp(x); });
     });
   }
 }

@@ -13,7 +13,10 @@ namespace {
 using enum DType;
 using Kind = Verdict::Kind;
 
-TestCase negate(DType type, double zero_point) { return one_operator(Op::Negate, {list(type, {1, 2}), list(type, {zero_point}), list(type, {0})}, type); }
+TestCase negate(DType type, double zero_point) {
+  return one_operator(Op::Negate, {list(type, {1, 2}), list(type, {zero_point}), list(type, {0})},
+                      type);
+}
 
 TEST(Table, HasTheSizeOfTheSpecification) {
   size_t operators = 0;
@@ -21,7 +24,8 @@ TEST(Table, HasTheSizeOfTheSpecification) {
   for (const OperatorInfo& entry : all_operators()) {
     if (!entry.releases.contain(kRelease1)) continue;
     ++operators;
-    rows += std::ranges::count_if(entry.rows, [](const TypeRow& row) { return row.exists_in(kRelease1); });
+    rows += std::ranges::count_if(entry.rows,
+                                  [](const TypeRow& row) { return row.exists_in(kRelease1); });
   }
   EXPECT_EQ(operators, 75);
   EXPECT_EQ(rows, 389);
@@ -42,7 +46,8 @@ TEST(Validation, ALevelCheckWinsOverAnError) {
 TEST(Validation, ADeviceMustHaveTheProfileAndExtensions) {
   EXPECT_TRUE(validate(negate(Bf16, 0).graph, {kLevel8K, feature::kFp | feature::kBf16}).valid());
   EXPECT_EQ(validate(negate(Bf16, 0).graph, {kLevel8K, feature::kFp}).rule, "UnsupportedFeature");
-  EXPECT_EQ(validate(negate(Int8, 0).graph, {kLevel8K, feature::kFp | feature::kExtensions}).rule, "UnsupportedFeature");
+  EXPECT_EQ(validate(negate(Int8, 0).graph, {kLevel8K, feature::kFp | feature::kExtensions}).rule,
+            "UnsupportedFeature");
 }
 
 TEST(Validation, ADynamicZeroPointIsJudgedWhenItsValueIsKnown) {
@@ -51,7 +56,8 @@ TEST(Validation, ADynamicZeroPointIsJudgedWhenItsValueIsKnown) {
   block.operators.back().inputs[1] = block.add_input("zero point", Int16, {1});
   test.inputs.push_back(list(Int16, {0}));
   expect_result(test, {-1, -2});
-  EXPECT_EQ(validate(test.graph, {kLevel8K, feature::kAll & ~feature::kDynamic}).rule, "UnsupportedFeature");
+  EXPECT_EQ(validate(test.graph, {kLevel8K, feature::kAll & ~feature::kDynamic}).rule,
+            "UnsupportedFeature");
   test.inputs.back() = list(Int16, {1});
   expect_verdict(test, Kind::Error, "InputZeroPointNotZero");
 }
@@ -78,14 +84,16 @@ TEST(ControlFlow, ALoopRunsItsBodyAndStopsAtTheLimit) {
   test.inputs = {filled(Int32, {}, 3), list(Int32, {1, -2}), list(Int32, {10, 20})};
   expect_result(test, {13, 14}, 2);
   const int64_t usual = std::exchange(limits().loop_iterations, 2);
-  EXPECT_TRUE(contains(error_of([&] { oracle::run(test.graph, test.inputs); }), "limit of 2 iterations"));
+  EXPECT_TRUE(
+      contains(error_of([&] { oracle::run(test.graph, test.inputs); }), "limit of 2 iterations"));
   limits().loop_iterations = usual;
 }
 
 TEST(Variables, KeepTheirStateFromRunToRun) {
   const TestCase test = generate_case("variable_read_2_i8_init1", {}).test;
   const RunResult first = oracle::run(test.graph, {list(Int8, {1, 2})});
-  const RunResult second = oracle::run(test.graph, {list(Int8, {3, 4})}, {.variables = first.variables});
+  const RunResult second =
+      oracle::run(test.graph, {list(Int8, {3, 4})}, {.variables = first.variables});
   EXPECT_EQ(numbers(second.outputs.at(0)), (Numbers{1, 2}));
   EXPECT_EQ(numbers(second.outputs.at(1)), (Numbers{3, 4}));
 }

@@ -19,7 +19,8 @@ void expect_agreement(const TestCase& test) {
   const Outcome best = built_ins()[1]->run(test, {});
   for (size_t i = 2; i < built_ins().size(); ++i) {
     const Outcome other = built_ins()[i]->run(test, {});
-    EXPECT_TRUE(other.verdict.kind == best.verdict.kind && std::ranges::equal(other.outputs, best.outputs, same_values))
+    EXPECT_TRUE(other.verdict.kind == best.verdict.kind &&
+                std::ranges::equal(other.outputs, best.outputs, same_values))
         << test.name << " differs on " << built_ins()[i]->name();
   }
 }
@@ -27,17 +28,25 @@ void expect_agreement(const TestCase& test) {
 TEST(Kernels, UnaryOperatorsAndCastsOnEveryNarrowInput) {
   int swept = 0;
   for (const OperatorInfo& entry : all_operators()) {
-    if (entry.group != "ew_unary" && entry.group != "activation" && entry.op != Op::Cast && entry.op != Op::Table) continue;
+    if (entry.group != "ew_unary" && entry.group != "activation" && entry.op != Op::Cast &&
+        entry.op != Op::Table)
+      continue;
     for (const TypeRow& row : entry.rows) {
       const DTypeInfo& input = info(row.types[0]);
       if (input.bits > 16) continue;
-      const std::string output = entry.op == Op::Cast ? "_out" + std::string(info(row.types[1]).short_name) : "";
-      const std::string name = std::string(entry.name) + (input.bits == 8 ? "_256_" : "_65536_") + std::string(input.short_name) + output + "_full";
+      const std::string output =
+          entry.op == Op::Cast ? "_out" + std::string(info(row.types[1]).short_name) : "";
+      const std::string name = std::string(entry.name) + (input.bits == 8 ? "_256_" : "_65536_") +
+                               std::string(input.short_name) + output + "_full";
       const TestCase test = generate_case(name, {}).test;
       std::set<uint64_t> patterns;
       for (int64_t i = 0; i < test.inputs[0].size(); ++i) patterns.insert(test.inputs[0].bits(i));
       // All but the NaNs, which a CAST to an integer must not be given.
-      EXPECT_GE(std::ssize(patterns), input.type == DType::Bool ? 2 : test.inputs[0].size() - (entry.op == Op::Cast ? 2046 : 0) * (input.bits / 16)) << name;
+      EXPECT_GE(std::ssize(patterns),
+                input.type == DType::Bool
+                    ? 2
+                    : test.inputs[0].size() - (entry.op == Op::Cast ? 2046 : 0) * (input.bits / 16))
+          << name;
       expect_agreement(test);
       ++swept;
     }
@@ -48,14 +57,18 @@ TEST(Kernels, UnaryOperatorsAndCastsOnEveryNarrowInput) {
 TEST(Kernels, FunctionsAreWithinOneUlpOverAllOfFp32) {
   Tensor inputs(DType::Fp32, {20000});
   Random random(5);
-  for (int64_t i = 0; i < inputs.size(); ++i) i % 2 == 0 ? inputs.set_bits(i, random.next()) : inputs.set_number(i, random.real(-6, 6));
-  for (const Op op : {Op::Exp, Op::Log, Op::Sin, Op::Cos, Op::Tanh, Op::Sigmoid, Op::Erf, Op::Rsqrt}) {
+  for (int64_t i = 0; i < inputs.size(); ++i)
+    i % 2 == 0 ? inputs.set_bits(i, random.next()) : inputs.set_number(i, random.real(-6, 6));
+  for (const Op op :
+       {Op::Exp, Op::Log, Op::Sin, Op::Cos, Op::Tanh, Op::Sigmoid, Op::Erf, Op::Rsqrt}) {
     const TestCase test = one_operator(op, {inputs}, DType::Fp32);
     expect_agreement(test);
     const Tensor rounded = built_ins()[0]->run(test, {}).outputs[0];
     const Tensor actual = built_ins()[1]->run(test, {}).outputs[0];
     for (int64_t i = 0; i < inputs.size(); ++i) {
-      ASSERT_TRUE(std::isnan(rounded.number(i)) || std::abs(actual.integer(i) - rounded.integer(i)) <= 1) << info(op).name << " of " << inputs.number(i);
+      ASSERT_TRUE(std::isnan(rounded.number(i)) ||
+                  std::abs(actual.integer(i) - rounded.integer(i)) <= 1)
+          << info(op).name << " of " << inputs.number(i);
     }
   }
 }
@@ -65,7 +78,9 @@ TEST(Kernels, RandomCasesAndTheirMutants) {
   std::string bytes;
   int run = 0;
   for (int i = 0; i < 4000; ++i) {
-    bytes = mutate_fuzz_input(bytes, 1 << 16, {}, random, [&](std::span<uint8_t> data) { data[random.index(data.size())] = static_cast<uint8_t>(random.next()); });
+    bytes = mutate_fuzz_input(bytes, 1 << 16, {}, random, [&](std::span<uint8_t> data) {
+      data[random.index(data.size())] = static_cast<uint8_t>(random.next());
+    });
     std::optional<TestCase> test = decode_fuzz_input(bytes);
     if (!test || test->graph.blocks.size() > 1) continue;
     test->name = "case " + std::to_string(i);
@@ -76,16 +91,22 @@ TEST(Kernels, RandomCasesAndTheirMutants) {
 }
 
 TEST(Kernels, WorkThatIsSplitAcrossThreadsAndBlocks) {
-  for (const char* name : {"conv2d_3x3_1x20x21x130_i8xi8_acci32_st11_pad1111_dilat11_oc40", "matmul_2x9x9000_f32_outf32_w35",
-                           "depthwise_conv2d_3x3_1x70x70x19_i8xi8_acci32_st11_pad1111_dilat11", "rescale_300x700_i32_outi8_sc1_rmD_pc1",
-                           "add_3x200x301_i32_bcast02", "reduce_sum_70x2100_f32_axis0", "reduce_max_70x2100_i8_axis1", "transpose_5x300x257_i16_order021",
-                           "resize_1x90x90x7_i16_modeB_outi48_sc4x2x4x2_off-1x-1_bor1x1", "max_pool2d_1x150x150x9_f16_st11_kern33_pad1111",
+  for (const char* name : {"conv2d_3x3_1x20x21x130_i8xi8_acci32_st11_pad1111_dilat11_oc40",
+                           "matmul_2x9x9000_f32_outf32_w35",
+                           "depthwise_conv2d_3x3_1x70x70x19_i8xi8_acci32_st11_pad1111_dilat11",
+                           "rescale_300x700_i32_outi8_sc1_rmD_pc1", "add_3x200x301_i32_bcast02",
+                           "reduce_sum_70x2100_f32_axis0", "reduce_max_70x2100_i8_axis1",
+                           "transpose_5x300x257_i16_order021",
+                           "resize_1x90x90x7_i16_modeB_outi48_sc4x2x4x2_off-1x-1_bor1x1",
+                           "max_pool2d_1x150x150x9_f16_st11_kern33_pad1111",
                            "fft2d_8x16x32_f32_invTrue_lclbnd1", "pad_300x1000_i16_pad1221"}) {
     set_thread_limit(1);
     const TestCase test = generate_case(name, {}).test;
     set_thread_limit(0);
     expect_agreement(test);
-    EXPECT_TRUE(std::ranges::equal(built_ins()[1]->run(test, {}).outputs, test.expected_outputs, same_values)) << name;
+    EXPECT_TRUE(std::ranges::equal(built_ins()[1]->run(test, {}).outputs, test.expected_outputs,
+                                   same_values))
+        << name;
   }
 }
 

@@ -1,4 +1,5 @@
-// The oracle's FP64 functions and the narrow floating-point formats, against correctly rounded values.
+// The oracle's FP64 functions and the narrow floating-point formats, against correctly rounded
+// values.
 
 #include <mpfr.h>
 
@@ -49,13 +50,16 @@ Tensor unrounded(Op op, const Tensors& inputs) {
 /// Within four units in the last place of FP64, or nearer to zero than any narrower type can tell.
 void expect_close(double actual, double exact, double x) {
   const bool same = actual == exact || (std::isnan(actual) && std::isnan(exact));
-  EXPECT_TRUE(same || std::abs(actual - exact) <= std::max(std::abs(exact) * 0x1p-50, 0x1p-1000)) << actual << " for " << exact << " at " << x;
+  EXPECT_TRUE(same || std::abs(actual - exact) <= std::max(std::abs(exact) * 0x1p-50, 0x1p-1000))
+      << actual << " for " << exact << " at " << x;
 }
 
 TEST(Mpfr, AgreesWithTheOraclesFunctions) {
   using Function = int (*)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t);
-  const std::pair<Op, Function> functions[] = {{Op::Exp, mpfr_exp}, {Op::Log, mpfr_log}, {Op::Sin, mpfr_sin}, {Op::Cos, mpfr_cos},
-                                               {Op::Tanh, mpfr_tanh}, {Op::Erf, mpfr_erf}, {Op::Sigmoid, sigmoid}, {Op::Rsqrt, mpfr_rec_sqrt}};
+  const std::pair<Op, Function> functions[] = {{Op::Exp, mpfr_exp},    {Op::Log, mpfr_log},
+                                               {Op::Sin, mpfr_sin},    {Op::Cos, mpfr_cos},
+                                               {Op::Tanh, mpfr_tanh},  {Op::Erf, mpfr_erf},
+                                               {Op::Sigmoid, sigmoid}, {Op::Rsqrt, mpfr_rec_sqrt}};
   const Tensor inputs = sample(fill::mixed(fill::reals(-12, 12), fill::extremes(), 2), 1);
   for (const auto& [op, function] : functions) {
     const Tensor results = unrounded(op, {inputs});
@@ -100,7 +104,10 @@ double correctly_rounded(const Format& format, double value) {
 }
 
 TEST(Mpfr, AgreesWithRoundingAtAndBesideEveryTie) {
-  for (const Format& format : {Format{DType::Fp16, 11, -24, 65504}, {DType::Bf16, 8, -133, 0x1.fep127}, {DType::Fp8E5M2, 3, -16, 57344}, {DType::Fp8E4M3, 4, -9, 448}}) {
+  for (const Format& format : {Format{DType::Fp16, 11, -24, 65504},
+                               {DType::Bf16, 8, -133, 0x1.fep127},
+                               {DType::Fp8E5M2, 3, -16, 57344},
+                               {DType::Fp8E4M3, 4, -9, 448}}) {
     EXPECT_EQ(largest_finite(format.type), format.largest);
     double step = std::ldexp(1.0, format.least_exponent);
     uint32_t bits = 0;
@@ -108,10 +115,14 @@ TEST(Mpfr, AgreesWithRoundingAtAndBesideEveryTie) {
       ASSERT_EQ(decode_float(format.type, bits), value);
       if (value >= std::ldexp(step, format.precision)) step *= 2;
       const double tie = value + step / 2;
-      for (const double x : {value, tie, -tie, std::nextafter(tie, 0.0), std::nextafter(tie, HUGE_VAL)}) {
+      for (const double x :
+           {value, tie, -tie, std::nextafter(tie, 0.0), std::nextafter(tie, HUGE_VAL)}) {
         const double expected = correctly_rounded(format, x);
         const double actual = round_to(format.type, x);
-        ASSERT_TRUE(std::isnan(expected) ? std::isnan(actual) : actual == expected && std::signbit(actual) == std::signbit(x)) << x;
+        ASSERT_TRUE(std::isnan(expected)
+                        ? std::isnan(actual)
+                        : actual == expected && std::signbit(actual) == std::signbit(x))
+            << x;
       }
       value += step;
     }

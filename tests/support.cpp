@@ -7,11 +7,17 @@
 
 namespace tosavec::testing {
 
-Tensor tensor(DType type, const Shape& shape, const Numbers& values) { return Tensor::of_numbers(type, shape, values); }
+Tensor tensor(DType type, const Shape& shape, const Numbers& values) {
+  return Tensor::of_numbers(type, shape, values);
+}
 
-Tensor list(DType type, const Numbers& values) { return tensor(type, {std::ssize(values)}, values); }
+Tensor list(DType type, const Numbers& values) {
+  return tensor(type, {std::ssize(values)}, values);
+}
 
-Tensor filled(DType type, const Shape& shape, double value) { return tensor(type, shape, Numbers(element_count(shape), value)); }
+Tensor filled(DType type, const Shape& shape, double value) {
+  return tensor(type, shape, Numbers(element_count(shape), value));
+}
 
 Numbers numbers(const Tensor& tensor) {
   Numbers values(tensor.size());
@@ -19,18 +25,22 @@ Numbers numbers(const Tensor& tensor) {
   return values;
 }
 
-TestCase one_operator(Op op, const Tensors& inputs, DType output_type, const Attributes& attrs, Version version) {
+TestCase one_operator(Op op, const Tensors& inputs, DType output_type, const Attributes& attrs,
+                      Version version) {
   TestCase test{.graph = {version}};
   Block& block = test.graph.main();
   Operator node{op, attrs};
   for (size_t i = 0; i < inputs.size(); ++i) {
     const std::string name = fmt::format("in{}", i);
-    const bool constant = info(op).input(i).compile_time_constant || inputs[i].type() == DType::ShapeValue;
-    node.inputs.push_back(constant ? block.add_constant(name, inputs[i]) : block.add_input(name, inputs[i].type(), inputs[i].shape()));
+    const bool constant =
+        info(op).input(i).compile_time_constant || inputs[i].type() == DType::ShapeValue;
+    node.inputs.push_back(constant ? block.add_constant(name, inputs[i])
+                                   : block.add_input(name, inputs[i].type(), inputs[i].shape()));
     if (!constant) test.inputs.push_back(inputs[i]);
   }
   const Shape shape = info(op).infer({test.graph, block, node, {}}).value_or(inputs[0].shape());
-  for (size_t i = 0; i < info(op).outputs.size(); ++i) node.outputs.push_back(block.add_value({fmt::format("out{}", i), output_type, shape}));
+  for (size_t i = 0; i < info(op).outputs.size(); ++i)
+    node.outputs.push_back(block.add_value({fmt::format("out{}", i), output_type, shape}));
   block.outputs = node.outputs;
   block.operators.push_back(node);
   return test;
@@ -40,7 +50,8 @@ const std::vector<std::unique_ptr<Implementation>>& built_ins() {
   static const auto all = [] {
     std::vector<std::unique_ptr<Implementation>> made;
     made.push_back(make_implementation("oracle"));
-    for (const std::string& target : Executor::targets()) made.push_back(make_implementation("executor:" + target));
+    for (const std::string& target : Executor::targets())
+      made.push_back(make_implementation("executor:" + target));
     return made;
   }();
   return all;
@@ -49,18 +60,21 @@ const std::vector<std::unique_ptr<Implementation>>& built_ins() {
 void expect_result(const TestCase& test, const Numbers& expected, size_t output) {
   for (const auto& implementation : built_ins()) {
     const Outcome outcome = implementation->run(test, {});
-    ASSERT_TRUE(outcome.verdict.valid()) << implementation->name() << ": " << to_string(outcome.verdict);
+    ASSERT_TRUE(outcome.verdict.valid())
+        << implementation->name() << ": " << to_string(outcome.verdict);
     const Tensor& result = outcome.outputs.at(output);
     ASSERT_EQ(result.size(), std::ssize(expected));
     EXPECT_TRUE(same_values(result, tensor(result.type(), result.shape(), expected)))
-        << implementation->name() << " gives " << ::testing::PrintToString(numbers(result)) << ", not " << ::testing::PrintToString(expected);
+        << implementation->name() << " gives " << ::testing::PrintToString(numbers(result))
+        << ", not " << ::testing::PrintToString(expected);
   }
 }
 
 void expect_verdict(const TestCase& test, Verdict::Kind kind, std::string_view rule) {
   for (const auto& implementation : built_ins()) {
     const Verdict verdict = implementation->run(test, {}).verdict;
-    EXPECT_TRUE(verdict.kind == kind && verdict.rule == rule) << implementation->name() << ": " << to_string(verdict) << ", not " << rule;
+    EXPECT_TRUE(verdict.kind == kind && verdict.rule == rule)
+        << implementation->name() << ": " << to_string(verdict) << ", not " << rule;
   }
 }
 

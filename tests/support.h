@@ -17,7 +17,8 @@ Tensor filled(DType type, const Shape& shape, double value);
 Numbers numbers(const Tensor& tensor);
 
 /// A graph of one operator. Compile-time constants and shapes are constants; the rest are inputs.
-TestCase one_operator(Op op, const Tensors& inputs, DType output_type, const Attributes& attrs = {}, Version version = {});
+TestCase one_operator(Op op, const Tensors& inputs, DType output_type, const Attributes& attrs = {},
+                      Version version = {});
 
 /// The oracle first, then the executor on each target.
 const std::vector<std::unique_ptr<Implementation>>& built_ins();

@@ -13,7 +13,8 @@ namespace {
 /// The value of that name, added as an undeclared one if the block has none.
 ValueId mention(Block& block, const std::string& name) {
   const Value* value = block.find_value(name);
-  return value != nullptr ? value - block.values.data() : block.add_value({.name = name, .declared = false});
+  return value != nullptr ? value - block.values.data()
+                          : block.add_value({.name = name, .declared = false});
 }
 
 class Captures {
@@ -23,7 +24,9 @@ class Captures {
       const std::vector<bool> constants = find_constants(block);
       for (ValueId id = 0; id < block.values.size(); ++id) {
         const Value& value = block.values[id];
-        if (value.declared) outer_.emplace(value.name, Value{value.name, value.type, value.shape, constants[id] ? value.data : Tensor()});
+        if (value.declared)
+          outer_.emplace(value.name, Value{value.name, value.type, value.shape,
+                                           constants[id] ? value.data : Tensor()});
       }
     }
   }
@@ -35,8 +38,10 @@ class Captures {
       const bool loops = node.op == Op::WhileLoop;
       if (!loops && node.op != Op::CondIf) continue;
       const Attributes& attrs = node.attributes;
-      const std::array subgraphs{unvisited(loops ? attrs.cond_graph : attrs.then_graph), unvisited(loops ? attrs.body_graph : attrs.else_graph)};
-      if (subgraphs[0] == nullptr || subgraphs[1] == nullptr || subgraphs[0] == subgraphs[1]) continue;
+      const std::array subgraphs{unvisited(loops ? attrs.cond_graph : attrs.then_graph),
+                                 unvisited(loops ? attrs.body_graph : attrs.else_graph)};
+      if (subgraphs[0] == nullptr || subgraphs[1] == nullptr || subgraphs[0] == subgraphs[1])
+        continue;
       std::set<std::string> passed;
       for (Block* subgraph : subgraphs) {
         resolve(*subgraph, depth + 1);
@@ -49,7 +54,9 @@ class Captures {
  private:
   Block* unvisited(const std::string& name) {
     const Block* found = graph_.find_block(name);
-    return found == nullptr || visited_.contains(found) ? nullptr : &graph_.blocks[found - graph_.blocks.data()];
+    return found == nullptr || visited_.contains(found)
+               ? nullptr
+               : &graph_.blocks[found - graph_.blocks.data()];
   }
 
   /// Returns the names of the captured tensors that are not constants.
@@ -63,12 +70,14 @@ class Captures {
         continue;
       }
       value = outer_[value.name];
-      subgraph.operators.push_back({value.type == DType::ShapeValue ? Op::ConstShape : Op::Const, {}, {}, {id}});
+      subgraph.operators.push_back(
+          {value.type == DType::ShapeValue ? Op::ConstShape : Op::Const, {}, {}, {id}});
     }
     return others;
   }
 
-  static void pass(const Value& value, Block& caller, Operator& node, const std::array<Block*, 2>& subgraphs) {
+  static void pass(const Value& value, Block& caller, Operator& node,
+                   const std::array<Block*, 2>& subgraphs) {
     node.inputs.push_back(mention(caller, value.name));
     for (Block* subgraph : subgraphs) {
       const ValueId id = mention(*subgraph, value.name);
@@ -78,7 +87,8 @@ class Captures {
     if (node.op != Op::WhileLoop) return;
     // A loop hands all that it is given on to its next turn.
     subgraphs[1]->outputs.push_back(subgraphs[1]->inputs.back());
-    node.outputs.push_back(caller.add_value({value.name + "-after-" + node.attributes.body_graph, value.type, value.shape}));
+    node.outputs.push_back(caller.add_value(
+        {value.name + "-after-" + node.attributes.body_graph, value.type, value.shape}));
   }
 
   Graph& graph_;

@@ -198,14 +198,18 @@ Record decode_binary_version(std::string_view bytes) {
 
 Record decode_json_version(const std::string& text) {
   // Only that table is parsed: FlatBuffers cannot skip an unknown field that holds a bare word.
-  for (size_t key = text.find("version"); key != std::string::npos; key = text.find("version", key + 1)) {
+  for (size_t key = text.find("version"); key != std::string::npos;
+       key = text.find("version", key + 1)) {
     const size_t open = text.find_first_not_of("\"': \t\r\n", key + sizeof("version") - 1);
-    if (key == 0 || text[key - 1] == '_' || open == std::string::npos || text[open] != '{') continue;
+    if (key == 0 || text[key - 1] == '_' || open == std::string::npos || text[open] != '{')
+      continue;
     thread_local std::unique_ptr<fb::Parser> parser;
     if (!parser) parser = parse_schema(kVersionSchema);
     // With the lines before it, so that an error names the right one.
-    const std::string before(std::count(text.begin(), text.begin() + static_cast<int64_t>(open), '\n'), '\n');
-    return decode_binary_version(parse_json(parser, before + "{version:" + text.substr(open, text.find('}', open) - open) + "}}"));
+    const std::string before(
+        std::count(text.begin(), text.begin() + static_cast<int64_t>(open), '\n'), '\n');
+    return decode_binary_version(parse_json(
+        parser, before + "{version:" + text.substr(open, text.find('}', open) - open) + "}}"));
   }
   return {};
 }

@@ -88,7 +88,7 @@ class BlockReader {
         legacy ? !expected.empty() && node.op != Op::Custom && node.op != Op::Rfft2d
                : !info(node.op).attributes.empty();
     const bool has_quant_info = source.find("quant_info") != nullptr;
- if (needs_table && found != expected && !(has_quant_info && found.empty())) {
+    if (needs_table && found != expected && !(has_quant_info && found.empty())) {
       throw Error("{} needs a {} but has {}", info(node.op).name, expected,
                   found.empty() ? "NONE" : found);
     }
@@ -96,8 +96,11 @@ class BlockReader {
     if (has_quant_info) {
       // Before 0.30, zero points had a table of their own.
       const Record& zero_points = source.table("quant_info");
-      for (const std::string_view field : {"input_zp", "input1_zp", "weight_zp", "output_zp", "a_zp", "b_zp"}) {
-        if (const Record::Field* value = zero_points.find(field == "input1_zp" ? "input_zp" : field)) table.set(field, *value);
+      for (const std::string_view field :
+           {"input_zp", "input1_zp", "weight_zp", "output_zp", "a_zp", "b_zp"}) {
+        if (const Record::Field* value =
+                zero_points.find(field == "input1_zp" ? "input_zp" : field))
+          table.set(field, *value);
       }
     }
     if (legacy) {

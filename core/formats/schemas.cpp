@@ -28,7 +28,9 @@ class Schema {
     text_ += "}\n";
   }
 
-  void one_of(std::string_view name, const Names& tables) { text_ += fmt::format("union {} {{{}}}\n", name, join(tables, ",")); }
+  void one_of(std::string_view name, const Names& tables) {
+    text_ += fmt::format("union {} {{{}}}\n", name, join(tables, ","));
+  }
 
   void attribute(const std::string& name, std::string_view fields) {
     table(attributes_.emplace_back(name), fields);
@@ -49,7 +51,8 @@ class Schema {
                    " offset:ulong size:ulong scale_type:DType scale_data:[ubyte](force_align:8)"
                    " block_shape:BlockShape scale_offset:ulong scale_size:ulong"));
     table("TosaOperator", "op:Op attribute:Attribute inputs:[string] outputs:[string]" +
-                              from(Layout::V110, " location:OpLocation") + (layout == Layout::V025 ? " quant_info:QuantInfo" : ""));
+                              from(Layout::V110, " location:OpLocation") +
+                              (layout == Layout::V025 ? " quant_info:QuantInfo" : ""));
     table("TosaBasicBlock",
           "name:string operators:[TosaOperator] tensors:[TosaTensor] inputs:[string] "
           "outputs:[string]" +
@@ -98,7 +101,8 @@ std::string legacy_schema(Layout layout) {
   const std::string accumulator = when(layout == Layout::V050, " accum_dtype:DType");
   const std::string local_bound = when(layout >= Layout::V0801, " local_bound:bool");
   const std::string real = layout >= Layout::V060 ? "[ubyte](force_align:8)" : "float";
-  const std::string zero_points = when(layout > Layout::V025, "input_zp:int32 weight_zp:int32") + accumulator;
+  const std::string zero_points =
+      when(layout > Layout::V025, "input_zp:int32 weight_zp:int32") + accumulator;
   const std::pair<const char*, std::string> tables[] = {
       {"Pool", "pad:[int32] kernel:[int32] stride:[int32] input_zp:int32 output_zp:int32" +
                    when(layout >= Layout::V050, " accum_dtype:DType")},

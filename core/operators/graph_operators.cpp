@@ -34,14 +34,16 @@ Entries data_nodes() {
        .group = "data_nodes",
        .inputs = {{"input1", 0}},
        .outputs = {{"output", 0}},
-       .rows = data_rows() + unsigned_rows, .infer = same_as_input,
+       .rows = data_rows() + unsigned_rows,
+       .infer = same_as_input,
        .rules = {output_shape("DimensionMismatch")}},
       {.op = Op::ConstShape,
        .name = "CONST_SHAPE",
        .group = "shape",
        .outputs = {shape_operand("output")},
        .rows = {{{}, kProfiles}},
-       .rules = {without_data}, .releases = kSince1},
+       .rules = {without_data},
+       .releases = kSince1},
   };
 }
 

@@ -70,7 +70,7 @@ Adjust until_fits(std::function<double(double, double)> result, bool same) {
 }
 
 /// What keeps an operator's data inside its REQUIREs, or makes it more telling.
-Adjust adjustment(const Draft& c, int shift, bool same, bool independent) {
+Adjust adjustment(const Draft& c, int shift, bool same, bool change_second) {
   const bool int32 = c.type() == DType::Int32;
   if (c.op() == Op::Add && int32) return until_fits(std::plus<>(), same);
   if (c.op() == Op::Sub && int32) return until_fits(std::minus<>(), same);
@@ -92,9 +92,9 @@ Adjust adjustment(const Draft& c, int shift, bool same, bool independent) {
       if (a == 0 && b <= 0) b = 1.5;
     };
   }
-  if (info(c.op()).group != "comparison" || !independent) return {};
-  return [](double& a, double& b, Random& random) {
-    if (random.one_in(3)) b = a;
+  if (info(c.op()).group != "comparison") return {};
+  return [change_second](double& a, double& b, Random& random) {
+    if (random.one_in(3)) (change_second ? b : a) = change_second ? a : b;
   };
 }
 
@@ -124,12 +124,13 @@ void binary(Draft& c) {
   const DataKind kind = c.named_data();
   const Fill second = second_data(c, kind);
   const bool same = shapes[0] == shapes[1] &&
-                    c.named_word("", {"", "same"},
-                                 c.wants(Emphasis::None) && c.pick("same", {0, 0, 1}) != 0) == 1;
+                    c.named_word("", {"", "same"}, c.wants(Emphasis::SharedOperand)) == 1;
   const ValueId a = c.operand(c.type(), shapes[0], same ? second : c.data());
   const ValueId b = same ? a : c.operand(c.type(), shapes[1], second);
+  const bool second_is_splat = std::ranges::count(c.name().words, "bS") > 0;
   if (Adjust adjust =
-          adjustment(c, shift, same, element_count(shapes[1]) >= element_count(shapes[0]))) {
+          adjustment(c, shift, same,
+                     !second_is_splat && element_count(shapes[1]) >= element_count(shapes[0]))) {
     c.then([&c, a, b, same, adjust = std::move(adjust)](Random& random) {
       if (!same) return adjust_pairs(c.tensor(a), c.tensor(b), random, adjust);
       // In one tensor the second operand's value is written last, so it must carry either change.

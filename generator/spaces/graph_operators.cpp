@@ -203,7 +203,8 @@ void variable(Draft& c) {
   // A fault in the variable would be met first by any operator before the one under test.
   if (c.op() == Op::Variable || c.name().kind == CaseKind::Positive) add(Op::Variable, {}, state);
   if (initialised && (c.op() != Op::VariableWrite || c.name().kind == CaseKind::Positive)) read();
-  if (c.op() != Op::VariableRead || c.name().kind == CaseKind::Positive || !initialised) add(Op::VariableWrite, {input}, state);
+  if (c.op() != Op::VariableRead || c.name().kind == CaseKind::Positive || !initialised)
+    add(Op::VariableWrite, {input}, state);
   if (outputs.empty() || c.name().kind == CaseKind::Positive) read();
   c.block().outputs = outputs;
   if (initialised)

@@ -12,6 +12,9 @@ void matmul(Draft& c) {
     // A sum this long can overflow 32 bits in general, though not with ordinary data.
     shape = {1, 2, c.vector_size("depth")};
     columns = 2;
+  } else if (c.wants(Emphasis::SharedOperand)) {
+    columns = 9;
+    shape = {1, columns, columns};
   } else if (!c.wants(Emphasis::DotProductSet)) {
     shape = {c.pick("batch", {1, 3}), c.around("rows", {3, 1, 6, 7, 13}),
              c.around("depth", {4, 1, 2, 3, 17, 64})};
@@ -23,7 +26,7 @@ void matmul(Draft& c) {
   const DataKind kind = c.named_data();
   const ValueId a = c.operand(c.type(), shape, summed_data(c, kind, shape[2]));
   const bool shared = shape[1] == shape[2] && shape[2] == columns &&
-                      c.named_word("", {"", "same"}, c.flip("same")) == 1;
+                      c.named_word("", {"", "same"}, c.wants(Emphasis::SharedOperand)) == 1;
   const ValueId b = shared ? a
                            : c.operand(c.type(), {shape[0], shape[2], columns},
                                        summed_data(c, kind, 2 * shape[2]));
