@@ -32,13 +32,14 @@ Finding keep_finding(const Path& findings, const std::string& bytes, const std::
   std::string reason = after(output, kFindingMarker);
   if (reason.empty()) reason = after(output, "SUMMARY: ");
   const Path folder = findings / fmt::format("finding_{:016x}", Random(0, bytes).next());
-  Files files{{"test.tosa", bytes}};
+  Files files;
   if (test) {
     RunResult truth = oracle::run(test->graph, test->inputs);
     test->expected = truth.verdict;
     test->expected_outputs = std::move(truth.outputs);
     files = test_files(*test);
   }
+  files["fuzzer-input.tosa"] = bytes;
   files["fuzzer-output.txt"] = output;
   write_test_folder(folder, files, {{"finding", reason}});
   return {folder, reason};

@@ -17,7 +17,7 @@ std::string to_text(const Json& json);
 
 /// The value of `key`, or `fallback` if it is absent. Throws Error if it is of another kind.
 template <typename T>
-T get_or(const Json& object, const char* key, T fallback = {}) {
+T get_or(const Json& object, const char* key, const T& fallback = {}) {
   try {
     return object.value(key, fallback);
   } catch (const Json::exception& error) {
