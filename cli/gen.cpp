@@ -97,7 +97,8 @@ class Generation {
     } else {
       std::vector<PlannedTest> named;
       for (const std::string& name : std::set(gen_.names.begin(), gen_.names.end()))
-        named.push_back({name, generate_case(name, settings_).folder + "/" + name});
+        named.push_back(
+            {name, gen_.dry_run ? generate_case(name, settings_).folder + "/" + name : ""});
       make_all(named);
     }
     progress_.reset();
@@ -110,8 +111,7 @@ class Generation {
  private:
   void make_all(const std::vector<PlannedTest>& tests) {
     planned_ += tests.size();
-    if (!tests.empty() && !gen_.dry_run)
-      std::call_once(recorded_, [&] { record_run(gen_.output, gen_.run_record()); });
+
     parallel_for(std::ssize(tests), 1, [&](int64_t begin, int64_t end) {
       for (const PlannedTest& test : std::span(tests).subspan(begin, end - begin)) {
         if (shard_.holds(test.name)) make(test);
@@ -132,7 +132,9 @@ class Generation {
     const FileOptions files{gen_.graph_format == "json" ? Encoding::Text : Encoding::Binary,
                             gen_.tensor_format == "json" ? Encoding::Text : Encoding::Binary,
                             made.file_stem, settings_.level};
-    if (!write_test_folder(Path(gen_.output) / planned.path, test_files(made.test, files), origin_))
+    std::call_once(recorded_, [&] { record_run(gen_.output, gen_.run_record()); });
+    if (!write_test_folder(Path(gen_.output) / made.folder / planned.name,
+                           test_files(made.test, files), origin_))
       ++unchanged_;
     progress_->step();
   }

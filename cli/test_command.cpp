@@ -5,6 +5,7 @@
 #include "tosavec/core/error.h"
 #include "tosavec/core/parallel.h"
 #include "tosavec/core/text.h"
+#include "tosavec/core/validate.h"
 #include "tosavec/generator/case_name.h"
 
 namespace tosavec::cli {
@@ -86,9 +87,13 @@ Report TestCommand::assess_all(const Assess& assess) const {
                                    join(test.invented, ", "), seed_);
         const Path results = location.relative.empty() && paths_.size() > 1 ? Path(location.name)
                                                                             : location.relative;
-        return with_place(entry.path, [&] {
-          return assess({test, {level.value_or(test.level.value_or(kLevel8K)), features}, results});
-        });
+        const Device device{level.value_or(test.level.value_or(kLevel8K)), features};
+        if (features != feature::kAll &&
+            validate(test.graph, device).rule == "UnsupportedFeature") {
+          throw Unsupported("the device lacks one of {}",
+                            join(feature_names(needed_features(test.graph)), ", "));
+        }
+        return with_place(entry.path, [&] { return assess({test, device, results}); });
       });
     }
   });

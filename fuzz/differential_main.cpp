@@ -77,6 +77,7 @@ void test_one(const std::string& bytes) {
     });
   } catch (const Error&) {
     // A loop that passes the limit is no finding.
+    return;
   }
 }
 

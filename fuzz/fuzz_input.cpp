@@ -98,6 +98,7 @@ std::optional<TestCase> decode_fuzz_input(const std::string& bytes) {
       return test;
   } catch (const Error&) {
     // libFuzzer starts from bytes that are no graph.
+    return std::nullopt;
   }
   return std::nullopt;
 }
@@ -123,6 +124,7 @@ std::string mutate_fuzz_input(const std::string& bytes, size_t most_bytes, const
       if (!mutated.empty() && mutated.size() <= most_bytes) return mutated;
     } catch (const Error&) {
       // Bytes that are no graph, or a change that its version cannot express.
+      continue;
     }
   }
   return {};

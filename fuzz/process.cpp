@@ -102,7 +102,7 @@ std::optional<Path> find_program(const std::string& name) {
   const bool has_slash = name.find('/') != std::string::npos;
   for (const std::string& folder :
        split(has_slash || search_path == nullptr ? "" : search_path, ':')) {
-    const Path candidate = Path(folder) / name;
+    Path candidate = Path(folder) / name;
     if (access(candidate.c_str(), X_OK) == 0 && !std::filesystem::is_directory(candidate))
       return candidate;
   }

@@ -27,9 +27,10 @@ double extreme_real(DType type, bool with_nan, Random& random) {
   const double unit = std::ldexp(1.0, -info(type).fraction_bits);
   const double infinity =
       type == DType::Fp8E4M3 ? largest : std::numeric_limits<double>::infinity();
-  const double anywhere =
-      std::ldexp(random.real(1, 1.5),
-                 static_cast<int>(random.between(std::ilogb(normal), std::ilogb(largest))));
+  // One draw to a statement: compilers evaluate arguments in different orders.
+  const double significand = random.real(1, 1.5);
+  const double anywhere = std::ldexp(
+      significand, static_cast<int>(random.between(std::ilogb(normal), std::ilogb(largest))));
   const double options[] = {0,
                             1,
                             1 + unit,

@@ -100,7 +100,7 @@ void add_attribute_mutations(Mutations& all, const Graph& graph, const Operator&
   if (node.op == Op::Transpose) sizes = {rank};
   const auto visit = [&]<typename T>(T Attributes::*member) {
     const T& own = node.attributes.*member;
-    const auto set = [&](T value) {
+    const auto set = [&](const T& value) {
       if (value != own)
         all.emplace_back(
             [=](Graph& /*graph*/, Operator& changed) { changed.attributes.*member = value; });

@@ -191,8 +191,10 @@ class OperatorPlan {
       const auto first = std::ranges::find_if(rows_, add_for);
       if (first == rows_.end()) continue;
       if (options_.size == SuiteSize::Full) std::for_each(first + 1, rows_.end(), add_for);
-      if (options_.size == SuiteSize::Conformance)
-        (void)std::find_if(rows_.rbegin(), std::make_reverse_iterator(first + 1), add_for);
+      for (auto last = rows_.end() - 1; options_.size == SuiteSize::Conformance && last != first;
+           --last) {
+        if (add_for(*last)) break;
+      }
       return;
     }
   }

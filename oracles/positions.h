@@ -11,8 +11,10 @@ void for_each_position(const Shape& shape, Visit visit) {
   const int64_t count = element_count(shape);
   for (int64_t offset = 0; offset < count; ++offset) {
     visit(static_cast<const Ints&>(position), offset);
-    for (size_t axis = shape.size(); axis-- > 0 && ++position[axis] == shape[axis];)
+    for (size_t axis = shape.size(); axis-- > 0;) {
+      if (++position[axis] < shape[axis]) break;
       position[axis] = 0;
+    }
   }
 }
 

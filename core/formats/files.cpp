@@ -31,7 +31,7 @@ std::string read_file(const Path& path) {
 
 void write_file(const Path& path, std::string_view bytes) {
   std::ofstream file(path, std::ios::binary);
-  file.write(bytes.data(), std::ssize(bytes));
+  file << bytes;
   file.close();
   if (!file)
     throw Error("{}: cannot write: {}", path.string(), std::generic_category().message(errno));

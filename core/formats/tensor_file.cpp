@@ -65,7 +65,7 @@ Tensor from_file_type(const Tensor& stored, const Graph& graph, ValueId id) {
   const bool both_scalars = stored.size() == 1 && stored.rank() + value.shape.size() <= 1 &&
                             element_count(value.shape) == 1;
   if (stored.shape() != value.shape && !both_scalars) throw mismatch("");
-  const Tensor source = stored.reshaped(value.shape);
+  Tensor source = stored.reshaped(value.shape);
   if (source.type() == value.type) return source;
   // NumPy cannot save FP8 as such, so writers save its bytes.
   if (is_fp8(value.type) && (source.type() == DType::UInt8 || source.type() == DType::Fp8E4M3)) {

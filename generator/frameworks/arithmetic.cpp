@@ -58,7 +58,8 @@ void softmax_int8(Lowering& g, const Quantized& x, const Attributes& last_axis) 
           (std::min<int64_t>(std::llround(power), INT32_MAX) >> (8 * number)) & 0xFF);
     });
   };
-  ValueId power = g.shift_right_rounding(byte(0), g.scalar(7, index));
+  ValueId power = byte(0);
+  power = g.shift_right_rounding(power, g.scalar(7, index));
   for (int number = 1; number < 4; ++number) {
     const ValueId part = byte(number);
     power = g.apply(Op::Add, {power, shift_left(g, part, g.scalar(8 * number - 7, index))});

@@ -85,7 +85,9 @@ def one_of_each_kind(suite: Path) -> list[PeerTest]:
         if not entry or entry["data_type"] not in WIDTHS or size > MOST_BYTES or special:
             continue
         has_bias_test = entry.get("dot_product_info", {}).get("s", 0) >= 3
-        operator = test.description["test_details"]["operator"]
+        operator = re.sub(r"_[0-9x]+$", "", test.folder.parent.name)
+        # Exactness is the same check for every operator.
+        operator = "" if entry["mode"] == "EXACT" else operator
         chosen.setdefault((operator, entry["data_type"], entry["mode"], has_bias_test), test)
     return list(chosen.values())
 
@@ -93,7 +95,7 @@ def one_of_each_kind(suite: Path) -> list[PeerTest]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tosavec", type=Path)
-    parser.add_argument("suite", type=Path, help="made by the peer")
+    parser.add_argument("suite", type=Path)
     options = parser.parse_args()
     totals: Counter[tuple[str, str]] = Counter()
     for test in one_of_each_kind(options.suite):

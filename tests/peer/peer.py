@@ -71,7 +71,9 @@ class PeerTest:
             *("--imp_result_file", result, "--ref_result_file", reference / file),
             *(("--bnd_result_file", bounds) if needs_bounds else ()),
         )
-        return None if outcome.returncode == 0 else " ".join(outcome.stderr.split())[:400]
+        if outcome.returncode == 0:
+            return None
+        return f"status {outcome.returncode}: {' '.join(outcome.stderr.split())[:400]}"
 
 
 def split_npy(path: Path) -> tuple[bytes, bytes]:

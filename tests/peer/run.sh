@@ -18,3 +18,4 @@ fi
 python "$here/cross_check.py" "$tosavec" "$folder/peer" -j "$(nproc)"
 python "$here/cross_check.py" "$tosavec" "$folder/ours" -j "$(nproc)"
 python "$here/bound_edges.py" "$tosavec" "$folder/peer"
+python "$here/bound_edges.py" "$tosavec" "$folder/ours/operators/image"
