@@ -77,6 +77,7 @@ std::string pack_number(double value, DType type) {
   // An illegal graph may pair an integer type with any bound.
   constexpr double kWidest = 0x1p62;
   if (!is_float(type)) value = std::isnan(value) ? 0 : std::clamp(value, -kWidest, kWidest);
+  if (type == DType::Bool && value != 0) value = 1;
   return pack(Tensor::of_numbers(type, {}, {value}), kRelease1);
 }
 
