@@ -1,6 +1,7 @@
 #include "tosavec/generator/compliance.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numbers>
 
 #include "tosavec/core/float_format.h"
@@ -59,11 +60,11 @@ Json mode_of(const OpCall& call, const oracle::StatedBounds& bounds) {
     case Accuracy::DotProduct:
       return {{"mode", "DOT_PRODUCT"}, {"dot_product_info", dot_product_info(call, bounds)}};
     case Accuracy::RelativeToInput: {
-      // JSON has no infinity.
+      // An input that is not finite leaves no bound, and JSON has no infinity.
       const double largest = oracle::largest_magnitude(call.in[0]);
       return {{"mode", "MAX_RELATIVE"},
               {"max_relative_info",
-               {{"max", largest < largest_finite(type) ? largest : largest_finite(type)},
+               {{"max", std::isfinite(largest) ? largest : 1e300},
                 {"scale", 0.006},
                 {"ulp_bound", 20.0}}}};
     }
