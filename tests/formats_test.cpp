@@ -186,6 +186,9 @@ TEST(TensorFiles, EveryFormOfNpyGivesTheSameTensor) {
 TEST(TensorFiles, JsonKeepsSpecialValues) {
   const Tensor values = tensor(Bf16, {2, 3}, {NAN, HUGE_VAL, -HUGE_VAL, -0.0, 0x1p-133, 1.5});
   EXPECT_TRUE(same_values(parse_json_tensor(serialize_json_tensor(values)), values));
+  EXPECT_EQ(numbers(parse_json_tensor(R"({"data": [-3.0, 4], "type": "int8"})")), (Numbers{-3, 4}));
+  EXPECT_TRUE(contains(error_of([] { parse_json_tensor(R"({"type": "int8", "data": [0.5]})"); }),
+                       "element [0] is 0.5"));
   EXPECT_TRUE(contains(
       error_of([] { parse_json_tensor(R"({"type": "int8", "data": [[1, 2], [3]]})"); }), "ragged"));
   EXPECT_TRUE(contains(error_of([] { parse_json_tensor(R"({"type": "int8", "data": [1, 200]})"); }),

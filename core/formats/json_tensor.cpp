@@ -31,6 +31,11 @@ std::string quote_special_values(std::string_view text) {
 bool store(const Json& element, Tensor& tensor, int64_t index) {
   if (element.is_boolean() && tensor.type() == DType::Bool) {
     tensor.set_integer(index, element.get<bool>() ? 1 : 0);
+  } else if (!is_float(tensor.type()) && element.is_number_float()) {
+    // Some writers give whole numbers a point.
+    const auto number = element.get<double>();
+    return number == std::trunc(number) && std::abs(number) <= 0x1p53 &&
+           store(static_cast<int64_t>(number), tensor, index);
   } else if (!is_float(tensor.type())) {
     if (!element.is_number_integer() ||
         (element.is_number_unsigned() && element.get<uint64_t>() > INT64_MAX) ||
