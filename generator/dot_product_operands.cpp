@@ -28,10 +28,13 @@ Fill dot_product_data(const Block& block, const Operator& node, size_t position,
   const Value& input = block.values[node.inputs[0]];
   const bool is_complex = node.op == Op::Fft2d;
   const Shape window = window_of(block, node, position);
-  const auto term = [window](const Ints& at) {
+  // The appendix counts AVG_POOL2D's channels among its terms, though not in its length.
+  Shape counted = window;
+  if (node.op == Op::AvgPool2d) counted[3] = input.shape[3];
+  const auto term = [counted](const Ints& at) {
     int64_t index = 0;
     for (size_t axis = 0; axis < at.size(); ++axis)
-      index = index * window[axis] + at[axis] % window[axis];
+      index = index * counted[axis] + at[axis] % counted[axis];
     return index;
   };
   return fill::dot_product({.set = set,

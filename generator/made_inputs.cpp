@@ -122,7 +122,7 @@ DescribedData described_data(const Graph& graph, ValueId id, const Json& descrip
   if (generator == "FULL_RANGE")
     return {
         filled(value, fill::sweep(get_or<uint64_t>(parameters("full_range_info"), "start_val")), 0),
-        true};
+        false};
   if (generator == "PSEUDO_RANDOM") {
     const Json random = parameters("pseudo_random_info");
     return {filled(value, pseudo_random(value, use, random), get_or<uint64_t>(random, "rng_seed")),
@@ -133,7 +133,7 @@ DescribedData described_data(const Graph& graph, ValueId id, const Json& descrip
     const bool fits = use.node != nullptr && oracle::accuracy_of(use.node->op, {}, value.type) ==
                                                  oracle::Accuracy::DotProduct;
     if (!fits || set < 0 || set > 5) return {plausible_data(graph, id, 0), false};
-    return {filled(value, dot_product_data(graph.main(), *use.node, use.position, set), 0), true};
+    return {filled(value, dot_product_data(graph.main(), *use.node, use.position, set), 0), false};
   }
   if (generator != "SPECIAL" && generator != "FP_SPECIAL")
     throw Unsupported("its data generator '{}' is not known", generator);

@@ -12,7 +12,8 @@ Tensor plausible_data(const Graph& graph, ValueId id, uint64_t seed);
 
 struct DescribedData {
   Tensor data;
-  /// False where the description leaves the values to its writer's own random numbers.
+  /// False where upstream's generator would give other values: it has its own random numbers,
+  /// rounding and treatment of subnormals.
   bool exact;
 };
 

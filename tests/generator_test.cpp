@@ -155,6 +155,13 @@ TEST(Data, TheFirstDotProductSetHasOnlyZeroProducts) {
     EXPECT_NE(test.inputs[0].number(i) == 0, test.inputs[1].number(i) == 0);
 }
 
+TEST(Data, AnAveragePoolsLeadingTermIsInTheFirstChannelAlone) {
+  const Numbers input = numbers(
+      generate_case("avg_pool2d_1x1x2x2_f32_accf32_st11_kern12_pad0000_s2", {}).test.inputs[0]);
+  EXPECT_EQ(input[0], 1);
+  EXPECT_EQ(std::ranges::count(input, 1), 1);
+}
+
 TEST(Data, FollowsUpstreamsDescriptions) {
   const Graph graph = one_operator(Op::Abs, {filled(DType::Fp16, {3}, 0)}, DType::Fp16).graph;
   const auto made = [&](const char* text) { return described_data(graph, 0, parse_json(text)); };
@@ -167,6 +174,7 @@ TEST(Data, FollowsUpstreamsDescriptions) {
   const DescribedData random = made(
       R"({"generator": "PSEUDO_RANDOM", "pseudo_random_info": {"rng_seed": 1, "range": ["4", "5"]}})");
   EXPECT_FALSE(random.exact);
+  EXPECT_FALSE(made(R"({"generator": "FULL_RANGE"})").exact);
   for (const double value : numbers(random.data)) EXPECT_TRUE(value >= 4 && value <= 5);
 }
 
