@@ -119,6 +119,12 @@ TEST(GraphFiles, ASubgraphMayReadTensorsOfItsCaller) {
   expect_result(test, {12, 16}, 2);
 }
 
+TEST(GraphFiles, AnInfiniteIntegerBoundSaturates) {
+  const Graph graph =
+      one_operator(Op::Clamp, {list(Int8, {1})}, Int8, {.min_val = -HUGE_VAL}, {0, 70}).graph;
+  EXPECT_TRUE(contains(serialize_graph(graph, Encoding::Text), "min_int: -2147483648"));
+}
+
 TEST(GraphFiles, PackInt4AndInt48) {
   Graph graph;
   graph.main().outputs = {graph.main().add_constant("a", list(Int4, {-1, 2, -7})),

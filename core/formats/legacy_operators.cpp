@@ -156,6 +156,12 @@ void raise_clamp(const Record& table, DType type, Attributes& attrs) {
   attrs.max_val = static_cast<double>(legal ? std::clamp(high, range.min, range.max) : high);
 }
 
+/// An illegal graph may pair an integer type with any bound.
+int64_t integer_bound(double bound) {
+  return std::isnan(bound) ? 0
+                           : static_cast<int64_t>(std::clamp<double>(bound, INT32_MIN, INT32_MAX));
+}
+
 void lower_constants(const Operator& node, const Block& block, Release release, Record& table) {
   const std::vector<Constant>& constants = legacy(node.op).constants;
   if (node.inputs.size() < constants.size())
@@ -268,8 +274,8 @@ Record lower_legacy_operator(const Operator& node, const Block& block, const Ver
   if (node.op == Op::TransposeConv2d && !node.outputs.empty())
     table.set("output_shape", block.values[node.outputs[0]].shape);
   if (node.op == Op::Clamp) {
-    table.set("min_int", is_float(input) ? 0 : static_cast<int64_t>(attrs.min_val));
-    table.set("max_int", is_float(input) ? 0 : static_cast<int64_t>(attrs.max_val));
+    table.set("min_int", is_float(input) ? 0 : integer_bound(attrs.min_val));
+    table.set("max_int", is_float(input) ? 0 : integer_bound(attrs.max_val));
     table.set("min_fp", real_field(is_float(input) ? attrs.min_val : 0, release));
     table.set("max_fp", real_field(is_float(input) ? attrs.max_val : 0, release));
   }
