@@ -12,8 +12,13 @@
 namespace tosavec {
 namespace {
 
+/// INT4 is symmetric about zero: its bits could hold -8, but the specification excludes that.
+IntegerRange legal_range(DType type) {
+  return type == DType::Int4 ? IntegerRange{-7, 7} : integer_range(type);
+}
+
 int64_t extreme_integer(DType type, Random& random) {
-  const IntegerRange range = integer_range(type);
+  const IntegerRange range = legal_range(type);
   const int64_t power = int64_t{1} << random.between(0, std::min(info(type).bits, 48) - 2);
   const int64_t options[] = {range.min,     range.max, range.min, range.max, range.min + 1,
                              range.max - 1, 0,         1,         -1,        power,
@@ -63,7 +68,7 @@ namespace fill {
 
 Fill integers(int64_t least, int64_t most) {
   return [=](Tensor& tensor, Random& random) {
-    const IntegerRange range = integer_range(tensor.type());
+    const IntegerRange range = legal_range(tensor.type());
     const int64_t low = std::clamp(least, range.min, range.max);
     const int64_t high = std::clamp(most, low, range.max);
     for (int64_t i = 0; i < tensor.size(); ++i) {
@@ -83,7 +88,7 @@ Fill reals(double least, double most) {
 Fill ordinary() {
   return [](Tensor& tensor, Random& random) {
     const int bits = info(tensor.type()).bits;
-    const IntegerRange range = integer_range(tensor.type());
+    const IntegerRange range = legal_range(tensor.type());
     for (int64_t i = 0; i < tensor.size(); ++i) {
       if (is_float(tensor.type())) {
         const auto scale = static_cast<double>(1 << random.between(0, 4));

@@ -162,6 +162,19 @@ TEST(Data, AnAveragePoolsLeadingTermIsInTheFirstChannelAlone) {
   EXPECT_EQ(std::ranges::count(input, 1), 1);
 }
 
+TEST(Data, Int4ExcludesMinusEight) {
+  for (const char* name : {"const_500_i4", "const_500_i4_is"}) {
+    const Numbers values = numbers(generate_case(name, {}).test.expected_outputs[0]);
+    EXPECT_EQ(std::ranges::min(values), -7);
+    EXPECT_EQ(std::ranges::max(values), 7);
+  }
+}
+
+TEST(Data, NoProductOverflowsItsRounding) {
+  const TestCase test = generate_case("mul_2000_i32_shift63_is", {}).test;
+  EXPECT_EQ(numbers(test.expected_outputs[0]), Numbers(2000, 0));
+}
+
 TEST(Data, FollowsUpstreamsDescriptions) {
   const Graph graph = one_operator(Op::Abs, {filled(DType::Fp16, {3}, 0)}, DType::Fp16).graph;
   const auto made = [&](const char* text) { return described_data(graph, 0, parse_json(text)); };

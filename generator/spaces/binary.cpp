@@ -77,7 +77,12 @@ Adjust adjustment(const Draft& c, int shift, bool same, bool change_second) {
   if (c.op() == Op::Mul && shift > 0) {
     // FP64 rounds the product, so it is kept a little inside the range.
     return until_fits(
-        [shift](double a, double b) { return std::ldexp(a * b, -shift) * (1 + 0x1p-31); }, same);
+        [shift](double a, double b) {  // The specification adds its rounding term in 64 bits, which
+                                       // this one product would overflow.
+          if (shift == 63 && a == INT32_MIN && b == INT32_MIN) return HUGE_VAL;
+          return std::ldexp(a * b, -shift) * (1 + 0x1p-31);
+        },
+        same);
   }
   if (c.op() == Op::IntDiv) {
     return [](double& a, double& b, Random& /*random*/) {
