@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(tosavec VERSION 0.1.0 LANGUAGES CXX)
+project(tosavec VERSION 0.2.0 LANGUAGES CXX)
 
 option(TOSAVEC_WERROR "Treat warnings as errors" OFF)
 option(TOSAVEC_TESTS "Build the tests and the benchmark" ${PROJECT_IS_TOP_LEVEL})
@@ -13,9 +13,12 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+include(GNUInstallDirs)
+
 find_package(fmt REQUIRED)
 find_package(hwy 1.0.3 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
+find_package(pugixml REQUIRED)
 find_package(TBB REQUIRED)
 find_package(FlatBuffers REQUIRED NAMES flatbuffers Flatbuffers FlatBuffers)
 
@@ -29,7 +32,12 @@ tosavec_layer(executor USES tosavec::core PRIVATE hwy::hwy)
 # Kernels stage reals and integers through the same buffers.
 target_compile_options(tosavec_executor PRIVATE -fno-strict-aliasing)
 tosavec_layer(generator USES tosavec::oracles tosavec::executor PRIVATE ${XXHASH_LIBRARY})
-tosavec_layer(fuzz USES tosavec::generator)
+tosavec_layer(fuzz USES tosavec::generator PRIVATE pugixml::pugixml ${CMAKE_DL_LIBS})
+
+add_library(tosavec_plugin INTERFACE)
+add_library(tosavec::plugin ALIAS tosavec_plugin)
+configure_file(fuzz/tosavec_plugin.h include/plugin/tosavec_plugin.h COPYONLY)
+target_include_directories(tosavec_plugin INTERFACE $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include/plugin>)
 
 if(TOSAVEC_INSTRUMENTED)
   include(cmake/fuzz_targets.cmake)
@@ -39,7 +47,15 @@ endif()
 find_package(CLI11 REQUIRED)
 tosavec_layer(cli USES tosavec::fuzz)
 target_compile_definitions(tosavec_cli PUBLIC TOSAVEC_VERSION="${PROJECT_VERSION}")
-add_executable(tosavec cli/tosavec_main.cpp)
+set(libexec_dir ${CMAKE_INSTALL_LIBEXECDIR}/tosavec)
+set(data_dir ${CMAKE_INSTALL_DATADIR}/tosavec)
+cmake_path(RELATIVE_PATH libexec_dir BASE_DIRECTORY ${CMAKE_INSTALL_BINDIR} OUTPUT_VARIABLE libexec_from_bin)
+cmake_path(RELATIVE_PATH data_dir BASE_DIRECTORY ${CMAKE_INSTALL_BINDIR} OUTPUT_VARIABLE data_from_bin)
+target_compile_definitions(tosavec_cli PRIVATE
+  TOSAVEC_LIBEXEC_FROM_BIN="${libexec_from_bin}" TOSAVEC_DATA_FROM_BIN="${data_from_bin}")
+add_executable(tosavec cli/tosavec_main.cpp cli/coverage_hooks_main.cpp)
+target_link_options(tosavec PRIVATE
+  LINKER:--export-dynamic-symbol=__sanitizer_cov_*,--export-dynamic-symbol=__sancov_lowest_stack)
 target_link_libraries(tosavec PRIVATE tosavec::cli CLI11::CLI11)
 tosavec_compile_options(tosavec)
 
@@ -50,6 +66,7 @@ endif()
 
 if(TOSAVEC_TESTS)
   enable_testing()
+  add_subdirectory(examples)
   add_subdirectory(tests)
 
   find_package(benchmark REQUIRED)

@@ -8,7 +8,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 {
   "$root/cmake/install-packages.sh" g++ cmake ninja-build clang libclang-rt-dev libhwy-dev \
     libflatbuffers-dev flatbuffers-compiler-dev nlohmann-json3-dev libcli11-dev libfmt-dev libtbb-dev \
-    libxxhash-dev libgtest-dev libbenchmark-dev libmpfr-dev
+    libxxhash-dev libpugixml-dev libgtest-dev libbenchmark-dev libmpfr-dev
   [[ -f $root/build/CMakeCache.txt ]] || cmake -S "$root" --preset "${TOSAVEC_PRESET:-default}"
   targets=(programs)
   [[ ${1:-} != test ]] || targets=(all)

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <chrono>
 #include "tosavec/core/version.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming): CLI11's name
@@ -16,7 +17,14 @@ class App;
 
 namespace tosavec::cli {
 
-enum ExitStatus : int { kSuccess = 0, kFailure = 1, kCannotRun = 2 };
+enum ExitStatus : int {
+  kSuccess = 0,
+  kFailure = 1,
+  kCannotRun = 2,
+  /// For `refmodel`, whose 1 and 2 are verdicts.
+  kModelCannotRun = 3,
+  kInterrupted = 130,
+};
 
 using Strings = std::vector<std::string>;
 
@@ -56,9 +64,15 @@ void define_fuzz(Command& command);
 void define_convert(Command& command);
 void define_list(Command& command);
 void define_coverage(Command& command);
+void define_reduce(Command& command);
+void define_merge(Command& command);
+void define_refmodel(Command& command);
 
 /// Nothing for an empty --spec.
 std::optional<Version> optional_version(const std::string& text);
+
+/// The value of an option such as --timeout. Throws Error if it is below `least`, or absurd.
+std::chrono::seconds seconds_option(std::string_view name, uint64_t value, uint64_t least = 1);
 
 /// A counter on standard error, if that is a terminal.
 class Progress {

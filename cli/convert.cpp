@@ -3,6 +3,7 @@
 
 #include "tosavec/cli/test_command.h"
 #include "tosavec/core/change_version.h"
+#include "tosavec/core/formats/mlir.h"
 #include "tosavec/core/formats/tensor_file.h"
 #include "tosavec/core/parallel.h"
 #include "tosavec/core/text.h"
@@ -25,6 +26,8 @@ struct Convert {
     return with_place(input, [&] {
       const std::optional<Version> target = optional_version(spec);
       const std::optional<Version> assumed = optional_version(from_spec);
+      if (ending(output) == ".mlir")
+        return serialize_mlir(parse_graph(bytes, encoding_of(input), assumed ? assumed : target));
       if (target) {
         const Graph graph = parse_graph(bytes, encoding_of(input), assumed);
         if (graph.version.release() != target->release() || graph.version.patch != target->patch) {
@@ -37,9 +40,11 @@ struct Convert {
 
   void convert_file() const {
     const bool is_tensor = ending(input) == ".npy" || ending(output) == ".npy";
-    if (ending(output) != ".json" && ending(output) != (is_tensor ? ".npy" : ".tosa")) {
-      throw Error("{}: the name should end in .json or {}", output, is_tensor ? ".npy" : ".tosa");
-    }
+    if (ending(input) == ".mlir") throw Error("{}: MLIR is only written, not read", input);
+    const Strings endings =
+        is_tensor ? Strings{".json", ".npy"} : Strings{".json", ".tosa", ".mlir"};
+    if (std::ranges::count(endings, ending(output)) == 0)
+      throw Error("{}: the name should end in {}", output, join(endings, " or "));
     replace_file(output,
                  is_tensor ? serialize_tensor(read_tensor(input), output) : convert_graph());
   }
@@ -64,34 +69,31 @@ struct Convert {
     });
   }
 
-  [[nodiscard]] Report convert_tree() const {
+  /// For each test, why it was not converted; empty if it was.
+  [[nodiscard]] Strings convert_tree() const {
     if (spec.empty()) throw Error("{}: converting a folder of tests needs --spec", input);
     const Version target = parse_version(spec);
     const std::vector<TestLocation> locations = find_tests({input});
     if (locations.empty()) throw Error("nothing to convert: no test was found in {}", input);
-    Report report{std::vector<ReportEntry>(locations.size())};
+    Strings errors(locations.size());
     parallel_for(std::ssize(locations), 1, [&](int64_t begin, int64_t end) {
       for (int64_t i = begin; i < end; ++i) {
         try {
           convert_test(locations[i], target);
         } catch (const Error& error) {
-          report.tests[i].status = Assessment::Status::Fail;
-          report.tests[i].reason = error.what();
+          errors[i] = error.what();
         }
       }
     });
-    return report;
+    return errors;
   }
 
   [[nodiscard]] ExitStatus run(bool json) const {
     const bool is_tree = std::filesystem::is_directory(input);
     if (!is_tree) convert_file();
-    const Report report = is_tree ? convert_tree() : Report{{{}}};
-    Strings failures;
-    for (const ReportEntry& entry : report.tests) {
-      if (entry.failed()) fmt::print(stderr, "tosavec: {}\n", failures.emplace_back(entry.reason));
-    }
-    const size_t converted = report.tests.size() - failures.size();
+    Strings failures = is_tree ? convert_tree() : Strings(1);
+    const size_t converted = std::erase(failures, "");
+    for (const std::string& failure : failures) fmt::print(stderr, "tosavec: {}\n", failure);
     if (json) fmt::print("{}", to_text({{"converted", converted}, {"not_converted", failures}}));
     if (is_tree && !json) fmt::print("{} tests converted, {} not\n", converted, failures.size());
     return failures.empty() ? kSuccess : kCannotRun;
@@ -102,8 +104,9 @@ struct Convert {
 
 void define_convert(Command& command) {
   const auto convert = std::make_shared<Convert>();
-  command.describe("Convert a graph (.tosa, .json), a tensor (.npy, .json) or a folder of tests.",
-                   "tosavec convert old/test.json test.tosa --spec 1.0");
+  command.describe(
+      "Convert a graph (.tosa, .json, or to .mlir), a tensor (.npy, .json) or a folder of tests.",
+      "tosavec convert old/test.json test.tosa --spec 1.0");
   command.option("IN", convert->input, "What to read", Command::Need::Required);
   command.option("OUT", convert->output, "What to write; a file's ending gives its format",
                  Command::Need::Required);

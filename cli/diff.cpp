@@ -2,12 +2,14 @@
 
 #include "tosavec/cli/test_command.h"
 #include "tosavec/fuzz/compare.h"
+#include "tosavec/fuzz/stop.h"
 
 namespace tosavec::cli {
 namespace {
 
 struct Diff {
   TestCommand tests;
+  ReportOptions reports;
   std::string a = "executor";
   std::string b = "oracle";
   uint64_t timeout = 60;
@@ -24,14 +26,18 @@ void define_diff(Command& command) {
   command.option("--b", options->b, "The other");
   command.option("--timeout", options->timeout,
                  "Seconds that an external program has for one test");
+  options->reports.define(command);
   command.action = [options, &command] {
-    const ImplementationOptions settings{std::chrono::seconds(options->timeout)};
+    options->reports.check();
+    const ImplementationOptions settings{seconds_option("--timeout", options->timeout)};
     const auto a = make_implementation(options->a, settings);
     const auto b = make_implementation(options->b, settings);
-    return finish(options->tests.assess_all([&](const TestCommand::Job& job) {
-      return diff(job.test, *a, *b, job.device);
-    }),
-                  command.json);
+    if (!a->is_built_in() || !b->is_built_in()) stop_gently_on_signals();
+    return options->reports.deliver(
+        options->tests.assess_and_note(
+            "diff", {"--a", options->a, "--b", options->b},
+            [&](const TestCommand::Job& job) { return diff(job.test, *a, *b, job.device); }),
+        command.json);
   };
 }
 

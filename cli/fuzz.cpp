@@ -1,25 +1,90 @@
-#include <memory>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <map>
 
 #include "tosavec/cli/command.h"
 #include "tosavec/core/formats/json.h"
+#include "tosavec/core/operators/table.h"
 #include "tosavec/core/parallel.h"
 #include "tosavec/fuzz/campaign.h"
+#include "tosavec/fuzz/fuzz_input.h"
 #include "tosavec/fuzz/implementation.h"
+#include "tosavec/fuzz/report.h"
+#include "tosavec/fuzz/stop.h"
+#include "tosavec/fuzz/subject.h"
 #include "tosavec/generator/selection.h"
 
 namespace tosavec::cli {
 namespace {
 
-/// For a POSIX shell.
-std::string quoted(const std::string& word) {
-  if (word.find_first_not_of(
-          "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:") ==
-      std::string::npos)
-    return word;
-  std::string text = "'";
-  for (const char letter : word)
-    text += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-  return text + "'";
+namespace fs = std::filesystem;
+
+/// Beside the command in a build tree, and in `installed` relative to it otherwise.
+Path find_own(const Path& name, const Path& installed) {
+  const Path home = fs::read_symlink("/proc/self/exe").parent_path();
+  return fs::exists(home / name) ? home / name : (home / installed / name).lexically_normal();
+}
+
+std::string counts_of(const CampaignResult& result) {
+  const auto cases = static_cast<double>(result.cases);
+  return fmt::format(
+      "{} cases, {} findings; {:.0f} s, {:.0f} a second, {:.1f}% valid, {} skipped, {} type rows",
+      result.cases, result.findings.size(), result.seconds, cases / std::max(result.seconds, 0.1),
+      100 * static_cast<double>(result.valid) / std::max(cases, 1.0), result.skipped,
+      result.rows.size());
+}
+
+/// The type rows of 1.0 that the campaign could have run, and did not.
+Strings missed_rows(const CampaignResult& result, const std::set<Op>& ops) {
+  Strings missed;
+  for (const OperatorInfo& entry : all_operators()) {
+    if (!entry.releases.contain(kRelease1) || entry.op == Op::Custom ||
+        (!ops.empty() && !ops.contains(entry.op)))
+      continue;
+    for (const TypeRow& row : entry.rows) {
+      const std::string subject = fmt::format("{} {}", entry.name, to_string(row));
+      if (row.exists_in(kRelease1) && !result.rows.contains(subject)) missed.push_back(subject);
+    }
+  }
+  return missed;
+}
+
+Json to_json(const CampaignResult& result, const Strings& missed) {
+  Json report{{"cases", result.cases},           {"valid", result.valid},
+              {"skipped", result.skipped},       {"seconds", result.seconds},
+              {"type_rows", result.rows.size()}, {"missed_type_rows", missed},
+              {"findings", Json::array()}};
+  if (result.first_failure)
+    report["first_failure"] = {{"seconds", result.first_failure->first},
+                               {"cases", result.first_failure->second}};
+  for (const Finding& finding : result.findings) {
+    report["findings"].push_back({{"path", finding.folder.string()},
+                                  {"reason", finding.reason},
+                                  {"replay", finding.replay},
+                                  {"implementation", finding.culprit},
+                                  {"operator", finding.subject},
+                                  {"symptom", finding.symptom},
+                                  {"hits", finding.hits},
+                                  {"reduced", finding.reduced},
+                                  {"flaky", finding.flaky}});
+  }
+  return report;
+}
+
+/// One operator's type rows often share a fault, so they stand together.
+std::string to_summary(const CampaignResult& result) {
+  std::map<std::string, std::string> groups;
+  for (const Finding& finding : result.findings) {
+    groups[(finding.subject.empty() ? "graph" : operator_in(finding.subject)) + ": " +
+           finding.symptom] +=
+        fmt::format("  {}\n    met {} time{}{}{}\n    {}\n", finding.reason, finding.hits,
+                    finding.hits == 1 ? "" : "s", finding.flaky ? ", flaky" : "",
+                    finding.reduced ? "" : ", not fully reduced", finding.replay);
+  }
+  std::string text;
+  for (const auto& [cause, findings] : groups) text += fmt::format("FOUND {}\n{}", cause, findings);
+  return printable(text) + counts_of(result) + "\n";
 }
 
 struct Fuzz {
@@ -27,53 +92,65 @@ struct Fuzz {
   std::string corpus = "fuzz-corpus";
   std::string findings = "findings";
   uint64_t seconds = 60;
-
-  [[nodiscard]] std::string replay_command(const Finding& finding) const {
-    // A reason starts with the implementation that is wrong, which names the target if we chose it.
-    const std::string blamed = finding.reason.substr(0, finding.reason.find(": "));
-    const std::string a = !options.a.empty()               ? options.a
-                          : blamed.starts_with("executor") ? blamed
-                                                           : "executor";
-    return fmt::format("tosavec diff {} --a {} --b {}", quoted(finding.folder.string()), quoted(a),
-                       quoted(options.b));
-  }
+  uint64_t timeout = 20;
+  uint64_t reduce_seconds = 10;
+  bool no_seeds = false;
+  bool minimize = false;
 
   void prepare() {
     parse_operators(options.ops);
-    for (const std::string& name : {options.a, options.b})
-      make_implementation(name.empty() ? "executor" : name);
-    if (seconds == 0 || seconds > INT32_MAX)
-      throw Error("--time should be from 1 to {} seconds", INT32_MAX);
-    const Path home = std::filesystem::read_symlink("/proc/self/exe").parent_path();
-    options.target = home / "tosavec-fuzz-differential";
-    if (!std::filesystem::exists(options.target)) {
+    optional_version(options.spec);
+    for (const std::string& name : {options.a, options.b}) {
+      // A plugin that was built with a sanitizer loads only into the workers.
+      if (!name.starts_with("plugin:")) make_implementation(name.empty() ? "executor" : name);
+    }
+    options.target = find_own("tosavec-fuzz-differential", TOSAVEC_LIBEXEC_FROM_BIN);
+    if (!fs::exists(options.target))
       throw Error("{} is missing: it is built when CMake finds clang++ with its sanitizer runtimes",
                   options.target.string());
-    }
-    if (std::filesystem::exists(home / "corpus" / "differential"))
-      options.seed_corpus = home / "corpus" / "differential";
+    const Path seeds = find_own("corpus/differential", TOSAVEC_DATA_FROM_BIN);
+    // Running the seeds through a program could take all the time.
+    const auto is_quick = [](const std::string& name) {
+      return name.empty() || name == "oracle" || name.starts_with("executor") ||
+             name.starts_with("plugin:");
+    };
+    if (!no_seeds && is_quick(options.a) && is_quick(options.b) && fs::exists(seeds))
+      options.seed_corpus = seeds;
     options.corpus = corpus;
     options.findings = findings;
-    options.time = std::chrono::seconds(seconds);
+    options.time = seconds_option("--time", seconds);
+    options.timeout = seconds_option("--timeout", timeout);
+    options.reduce_time = seconds_option("--reduce-time", reduce_seconds, 0);
     options.workers = thread_limit();
   }
 
   ExitStatus run(bool json) {
     prepare();
+    stop_gently_on_signals();
+    if (minimize) {
+      const auto [before, after] = minimize_corpus(options);
+      fmt::print("{}", json ? to_text({{"before", before}, {"after", after}})
+                            : fmt::format("{} of {} entries kept\n", after, before));
+      return kSuccess;
+    }
     fmt::print(stderr, "fuzzing for {} s with {} workers; the corpus is {}\n", seconds,
                options.workers, corpus);
+    const bool live = isatty(STDERR_FILENO) != 0;
+    if (live)
+      options.on_progress = [](const CampaignResult& so_far) {
+        fmt::print(stderr, "\r\033[K{}", counts_of(so_far));
+      };
     const CampaignResult result = run_campaign(options);
-    Json report{{"cases", result.cases}, {"findings", Json::array()}};
-    for (const Finding& finding : result.findings) {
-      report["findings"].push_back({{"path", finding.folder.string()},
-                                    {"reason", finding.reason},
-                                    {"replay", replay_command(finding)}});
-      if (!json) fmt::print("FOUND {}\n  {}\n", finding.reason, replay_command(finding));
-    }
+    if (live) std::fputs("\r\033[K", stderr);
     fmt::print("{}",
-               json ? to_text(report)
-                    : fmt::format("{} cases, {} findings\n", result.cases, result.findings.size()));
-    return result.findings.empty() ? kSuccess : kFailure;
+               json ? to_text(to_json(result, missed_rows(result, parse_operators(options.ops))))
+                    : to_summary(result));
+    if (result.first_failure && stop_requested())
+      fmt::print(stderr, "the next campaign in {} sorts any failures that are left\n", findings);
+    if (result.first_failure || !result.findings.empty()) return kFailure;
+    if (result.cases == result.skipped && !stop_requested())
+      throw Error("nothing was compared: no case could be drawn and run by both implementations");
+    return kSuccess;
   }
 };
 
@@ -86,11 +163,22 @@ void define_fuzz(Command& command) {
   command.option("--time", fuzz->seconds, "Seconds");
   command.option("--corpus", fuzz->corpus, "Resume from this folder, and add to it");
   command.option("--findings", fuzz->findings, "Write each finding here as a test folder");
-  command.list("--op", fuzz->options.ops, "Only these operators");
+  command.list("--op", fuzz->options.ops, "Only cases with one of these operators");
+  command.choice("--cases", fuzz->options.cases, fuzz_case_names(),
+                 "Single operators, graphs, or operators that just break a rule");
+  command.option(
+      "--spec", fuzz->options.spec,
+      "Only this TOSA version (default: 1.0, and older ones too for the built-in implementations)");
   command.option("--seed", fuzz->options.seed, "0 leaves it to chance");
   command.option("--a", fuzz->options.a,
                  "One implementation (default: the executor, on each target in turn)");
   command.option("--b", fuzz->options.b, "The other");
+  command.option("--timeout", fuzz->timeout, "Seconds that a program or plugin has for one case");
+  command.option("--reduce-time", fuzz->reduce_seconds, "Seconds for reducing one finding");
+  command.flag("--first", fuzz->options.stop_at_first, "Stop at the first finding");
+  command.flag("--no-seeds", fuzz->no_seeds, "Leave out the seed corpus that comes with tosavec");
+  command.flag("--minimize", fuzz->minimize,
+               "Only remove the corpus's entries that add no coverage");
   command.action = [fuzz, &command] { return fuzz->run(command.json); };
 }
 

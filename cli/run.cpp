@@ -5,12 +5,14 @@
 #include "tosavec/core/validate.h"
 #include "tosavec/fuzz/compare.h"
 #include "tosavec/fuzz/result_files.h"
+#include "tosavec/fuzz/stop.h"
 
 namespace tosavec::cli {
 namespace {
 
 struct Run {
   TestCommand tests;
+  ReportOptions reports;
   std::string implementation_name = "executor";
   std::string output;
   uint64_t timeout = 60;
@@ -39,13 +41,17 @@ struct Run {
 
   [[nodiscard]] ExitStatus run(bool json) const {
     const auto implementation =
-        make_implementation(implementation_name, {std::chrono::seconds(timeout)});
+        make_implementation(implementation_name, {seconds_option("--timeout", timeout)});
+    reports.check();
+    if (!implementation->is_built_in()) stop_gently_on_signals();
     if (dump_intermediates && output.empty()) throw Error("--dump-intermediates needs -o DIR");
     if (dump_intermediates && !implementation->is_built_in())
       throw Error("--dump-intermediates needs the executor or the oracle");
-    return finish(tests.assess_all(
-                      [&](const TestCommand::Job& job) { return run_one(*implementation, job); }),
-                  json);
+    return reports.deliver(tests.assess_and_note("run", {"--impl", implementation_name},
+                                                 [&](const TestCommand::Job& job) {
+                                                   return run_one(*implementation, job);
+                                                 }),
+                           json);
   }
 };
 
@@ -62,6 +68,7 @@ void define_run(Command& command) {
                "Write every tensor that the entry block computes, too");
   command.flag("--verdict-only", run->verdict_only, "Do not judge the values of the results");
   command.option("--timeout", run->timeout, "Seconds that an external program has for one test");
+  run->reports.define(command);
   command.action = [run, &command] { return run->run(command.json); };
 }
 

@@ -6,12 +6,28 @@
 #include "tosavec/core/parallel.h"
 #include "tosavec/core/text.h"
 #include "tosavec/core/validate.h"
+#include "tosavec/fuzz/process.h"
+#include "tosavec/fuzz/stop.h"
+#include "tosavec/fuzz/subject.h"
 #include "tosavec/generator/case_name.h"
 
 namespace tosavec::cli {
 namespace {
 
 using Status = Assessment::Status;
+
+ReportShard keep_shard(std::vector<TestLocation>& locations, const Shard& shard) {
+  ReportShard part{shard};
+  uint64_t digest = 0;
+  for (size_t i = 0; i < locations.size(); ++i) {
+    digest = Random(digest, locations[i].name).next();
+    if (shard.holds(locations[i].name)) part.places.push_back(i);
+  }
+  part.run = fmt::format("{:016x}", digest);
+  std::erase_if(locations,
+                [&](const TestLocation& location) { return !shard.holds(location.name); });
+  return part;
+}
 
 void fill_in(ReportEntry& entry, const std::function<Assessment()>& assess) {
   Assessment& assessment = entry;
@@ -26,6 +42,9 @@ void fill_in(ReportEntry& entry, const std::function<Assessment()>& assess) {
         reason.substr(reason.rfind(": ") == std::string::npos ? 0 : reason.rfind(": ") + 2)};
   } catch (const Error& error) {
     assessment = {Status::Fail, {}, error.what(), "cannot be run"};
+    entry.unreadable = true;
+  } catch (const std::bad_alloc&) {
+    assessment = {Status::Fail, {}, entry.path + ": out of memory", "cannot be run"};
     entry.unreadable = true;
   }
 }
@@ -65,14 +84,14 @@ Report TestCommand::assess_all(const Assess& assess) const {
       level_.empty() ? std::nullopt : std::optional(parse_level(level_));
   const Features features = parse_feature_options(profiles_, extensions_);
   std::vector<TestLocation> locations = find_tests({paths_.begin(), paths_.end()});
-  std::erase_if(locations,
-                [&](const TestLocation& location) { return !shard.holds(location.name); });
   if (locations.empty()) throw Error("nothing to run: no test was found in {}", join(paths_, ", "));
-
-  Report report{std::vector<ReportEntry>(locations.size())};
+  Report report;
+  if (shard.count > 1) report.part = keep_shard(locations, shard);
+  report.tests.resize(locations.size());
   Progress progress("test", locations.size());
   parallel_for(std::ssize(locations), 1, [&](int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; ++i, progress.step()) {
+      if (stop_requested()) throw Stopped();
       const TestLocation& location = locations[i];
       ReportEntry& entry = report.tests[i];
       entry.name = location.name;
@@ -80,8 +99,10 @@ Report TestCommand::assess_all(const Assess& assess) const {
                         ? location.file.parent_path()
                         : location.file)
                        .string();
+      std::string subject;
       fill_in(entry, [&] {
         const StoredTest test = read_test(location, options);
+        subject = subject_of(test.graph, test.name);
         if (!test.invented.empty())
           entry.note = fmt::format("made up the missing data of {} (--seed {})",
                                    join(test.invented, ", "), seed_);
@@ -95,26 +116,37 @@ Report TestCommand::assess_all(const Assess& assess) const {
         }
         return with_place(entry.path, [&] { return assess({test, device, results}); });
       });
+      if (entry.subject.empty()) entry.subject = subject;
     }
   });
   return report;
 }
 
-ExitStatus finish(const Report& report, bool json) {
-  constexpr int kMostNotes = 10;
-  int notes = 0;
-  for (const ReportEntry& entry : report.tests) {
-    if (!entry.note.empty() && ++notes <= kMostNotes)
-      fmt::print(stderr, "{}: {}\n", entry.name, entry.note);
-    if (entry.unreadable) fmt::print(stderr, "tosavec: {}\n", entry.reason);
+Strings TestCommand::given_options() const {
+  Strings words;
+  for (const auto& [flag, value] : {std::pair{"--spec", spec_},
+                                    {"--seed", seed_ == 0 ? "" : std::to_string(seed_)},
+                                    {"--level", level_},
+                                    {"--profile", join(profiles_, ",")},
+                                    {"--extension", join(extensions_, ",")}}) {
+    if (!value.empty()) words.insert(words.end(), {flag, value});
   }
-  if (notes > kMostNotes)
-    fmt::print(stderr, "and the same for {} more tests\n", notes - kMostNotes);
-  fmt::print("{}", json ? to_json_text(report) : to_summary(report));
-  if (std::ranges::any_of(report.tests, &ReportEntry::unreadable) ||
-      report.count(Status::Skip) == report.tests.size())
-    return kCannotRun;
-  return report.count(Status::Fail) > 0 ? kFailure : kSuccess;
+  return words;
+}
+
+Report TestCommand::assess_and_note(const std::string& subcommand, const Strings& arguments,
+                                    const Assess& assess) const {
+  std::string rest;
+  for (const Strings& words : {arguments, given_options()}) {
+    for (const std::string& word : words) rest += " " + shell_word(word);
+  }
+  Report report = assess_all(assess);
+  if (report.part) report.part->run += fmt::format("{:016x}", Random(0, subcommand + rest).next());
+  for (ReportEntry& entry : report.tests) {
+    if (entry.failed())
+      entry.replay = fmt::format("tosavec {} {}{}", subcommand, shell_word(entry.path), rest);
+  }
+  return report;
 }
 
 }  // namespace tosavec::cli

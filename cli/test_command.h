@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tosavec/cli/command.h"
+#include "tosavec/cli/report_options.h"
 #include "tosavec/fuzz/report.h"
 #include "tosavec/generator/shard.h"
 #include "tosavec/generator/test_reader.h"
@@ -30,7 +31,14 @@ class TestCommand {
   /// Reads each test and assesses it, across threads. Throws Error if there is none.
   [[nodiscard]] Report assess_all(const Assess& assess) const;
 
+  /// The same, with a command to replay each failure: `subcommand`, the test, then `arguments`.
+  [[nodiscard]] Report assess_and_note(const std::string& subcommand, const Strings& arguments,
+                                       const Assess& assess) const;
+
  private:
+  /// Those of the options that decide a result, where they were given.
+  [[nodiscard]] Strings given_options() const;
+
   Strings paths_;
   std::string spec_;
   std::string level_;
@@ -39,8 +47,5 @@ class TestCommand {
   Strings extensions_;
   uint64_t seed_ = 0;
 };
-
-/// Prints the report, and gives the exit status that goes with it.
-ExitStatus finish(const Report& report, bool json);
 
 }  // namespace tosavec::cli

@@ -6,6 +6,8 @@
 #include "tosavec/cli/command.h"
 #include "tosavec/core/limits.h"
 #include "tosavec/core/parallel.h"
+#include "tosavec/fuzz/external.h"
+#include "tosavec/fuzz/stop.h"
 
 namespace tosavec::cli {
 
@@ -50,15 +52,16 @@ void Command::flag(const std::string& names, bool& value, const std::string& hel
 
 namespace {
 
-int run(int argc, char** argv) {
+ExitStatus run(Strings arguments, ExitStatus cannot_run) {
   CLI::App app("Generate, run and fuzz tests for TOSA implementations.", "tosavec");
   app.set_version_flag("--version", "tosavec " TOSAVEC_VERSION);
   app.footer("Example:\n  tosavec gen --size smoke -o suite && tosavec run suite");
   app.require_subcommand(1);
   const std::pair<const char*, void (*)(Command&)> definitions[] = {
-      {"gen", define_gen},   {"run", define_run},          {"verify", define_verify},
-      {"diff", define_diff}, {"fuzz", define_fuzz},        {"convert", define_convert},
-      {"list", define_list}, {"coverage", define_coverage}};
+      {"gen", define_gen},     {"run", define_run},           {"verify", define_verify},
+      {"diff", define_diff},   {"fuzz", define_fuzz},         {"convert", define_convert},
+      {"list", define_list},   {"coverage", define_coverage}, {"reduce", define_reduce},
+      {"merge", define_merge}, {"refmodel", define_refmodel}};
   std::list<Command> commands;
   const Command* chosen = nullptr;
   int threads = 0;
@@ -79,12 +82,17 @@ int run(int argc, char** argv) {
     limit("--max-tensor-bytes", limits().tensor_bytes, "Refuse a larger tensor");
     limit("--max-iterations", limits().loop_iterations,
           "Stop a graph whose WHILE_LOOPs run longer");
+    limit("--max-made-up-bytes", limits().made_up_bytes,
+          "Refuse to make up more data for a test's missing inputs");
+    limit("--max-rank", limits().rank, "Refuse a graph with a tensor of higher rank");
+    limit("--max-nesting", limits().nesting, "Stop a graph whose control flow goes deeper");
     subcommand.callback([&chosen, &command] { chosen = &command; });
   }
   try {
-    app.parse(argc, argv);
+    std::ranges::reverse(arguments);
+    app.parse(arguments);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? kSuccess : kCannotRun;
+    return app.exit(error) == 0 ? kSuccess : cannot_run;
   }
   limits().file_bytes = std::min(limits().file_bytes, Limits().file_bytes);
   set_thread_limit(threads);
@@ -95,12 +103,23 @@ int run(int argc, char** argv) {
 }  // namespace tosavec::cli
 
 int main(int argc, char** argv) {
+  using namespace tosavec::cli;
+  Strings arguments(argv + 1, argv + argc);
+  if (tosavec::Path(argv[0]).filename() == tosavec::kReferenceModel)
+    arguments.insert(arguments.begin(), "refmodel");
+  const ExitStatus cannot_run =
+      !arguments.empty() && arguments[0] == "refmodel" ? kModelCannotRun : kCannotRun;
   try {
-    return tosavec::cli::run(argc, argv);
+    const ExitStatus status = run(std::move(arguments), cannot_run);
+    if (std::fflush(stdout) != 0)
+      throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
+    return status;
+  } catch (const tosavec::Stopped&) {
+    return kInterrupted;
   } catch (const std::bad_alloc&) {
     std::fputs("tosavec: out of memory\n", stderr);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "tosavec: %s\n", error.what());
   }
-  return tosavec::cli::kCannotRun;
+  return cannot_run;
 }

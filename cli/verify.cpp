@@ -1,10 +1,12 @@
 #include <algorithm>
 #include <memory>
 
+#include <mutex>
 #include "tosavec/cli/test_command.h"
 #include "tosavec/core/error.h"
 #include "tosavec/core/text.h"
 #include "tosavec/core/validate.h"
+#include "tosavec/fuzz/process.h"
 #include "tosavec/fuzz/result_files.h"
 
 namespace tosavec::cli {
@@ -14,6 +16,7 @@ using Status = Assessment::Status;
 
 struct Verify {
   TestCommand tests;
+  ReportOptions reports;
   Strings named_results;
   std::string results_folder;
 
@@ -61,6 +64,28 @@ struct Verify {
     return {Status::Skip, assessment.verdict, "the test is " + to_string(assessment.verdict),
             "no results to judge"};
   }
+
+  [[nodiscard]] ExitStatus run(bool json) const {
+    reports.check();
+    Strings arguments;
+    for (const std::string& result : named_results)
+      arguments.insert(arguments.end(), {"--result", result});
+    // One test of a tree has its results further down.
+    std::map<std::string, Path> folders;
+    std::mutex mutex;
+    Report report = tests.assess_and_note("verify", arguments, [&](const TestCommand::Job& job) {
+      std::unique_lock lock(mutex);
+      folders[job.test.name] = job.results;
+      lock.unlock();
+      return verify_one(job);
+    });
+    for (ReportEntry& entry : report.tests) {
+      if (entry.failed() && !results_folder.empty())
+        entry.replay +=
+            " --results " + shell_word((Path(results_folder) / folders[entry.name]).string());
+    }
+    return reports.deliver(std::move(report), json);
+  }
 };
 
 }  // namespace
@@ -74,12 +99,11 @@ void define_verify(Command& command) {
                  "NAME=FILE: an output or intermediate tensor of one test");
   command.option("--results", verify->results_folder,
                  "A folder of results, laid out as `run -o` writes it");
+  verify->reports.define(command);
   command.action = [verify, &command] {
     if (verify->named_results.empty() == verify->results_folder.empty())
       throw Error("give either --result NAME=FILE or --results DIR");
-    return finish(verify->tests.assess_all(
-                      [&](const TestCommand::Job& job) { return verify->verify_one(job); }),
-                  command.json);
+    return verify->run(command.json);
   };
 }
 

@@ -11,6 +11,9 @@ if(NOT fuzzer_runtime)
   return()
 endif()
 
+# These checks of pointers keep small functions from being inlined, and ASan sees most of their faults.
+set(left_to_asan null,object-size,pointer-overflow,vptr,alignment)
+
 include(ExternalProject)
 ExternalProject_Add(fuzzers
   SOURCE_DIR ${PROJECT_SOURCE_DIR}
@@ -22,7 +25,7 @@ ExternalProject_Add(fuzzers
     -DCMAKE_CXX_COMPILER=${TOSAVEC_CLANG}
     -DCMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER}
     -DCMAKE_RUNTIME_OUTPUT_DIRECTORY=${PROJECT_BINARY_DIR}
-    "-DCMAKE_CXX_FLAGS=-O1 -gline-tables-only -DNDEBUG -D_GLIBCXX_ASSERTIONS -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all -fno-sanitize-coverage=trace-cmp,stack-depth"
+    "-DCMAKE_CXX_FLAGS=-O1 -gline-tables-only -DNDEBUG -D_GLIBCXX_ASSERTIONS -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize=${left_to_asan} -fno-sanitize-recover=all -fno-sanitize-coverage=trace-cmp,stack-depth,indirect-calls"
   BUILD_ALWAYS ON
   USES_TERMINAL_BUILD ON
   INSTALL_COMMAND "")

@@ -2,6 +2,7 @@ function(tosavec_compile_options target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   # Without contraction, a * b + c rounds alike on every CPU, and so suites have the same bytes.
   target_compile_options(${target} PRIVATE
+    -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=
     -Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off
     $<$<BOOL:${TOSAVEC_WERROR}>:-Werror>
     # GCC 12 reports overlapping copies in std::string that cannot happen (its bug 105329).
@@ -19,7 +20,10 @@ function(tosavec_layer folder)
   list(FILTER sources EXCLUDE REGEX "_main\\.cpp$")
   add_library(tosavec_${folder} STATIC ${sources})
   add_library(tosavec::${folder} ALIAS tosavec_${folder})
-  target_include_directories(tosavec_${folder} PUBLIC ${include_root})
+  target_include_directories(tosavec_${folder} PUBLIC $<BUILD_INTERFACE:${include_root}>)
+  set_target_properties(tosavec_${folder} PROPERTIES EXPORT_NAME ${folder} POSITION_INDEPENDENT_CODE ON)
+  # As fast as without -fPIC.
+  target_compile_options(tosavec_${folder} PRIVATE -fno-semantic-interposition)
   target_link_libraries(tosavec_${folder} PUBLIC ${LAYER_USES} PRIVATE ${LAYER_PRIVATE})
   tosavec_compile_options(tosavec_${folder})
 endfunction()

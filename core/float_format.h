@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include <bit>
+#include <cmath>
 #include "tosavec/core/dtype.h"
 
 // Scalar conversions for floating-point types of 32 bits or fewer. Files, the generator and the
@@ -9,10 +11,23 @@
 
 namespace tosavec {
 
-double decode_float(DType type, uint32_t bits);
+/// For the exponents of normal FP64 values.
+inline double power_of_two(int exponent) {
+  return std::bit_cast<double>(static_cast<uint64_t>(exponent + 1023) << 52);
+}
+
+double decode_narrow_float(DType type, uint32_t bits);
+uint32_t encode_narrow_float(DType type, double value);
+
+inline double decode_float(DType type, uint32_t bits) {
+  return type == DType::Fp32 ? std::bit_cast<float>(bits) : decode_narrow_float(type, bits);
+}
 
 /// Rounds to nearest, ties to even. Overflow gives infinity, or NaN in FP8E4M3, which has none.
-uint32_t encode_float(DType type, double value);
+inline uint32_t encode_float(DType type, double value) {
+  if (type != DType::Fp32 || std::isnan(value)) return encode_narrow_float(type, value);
+  return std::bit_cast<uint32_t>(static_cast<float>(value));
+}
 
 inline double round_to(DType type, double value) {
   return type == DType::Fp64 ? value : decode_float(type, encode_float(type, value));

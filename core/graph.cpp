@@ -53,4 +53,11 @@ Tensor shape_tensor(const Ints& values) {
   return Tensor::of_integers(DType::ShapeValue, {static_cast<int64_t>(values.size())}, values);
 }
 
+std::vector<Tensor> take_inputs(Graph& graph) {
+  std::vector<Tensor> inputs;
+  for (const ValueId id : graph.main().inputs) inputs.push_back(graph.main().values[id].data);
+  for (const ValueId id : graph.main().inputs) graph.main().values[id].data = {};
+  return inputs;
+}
+
 }  // namespace tosavec

@@ -67,4 +67,7 @@ struct Graph {
 /// The value of a CONST_SHAPE.
 Tensor shape_tensor(const Ints& values);
 
+/// Moves the data of the entry block's inputs out of the graph.
+std::vector<Tensor> take_inputs(Graph& graph);
+
 }  // namespace tosavec

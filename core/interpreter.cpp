@@ -49,6 +49,9 @@ class Walk {
   }
 
   Tensors run_block(const Block& block, Tensors inputs) {
+    if (depth_++ > limits().nesting) {
+      throw Error("control flow is nested over the limit of {} (--max-nesting)", limits().nesting);
+    }
     const Plan& plan = plans_[&block - graph_.blocks.data()];
     Tensors live(block.values.size());
     std::vector<int64_t> readers_left = plan.readers;
@@ -75,6 +78,7 @@ class Walk {
       store(node.outputs,
             run_operator({graph_, block, node, options_.device, operands, &plan.constants}));
     }
+    --depth_;
     return load(block.outputs);
   }
 
@@ -137,7 +141,8 @@ class Walk {
     try {
       compute_(view, call);
     } catch (const RequireFailure& failure) {
-      throw Stop{{Verdict::Kind::Unpredictable, failure.what(), describe(view)}};
+      if (options_.observe_refusal) options_.observe_refusal(view, call);
+      throw Stop{{Verdict::Kind::Unpredictable, failure.what(), describe(view), view.node.op}};
     }
     if (options_.observe) options_.observe(view, call);
     return outputs;
@@ -149,6 +154,7 @@ class Walk {
   Variables variables_;
   std::vector<Plan> plans_;
   int64_t iterations_ = 0;
+  int64_t depth_ = 0;
 };
 
 }  // namespace

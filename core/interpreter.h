@@ -21,6 +21,8 @@ struct RunOptions {
   Variables variables;
   /// Called after each operator that computes, with the tensors that it really got and gave.
   std::function<void(const OpView&, const OpCall&)> observe;
+  /// Called instead if the operator says that its inputs fail a REQUIRE. Its outputs are unset.
+  std::function<void(const OpView&, const OpCall&)> observe_refusal;
 };
 
 struct RunResult {

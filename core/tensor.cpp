@@ -45,45 +45,6 @@ Tensor Tensor::of_numbers(DType type, Shape shape, const std::vector<double>& va
   return tensor;
 }
 
-uint64_t Tensor::bits(int64_t index) const {
-  switch (element_bytes_) {
-    case 1: return data<uint8_t>()[index];
-    case 2: return data<uint16_t>()[index];
-    case 4: return data<uint32_t>()[index];
-    default: return data<uint64_t>()[index];
-  }
-}
-
-void Tensor::set_bits(int64_t index, uint64_t value) {
-  switch (element_bytes_) {
-    case 1: data<uint8_t>()[index] = static_cast<uint8_t>(value); break;
-    case 2: data<uint16_t>()[index] = static_cast<uint16_t>(value); break;
-    case 4: data<uint32_t>()[index] = static_cast<uint32_t>(value); break;
-    default: data<uint64_t>()[index] = value;
-  }
-}
-
-int64_t Tensor::integer(int64_t index) const {
-  const int64_t unused_bits = is_unsigned(type_) ? 0 : 64 - 8 * element_bytes_;
-  return static_cast<int64_t>(bits(index) << unused_bits) >> unused_bits;
-}
-
-double Tensor::number(int64_t index) const {
-  if (type_ == DType::Fp64) return std::bit_cast<double>(bits(index));
-  if (is_float(type_)) return decode_float(type_, static_cast<uint32_t>(bits(index)));
-  return static_cast<double>(integer(index));
-}
-
-void Tensor::set_number(int64_t index, double value) {
-  if (type_ == DType::Fp64) {
-    set_bits(index, std::bit_cast<uint64_t>(value));
-  } else if (is_float(type_)) {
-    set_bits(index, encode_float(type_, value));
-  } else {
-    set_integer(index, static_cast<int64_t>(value));
-  }
-}
-
 Ints Tensor::integers() const {
   Ints values(size_);
   for (int64_t i = 0; i < size_; ++i) values[i] = integer(i);
@@ -106,6 +67,18 @@ Tensor Tensor::reinterpreted(DType type) const {
   Tensor view = *this;
   view.type_ = type;
   return view;
+}
+
+Tensor Tensor::view(int64_t first, Shape shape) const {
+  if (first < 0 || element_count(shape) > size_ - first) {
+    throw Error("{} has no {} from element {} on", describe(type_, shape_), to_string(shape),
+                first);
+  }
+  Tensor part = *this;
+  part.size_ = element_count(shape);
+  part.shape_ = std::move(shape);
+  part.storage_ = {storage_, part.data() + first * element_bytes_};
+  return part;
 }
 
 Tensor Tensor::clone() const {

@@ -5,7 +5,9 @@
 #include <span>
 #include <string>
 
+#include <bit>
 #include "tosavec/core/dtype.h"
+#include "tosavec/core/float_format.h"
 #include "tosavec/core/limits.h"
 #include "tosavec/core/shape.h"
 
@@ -61,6 +63,8 @@ class Tensor {
   [[nodiscard]] Tensor reshaped(Shape shape) const;
   [[nodiscard]] Tensor reinterpreted(DType type) const;
   [[nodiscard]] Tensor clone() const;
+  /// The elements from `first` on, shared, under a shape that they fill or more than fill.
+  [[nodiscard]] Tensor view(int64_t first, Shape shape) const;
 
  private:
   DType type_ = DType::Unknown;
@@ -69,6 +73,47 @@ class Tensor {
   int64_t element_bytes_ = 1;
   std::shared_ptr<void> storage_;
 };
+
+// Inline, as the generator and the oracle call them for every element.
+
+inline uint64_t Tensor::bits(int64_t index) const {
+  switch (element_bytes_) {
+    case 1: return data<uint8_t>()[index];
+    case 2: return data<uint16_t>()[index];
+    case 4: return data<uint32_t>()[index];
+    default: return data<uint64_t>()[index];
+  }
+}
+
+inline void Tensor::set_bits(int64_t index, uint64_t value) {
+  switch (element_bytes_) {
+    case 1: data<uint8_t>()[index] = static_cast<uint8_t>(value); break;
+    case 2: data<uint16_t>()[index] = static_cast<uint16_t>(value); break;
+    case 4: data<uint32_t>()[index] = static_cast<uint32_t>(value); break;
+    default: data<uint64_t>()[index] = value;
+  }
+}
+
+inline int64_t Tensor::integer(int64_t index) const {
+  const int64_t unused_bits = is_unsigned(type_) ? 0 : 64 - 8 * element_bytes_;
+  return static_cast<int64_t>(bits(index) << unused_bits) >> unused_bits;
+}
+
+inline double Tensor::number(int64_t index) const {
+  if (type_ == DType::Fp64) return std::bit_cast<double>(bits(index));
+  if (is_float(type_)) return decode_float(type_, static_cast<uint32_t>(bits(index)));
+  return static_cast<double>(integer(index));
+}
+
+inline void Tensor::set_number(int64_t index, double value) {
+  if (type_ == DType::Fp64) {
+    set_bits(index, std::bit_cast<uint64_t>(value));
+  } else if (is_float(type_)) {
+    set_bits(index, encode_float(type_, value));
+  } else {
+    set_integer(index, static_cast<int64_t>(value));
+  }
+}
 
 /// The same type, shape and bits.
 bool identical(const Tensor& a, const Tensor& b);

@@ -107,7 +107,9 @@ Verdict check_variables(const Graph& graph) {
 
 std::vector<const Rule*> broken_rules(const OpView& view) {
   std::vector<const Rule*> broken;
+  const bool has_row = find_type_row(view) != nullptr;
   for (const Rule& rule : info(view.node.op).rules) {
+    if (rule.on_types && has_row) continue;
     if (!rule.broken || !rule.releases.contain(view.release()) || !rule.broken(view)) continue;
     broken.push_back(&rule);
     if (rule.structural) break;
@@ -118,7 +120,7 @@ std::vector<const Rule*> broken_rules(const OpView& view) {
 Verdict validate(const OpView& view) {
   // A shape that was an attribute in an older file has a CONST_SHAPE here.
   if (!info(view.node.op).releases.contain(view.release()) && view.node.op != Op::ConstShape) {
-    return {Kind::Error, "OperatorNotInVersion", describe(view)};
+    return {Kind::Error, "OperatorNotInVersion", describe(view), view.node.op};
   }
   const std::vector<const Rule*> broken = broken_rules(view);
   if (broken.empty()) return {};
@@ -128,7 +130,7 @@ Verdict validate(const OpView& view) {
   };
   const Rule* first = std::ranges::min(broken, {}, precedence);
   return {first->kind == Rule::Kind::ErrorIf ? Kind::Error : Kind::Unpredictable,
-          std::string(first->name), describe(view)};
+          std::string(first->name), describe(view), view.node.op};
 }
 
 Verdict validate(const Graph& graph, const Device& device) {

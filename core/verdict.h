@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include "tosavec/core/op.h"
 
 namespace tosavec {
 
@@ -19,6 +21,8 @@ struct Verdict {
   std::string rule;
   /// The operator, with the values that broke the rule.
   std::string detail;
+  /// Nothing for a rule on the graph as a whole.
+  std::optional<Op> op{};
 
   [[nodiscard]] bool valid() const { return kind == Kind::Valid; }
 };

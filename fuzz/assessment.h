@@ -3,6 +3,7 @@
 #include <string>
 
 #include "tosavec/core/verdict.h"
+#include "tosavec/fuzz/error_map.h"
 
 namespace tosavec {
 
@@ -16,6 +17,12 @@ struct Assessment {
   std::string reason;
   /// The reason without its particulars, by which like ones are grouped.
   std::string cause;
+  /// The parts of a failure's cause, each empty where it is not known: the implementation that is
+  /// wrong, the operator with its type row, and what went wrong there.
+  std::string culprit{};
+  std::string subject{};
+  std::string symptom{};
+  ErrorMap errors{};
 
   [[nodiscard]] bool passed() const { return status == Status::Pass; }
   [[nodiscard]] bool failed() const { return status == Status::Fail; }

@@ -1,97 +1,263 @@
 #include "tosavec/fuzz/campaign.h"
 
-#include <unistd.h>
+#include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
+#include <deque>
 #include <future>
+#include <map>
+#include <mutex>
+#include <sstream>
+#include <thread>
 
-#include "tosavec/core/text.h"
-#include "tosavec/fuzz/fuzz_input.h"
+#include "tosavec/core/error.h"
 #include "tosavec/fuzz/process.h"
-#include "tosavec/generator/test_writer.h"
-#include "tosavec/oracles/oracle.h"
+#include "tosavec/fuzz/stop.h"
+#include "tosavec/generator/random.h"
 
 namespace tosavec {
 namespace {
 
 namespace fs = std::filesystem;
+using Clock = std::chrono::steady_clock;
+using Strings = std::vector<std::string>;
 
-/// For loading the corpus, and for the case that is running when the time is up.
-constexpr std::chrono::seconds kGrace{600};
+constexpr std::chrono::milliseconds kTick{100};
+/// Deaths in a row that name no new operator to avoid, before a worker is given up.
+constexpr int kMostRestarts = 5;
 
-/// The rest of the first line that holds `marker`; empty if none does.
-std::string after(const std::string& output, std::string_view marker) {
-  const size_t at = output.find(marker);
-  return at == std::string::npos
-             ? ""
-             : output.substr(at + marker.size(), output.find('\n', at) - at - marker.size());
+WorkerSettings settings_of(const CampaignOptions& options) {
+  return {options.ops,
+          options.a,
+          options.b,
+          options.cases,
+          options.spec,
+          options.timeout,
+          fs::absolute(options.findings)};
 }
 
-Finding keep_finding(const Path& findings, const std::string& bytes, const std::string& output) {
-  std::optional<TestCase> test = decode_fuzz_input(bytes);
-  std::string reason = after(output, kFindingMarker);
-  if (reason.empty()) reason = after(output, "SUMMARY: ");
-  const Path folder = findings / fmt::format("finding_{:016x}", Random(0, bytes).next());
-  Files files;
-  if (test) {
-    RunResult truth = oracle::run(test->graph, test->inputs);
-    test->expected = truth.verdict;
-    test->expected_outputs = std::move(truth.outputs);
-    files = test_files(*test);
+Strings target_arguments(const CampaignOptions& options) {
+  const bool has_plugin = options.a.starts_with("plugin:") || options.b.starts_with("plugin:");
+  // Weighing entries by their rare features would take as long as running the cases. A program is
+  // timed by the worker itself.
+  return {options.target.string(),
+          "-max_len=65536",
+          "-entropic=0",
+          "-verbosity=0",
+          "-detect_leaks=0",
+          "-handle_int=0",
+          "-handle_term=0",
+          fmt::format("-timeout={}", options.timeout.count() * (has_plugin ? 1 : 10))};
+}
+
+class Campaign {
+ public:
+  explicit Campaign(const CampaignOptions& options)
+      : options_(options), settings_(settings_of(options)), triage_(settings_, options.target) {}
+
+  CampaignResult run() && {
+    fs::create_directories(options_.corpus);
+    fs::create_directories(options_.findings);
+    for (const fs::directory_entry& entry : fs::directory_iterator(options_.findings)) {
+      const std::string name = entry.path().filename().string();
+      if (name.starts_with(kUnsorted) && name.ends_with(".tosa"))
+        unsorted_.push_back(name), hits_[name] = 0;
+    }
+    std::vector<std::future<void>> threads;
+    threads.push_back(start([this] { sort_failures(); }));
+    for (int worker = 0; worker < options_.workers; ++worker)
+      threads.push_back(start([this, worker] {
+        keep_working(worker);
+        --working_;
+      }));
+    for (const std::future<void>& thread : threads) {
+      while (thread.wait_for(kTick) != std::future_status::ready) {
+        const std::scoped_lock lock(mutex_);
+        if (working_ > 0) result_.seconds = elapsed();
+        if (options_.on_progress) options_.on_progress(result_);
+      }
+    }
+    for (std::future<void>& thread : threads) thread.get();
+    for (const auto& [name, index] : sorted_) result_.findings[index].hits += hits_[name];
+    std::ranges::sort(result_.findings, {}, [](const Finding& finding) {
+      return std::tie(finding.subject, finding.symptom);
+    });
+    return std::move(result_);
   }
-  files["fuzzer-input.tosa"] = bytes;
-  files["fuzzer-output.txt"] = output;
-  write_test_folder(folder, files, {{"finding", reason}});
-  return {folder, reason};
-}
 
-ProcessResult run_worker(const CampaignOptions& options, int worker, const Path& artifact) {
-  std::vector<std::string> arguments{
-      options.target.string(),
-      fmt::format("-max_total_time={}", options.time.count()),
-      fmt::format("-seed={}",
-                  options.seed == 0 ? 0 : Random(options.seed + worker).between(1, INT32_MAX)),
-      "-exact_artifact_path=" + artifact.string(),
-      "-max_len=65536",
-      "-timeout=120",
-      "-print_final_stats=1",
-      fs::absolute(options.corpus).string()};
-  if (!options.seed_corpus.empty()) arguments.push_back(fs::absolute(options.seed_corpus).string());
-  return run_process(arguments, options.time + kGrace,
-                     {fmt::format("{}={}", kOpsVariable, join(options.ops, ",")),
-                      fmt::format("{}={}", kFirstVariable, options.a),
-                      fmt::format("{}={}", kSecondVariable, options.b)});
-}
+ private:
+  /// An error in one thread ends the others.
+  std::future<void> start(const std::function<void()>& body) {
+    return std::async(std::launch::async, [this, body] {
+      try {
+        body();
+      } catch (...) {
+        failed_ = true;
+        throw;
+      }
+    });
+  }
+
+  [[nodiscard]] double elapsed() const {
+    return std::chrono::duration<double>(Clock::now() - start_).count();
+  }
+
+  [[nodiscard]] bool is_over() const {
+    return Clock::now() >= start_ + options_.time || stop_requested() || failed_ ||
+           (options_.stop_at_first && found_);
+  }
+
+  void keep_working(int worker) {
+    Random seeds(options_.seed + worker);
+    for (int restarts = 0; !is_over() && restarts < kMostRestarts;) {
+      const TemporaryFolder scratch;
+      const Path artifact = scratch.path() / "artifact";
+      Strings arguments = target_arguments(options_);
+      arguments.insert(
+          arguments.end(),
+          {fmt::format("-seed={}", options_.seed == 0 ? 0 : seeds.between(1, INT32_MAX)),
+           "-exact_artifact_path=" + artifact.string(), fs::absolute(options_.corpus).string()});
+      if (!options_.seed_corpus.empty())
+        arguments.push_back(fs::absolute(options_.seed_corpus).string());
+      std::unique_lock lock(mutex_);
+      Strings environment = settings_.environment();
+      lock.unlock();
+      environment.push_back("TMPDIR=" + scratch.path().string());
+      const ProcessResult run = run_watched(
+          arguments, 2 * options_.time + std::chrono::minutes(1), environment,
+          {[this](std::string_view line) { hear(line); }, [this] { return is_over(); }});
+      if (fs::exists(artifact)) {
+        restarts = sort_death(read_file(artifact), run.output) ? 0 : restarts + 1;
+      } else if (!is_over()) {
+        throw Error("{} stopped without a finding:\n{}", options_.target.string(), run.output);
+      }
+    }
+  }
+
+  void hear(std::string_view line) {
+    const std::scoped_lock lock(mutex_);
+    if (line.starts_with(kRowMarker)) result_.rows.emplace(line.substr(kRowMarker.size()));
+    if (line.starts_with(kCountsMarker)) {
+      std::istringstream numbers{std::string(line.substr(kCountsMarker.size()))};
+      for (int64_t* total : {&result_.cases, &result_.valid, &result_.skipped}) {
+        int64_t more = 0;
+        numbers >> more;
+        *total += more;
+      }
+    }
+    if (line.starts_with(kHitMarker)) {
+      const std::string name = Path(line.substr(kHitMarker.size())).filename().string();
+      if (!hits_.contains(name)) unsorted_.push_back(name);
+      note_hit(name);
+    }
+  }
+
+  void note_hit(const std::string& name) {
+    ++hits_[name];
+    if (!found_.exchange(true)) result_.first_failure = {elapsed(), result_.cases};
+  }
+
+  /// Returns whether there is now more to avoid, so that the next worker gets further.
+  bool sort_death(const std::string& bytes, const std::string& output) {
+    const std::string name =
+        fmt::format("{}{:016x}.tosa", kUnsorted, std::hash<std::string>()(bytes));
+    replace_file(options_.findings / name, bytes);
+    std::unique_lock lock(mutex_);
+    note_hit(name);
+    lock.unlock();
+    const std::optional<Finding> finding = sort(name, output);
+    if (!finding || finding->operators.size() != 1) return false;
+    lock.lock();
+    if (std::ranges::count(settings_.avoided, finding->operators[0]) > 0) return false;
+    settings_.avoided.push_back(finding->operators[0]);
+    return true;
+  }
+
+  void sort_failures() {
+    while (!failed_ && !stop_requested()) {
+      std::unique_lock lock(mutex_);
+      if (unsorted_.empty() && working_ == 0) return;
+      const std::string name = unsorted_.empty() ? "" : unsorted_.front();
+      if (!name.empty()) unsorted_.pop_front();
+      lock.unlock();
+      name.empty() ? std::this_thread::sleep_for(kTick / 4) : static_cast<void>(sort(name, ""));
+    }
+  }
+
+  /// Nothing if it was interrupted, which leaves the file for the next campaign.
+  std::optional<Finding> sort(const std::string& name, const std::string& output) {
+    // Those that are left when the time is up share as much again as three may take.
+    const auto left = std::chrono::duration_cast<std::chrono::milliseconds>(
+        start_ + options_.time + 3 * options_.reduce_time - Clock::now());
+    const Path file = options_.findings / name;
+    Finding finding;
+    try {
+      finding = triage_.sort(file, output,
+                             std::min<std::chrono::milliseconds>(options_.reduce_time, left));
+    } catch (const Stopped&) {
+      return std::nullopt;
+    } catch (const Error&) {
+      // Another campaign in the same folder has sorted it.
+      if (!fs::exists(file)) return std::nullopt;
+      throw;
+    }
+    fs::remove(file);
+    const std::scoped_lock lock(mutex_);
+    const size_t index = std::ranges::find(result_.findings, finding.folder, &Finding::folder) -
+                         result_.findings.begin();
+    if (index == result_.findings.size()) result_.findings.emplace_back();
+    sorted_[name] = index;
+    return result_.findings[index] = finding;
+  }
+
+  const CampaignOptions& options_;
+  WorkerSettings settings_;
+  Triage triage_;
+  Clock::time_point start_ = Clock::now();
+  std::atomic<int> working_ = options_.workers;
+  std::atomic<bool> failed_ = false;
+  std::atomic<bool> found_ = false;
+  /// Guards the rest, and what settings_ avoids.
+  std::mutex mutex_;
+  CampaignResult result_;
+  std::deque<std::string> unsorted_;
+  /// By the name of a failing input: how often its failure was met, and which finding it became.
+  std::map<std::string, int64_t> hits_;
+  std::map<std::string, size_t> sorted_;
+};
 
 }  // namespace
 
-CampaignResult run_campaign(const CampaignOptions& options) {
-  fs::create_directories(options.corpus);
-  // Beside the findings, so that an input survives even if this process does not.
-  const auto artifact = [&](int worker) {
-    return fs::absolute(options.findings) / fmt::format("unsorted-{}-{}.tosa", getpid(), worker);
-  };
-  fs::create_directories(options.findings);
-  std::vector<std::future<ProcessResult>> workers;
-  workers.reserve(options.workers);
-  for (int worker = 0; worker < options.workers; ++worker) {
-    workers.push_back(
-        std::async(std::launch::async, run_worker, options, worker, artifact(worker)));
+CampaignResult run_campaign(const CampaignOptions& options) { return Campaign(options).run(); }
+
+std::pair<size_t, size_t> minimize_corpus(const CampaignOptions& options) {
+  if (!fs::is_directory(options.corpus)) throw Error("{}: no such folder", options.corpus.string());
+  const TemporaryFolder scratch;
+  const Path kept = scratch.path() / "kept";
+  fs::create_directory(kept);
+  Strings arguments = target_arguments(options);
+  arguments.insert(arguments.end(),
+                   {"-merge=1", "-artifact_prefix=" + scratch.path().string() + "/", kept.string(),
+                    fs::absolute(options.corpus).string()});
+  // Entries of every operator and version count, whatever the last campaign drew.
+  const WorkerSettings settings{
+      .a = options.a, .b = options.b, .timeout = options.timeout, .findings = scratch.path()};
+  const ProcessResult run = run_process(arguments, std::chrono::hours(24), settings.environment());
+  if (run.end != ProcessResult::End::Exited || run.code != 0)
+    throw Error("{} could not merge the corpus:\n{}", options.target.string(), run.output);
+  // libFuzzer names an entry by its SHA-1. Any other file is the user's.
+  constexpr size_t kDigits = 40;
+  std::vector<Path> entries;
+  for (const fs::directory_entry& entry : fs::directory_iterator(options.corpus)) {
+    const std::string name = entry.path().filename().string();
+    if (name.size() == kDigits && name.find_first_not_of("0123456789abcdef") == std::string::npos)
+      entries.push_back(entry.path());
   }
-  CampaignResult result;
-  for (int worker = 0; worker < options.workers; ++worker) {
-    const ProcessResult run = workers[worker].get();
-    result.cases +=
-        std::strtoll(after(run.output, "stat::number_of_executed_units:").c_str(), nullptr, 10);
-    if (run.end == ProcessResult::End::Exited && run.code == 0) continue;
-    if (!fs::exists(artifact(worker)))
-      throw Error("{} stopped without a finding:\n{}", options.target.string(), run.output);
-    const Finding finding = keep_finding(options.findings, read_file(artifact(worker)), run.output);
-    fs::remove(artifact(worker));
-    if (std::ranges::count(result.findings, finding.folder, &Finding::folder) == 0)
-      result.findings.push_back(finding);
-  }
-  return result;
+  size_t left = entries.size();
+  for (const Path& entry : entries)
+    left -= !fs::exists(kept / entry.filename()) && fs::remove(entry) ? 1 : 0;
+  return {entries.size(), left};
 }
 
 }  // namespace tosavec

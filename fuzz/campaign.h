@@ -4,16 +4,27 @@
 #include <string>
 #include <vector>
 
+#include <functional>
+#include <optional>
+#include <set>
 #include "tosavec/core/formats/files.h"
+#include "tosavec/fuzz/findings.h"
+#include "tosavec/fuzz/worker_protocol.h"
 
 namespace tosavec {
 
-/// How a campaign tells its libFuzzer target what to do.
-inline constexpr const char* kOpsVariable = "TOSAVEC_FUZZ_OPS";
-inline constexpr const char* kFirstVariable = "TOSAVEC_FUZZ_A";
-inline constexpr const char* kSecondVariable = "TOSAVEC_FUZZ_B";
-/// Starts the line on which the target says what it found.
-inline constexpr std::string_view kFindingMarker = "tosavec found: ";
+struct CampaignResult {
+  int64_t cases = 0;
+  std::vector<Finding> findings;
+  int64_t valid = 0;
+  /// That an implementation does not support.
+  int64_t skipped = 0;
+  /// The operators and type rows that have run.
+  std::set<std::string> rows{};
+  double seconds = 0;
+  /// When the first failure was met, and after how many cases.
+  std::optional<std::pair<double, int64_t>> first_failure{};
+};
 
 struct CampaignOptions {
   /// The differential libFuzzer target.
@@ -31,20 +42,25 @@ struct CampaignOptions {
   /// Empty stands for the executor, on each target in turn.
   std::string a;
   std::string b = "oracle";
+  /// One of fuzz_case_names().
+  std::string cases = "all";
+  /// The one version to draw. If empty, several for the built-in implementations and 1.0 for
+  /// others.
+  std::string spec{};
+  /// For one case.
+  std::chrono::seconds timeout{20};
+  /// For one finding.
+  std::chrono::seconds reduce_time{10};
+  bool stop_at_first = false;
+  /// Called a few times a second.
+  std::function<void(const CampaignResult&)> on_progress{};
 };
 
-struct Finding {
-  /// An ordinary test folder, with the target's last output beside the test.
-  Path folder;
-  std::string reason;
-};
-
-struct CampaignResult {
-  int64_t cases = 0;
-  std::vector<Finding> findings;
-};
-
-/// Each worker stops at its first finding, or when the time is up.
+/// Runs until the time is up or stop_requested(). It also takes up the failures that an earlier
+/// campaign was killed before it could sort.
 CampaignResult run_campaign(const CampaignOptions& options);
+
+/// Removes the entries that add no coverage, and returns how many there were and how many are left.
+std::pair<size_t, size_t> minimize_corpus(const CampaignOptions& options);
 
 }  // namespace tosavec

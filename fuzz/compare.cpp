@@ -6,6 +6,9 @@
 #include <cmath>
 
 #include "tosavec/core/operators/table.h"
+#include "tosavec/core/validate.h"
+#include "tosavec/fuzz/graph_edits.h"
+#include "tosavec/fuzz/subject.h"
 #include "tosavec/fuzz/verify.h"
 #include "tosavec/oracles/oracle.h"
 
@@ -18,52 +21,69 @@ bool same_results(const Tensors& a, const Tensors& b) {
   return std::ranges::equal(a, b, same_values);
 }
 
-std::string subject_of(const Graph& graph) {
-  for (const Operator& node : graph.main().operators) {
-    if (!node.inputs.empty()) return std::string(info(node.op).name);
-  }
-  return "CONST";
+Assessment failure(const std::string& subject, const std::string& symptom, std::string reason) {
+  return {Status::Fail,
+          {},
+          std::move(reason),
+          subject.empty() ? symptom : subject + ": " + symptom,
+          "",
+          subject,
+          symptom};
 }
 
 /// Runs a built-in implementation again, judging each operator on the inputs that it really gets.
 Assessment judge_while_running(const TestCase& test, const Implementation& implementation,
-                               const Device& device) {
+                               const Outcome& earlier, const Device& device) {
   Assessment first;
-  const auto observe = [&](const OpView& view, const OpCall& call) {
+  RunOptions options{device};
+  options.observe = [&](const OpView& view, const OpCall& call) {
     try {
       if (first.passed()) first = judge_operator(view, call, test.bounds);
-    } catch (const RequireFailure& failure) {
-      first = {Status::Fail,
-               {},
-               fmt::format("it overlooks {} in {}", failure.what(), describe(view)),
-               fmt::format("{}: {} overlooked", info(call.op).name, failure.what())};
+    } catch (const RequireFailure& rule) {
+      first = failure(subject_of(view), fmt::format("{} overlooked", rule.what()),
+                      fmt::format("it overlooks {} in {}", rule.what(), describe(view)));
     }
   };
-  first.verdict = implementation.run(test, {device, {}, observe}).verdict;
+  options.observe_refusal = [&](const OpView& view, const OpCall& call) {
+    try {
+      oracle::compute(call);
+    } catch (const RequireFailure&) {
+      return;
+    }
+    if (first.passed())
+      first = failure(subject_of(view), "unpredictable instead of valid",
+                      "it calls valid data unpredictable in " + describe(view));
+  };
+  const Outcome again = implementation.run(test, options);
+  if (first.passed() &&
+      !(again.verdict.kind == earlier.verdict.kind && same_results(again.outputs, earlier.outputs)))
+    first = failure("", "flaky", "its results change from one run to the next");
+  first.verdict = again.verdict;
   return first;
 }
 
-/// The same test with every computed tensor of the entry block as an output.
-TestCase with_intermediates(TestCase test) {
-  Block& block = test.graph.main();
-  for (const Operator& node : block.operators) {
-    for (const ValueId id : node.outputs) {
-      if (!node.inputs.empty() && block.values[id].variable.empty() &&
-          std::ranges::count(block.outputs, id) == 0)
-        block.outputs.push_back(id);
-    }
-  }
-  return test;
+/// True if a rounded result may decide what a later operator gets, and so whether a REQUIRE holds.
+bool verdict_depends_on_rounding(const Graph& graph) {
+  if (!validate(graph).valid() || subjects_of(graph).size() < 2) return false;
+  return std::ranges::any_of(graph.blocks, [](const Block& block) {
+    return std::ranges::any_of(block.operators, [&](const Operator& node) {
+      return !node.outputs.empty() &&
+             oracle::accuracy_of(node.op, node.attributes, block.values[node.outputs[0]].type) !=
+                 oracle::Accuracy::Exact;
+    });
+  });
 }
 
 Assessment judge_results(const TestCase& test, const Implementation& implementation,
                          const Outcome& outcome, const Device& device) {
-  if (implementation.is_built_in()) return judge_while_running(test, implementation, device);
+  if (implementation.is_built_in())
+    return judge_while_running(test, implementation, outcome, device);
   Assessment from_outputs = verify_results(test, results_of(test.graph, outcome.outputs), device);
   if (from_outputs.passed()) return from_outputs;
   // To name the first operator that goes wrong. This run counts only if it behaves as the first
   // did.
-  const TestCase opened = with_intermediates(test);
+  TestCase opened = test;
+  expose_intermediates(opened.graph);
   if (opened.graph.main().outputs.size() == outcome.outputs.size()) return from_outputs;
   const Outcome again = implementation.run(opened, {device});
   if (again.outputs.empty() || !std::equal(outcome.outputs.begin(), outcome.outputs.end(),
@@ -77,7 +97,32 @@ Assessment with_verdict(Assessment assessment, const Verdict& verdict) {
   return assessment;
 }
 
+/// Names the test's one operator in a failure that names none.
+Assessment located(Assessment assessment, const TestCase& test) {
+  if (!assessment.failed() || !assessment.subject.empty()) return assessment;
+  assessment.subject = subject_of(test.graph, test.name);
+  if (!assessment.subject.empty()) assessment.cause = assessment.subject + ": " + assessment.cause;
+  return assessment;
+}
+
+/// Judges an outcome, given the oracle's verdict.
+Assessment judge_outcome(const TestCase& test, const Implementation& implementation,
+                         const Outcome& outcome, const Verdict& truth, const Device& device) {
+  Assessment own = assess_verdict(truth, implementation, outcome);
+  if (own.passed())
+    return truth.valid() ? judge_results(test, implementation, outcome, device) : own;
+  const bool on_data =
+      outcome.status == Outcome::Status::Finished && outcome.verdict.kind != Verdict::Kind::Error;
+  if (!on_data || !verdict_depends_on_rounding(test.graph)) return own;
+  if (implementation.is_built_in())
+    return judge_while_running(test, implementation, outcome, device);
+  return {Status::Skip, truth,
+          "it calls the test unpredictable, which its own rounding may have made so",
+          "intermediate results needed"};
+}
+
 Assessment blamed(Assessment assessment, const std::string& whom) {
+  assessment.culprit = whom;
   assessment.reason = whom + ": " + assessment.reason;
   assessment.cause = whom + ": " + assessment.cause;
   return assessment;
@@ -103,20 +148,26 @@ Assessment assess_verdict(const Verdict& expected, const Implementation& impleme
   if (expected.kind == Verdict::Kind::Unpredictable && !implementation.is_built_in())
     return {Status::Pass, expected};
   if (outcome.status == Outcome::Status::Failed) {
-    return {Status::Fail, expected, outcome.message,
-            outcome.message.substr(0, outcome.message.find(':'))};
+    return with_verdict(
+        failure("", outcome.message.substr(0, outcome.message.find(':')), outcome.message),
+        expected);
   }
   const Verdict& verdict = outcome.verdict;
   if (verdict.kind == expected.kind)
     return {Status::Pass, verdict.rule.empty() ? expected : verdict};
   // Upstream has ERRORIF tests that also pass a limit of the level. Refusing those is what it asks.
   const bool past_level =
-      verdict.kind == Verdict::Kind::Unpredictable && verdict.rule.starts_with("Max");
+      verdict.kind == Verdict::Kind::Unpredictable && is_level_check(verdict.rule);
   if (expected.kind == Verdict::Kind::Error && past_level) return {Status::Pass, verdict};
   const auto brief = [](const Verdict& full) { return to_string(Verdict{full.kind, full.rule}); };
-  return {Status::Fail, verdict,
-          fmt::format("the verdict is {}, expected {}", to_string(verdict), to_string(expected)),
-          fmt::format("{} instead of {}", brief(verdict), brief(expected))};
+  return with_verdict(
+      failure("", fmt::format("{} instead of {}", brief(verdict), brief(expected)),
+              fmt::format("the verdict is {}, expected {}",
+                          verdict.rule.empty() && !verdict.detail.empty()
+                              ? fmt::format("{} ({})", to_string(verdict.kind), verdict.detail)
+                              : to_string(verdict),
+                          to_string(expected))),
+      verdict);
 }
 
 Assessment assess(const TestCase& test, const Implementation& implementation,
@@ -124,10 +175,10 @@ Assessment assess(const TestCase& test, const Implementation& implementation,
   Assessment verdict = assess_verdict(test.expected, implementation, outcome);
   if (!verdict.passed() || !test.expected.valid() ||
       same_results(outcome.outputs, test.expected_outputs))
-    return verdict;
+    return located(verdict, test);
   Assessment results = judge_results(test, implementation, outcome, device);
   if (!results.passed() || test.expected_outputs.empty())
-    return with_verdict(results, outcome.verdict);
+    return located(with_verdict(results, outcome.verdict), test);
   // The implementation is within the bounds, so the stored results must be too.
   const Assessment stored =
       verify_results(test, results_of(test.graph, test.expected_outputs), device);
@@ -158,10 +209,8 @@ Assessment diff(const TestCase& test, const Implementation& a, const Implementat
   Assessment worst{Status::Pass, truth};
   for (size_t i = 0; i < 2; ++i) {
     if (implementations.begin() + i == oracle_run) continue;
-    Assessment own = assess_verdict(truth, *implementations[i], outcomes[i]);
-    if (own.failed()) own.cause = subject_of(test.graph) + ": " + own.cause;
-    if (own.passed() && truth.valid())
-      own = judge_results(test, *implementations[i], outcomes[i], device);
+    const Assessment own =
+        located(judge_outcome(test, *implementations[i], outcomes[i], truth, device), test);
     if (!own.passed() && !worst.failed())
       worst = with_verdict(blamed(own, implementations[i]->name()), truth);
   }

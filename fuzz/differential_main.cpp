@@ -1,102 +1,74 @@
-// The libFuzzer target that compares two implementations.
+// The libFuzzer targets that compare two implementations. Under the names tosavec-fuzz-operator,
+// -graph and -near-legal, the program draws only such cases.
 
 #include <algorithm>
 #include <cstdlib>
-#include <cstring>
+#include <optional>
 
-#include "tosavec/core/error.h"
-#include "tosavec/core/parallel.h"
-#include "tosavec/core/text.h"
-#include "tosavec/core/validate.h"
-#include "tosavec/executor/executor.h"
-#include "tosavec/fuzz/campaign.h"
-#include "tosavec/fuzz/compare.h"
-#include "tosavec/fuzz/fuzz_input.h"
-#include "tosavec/generator/selection.h"
+#include "tosavec/fuzz/stop.h"
+#include "tosavec/fuzz/worker.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
 extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t max_size);
 
-namespace tosavec {
 namespace {
 
 /// libFuzzer counts these as coverage, so that it keeps a case for each type row and each rule.
 __attribute__((used, section("__libfuzzer_extra_counters"))) uint8_t extra_coverage[1 << 14];
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
+std::optional<tosavec::Worker> worker;
 
-struct Settings {
-  Settings() {
-    set_thread_limit(1);
-    limits().loop_iterations = 50;
-    if (!variable(kOpsVariable).empty()) ops = parse_operators(split(variable(kOpsVariable), ','));
-    if (!variable(kFirstVariable).empty())
-      firsts.push_back(make_implementation(variable(kFirstVariable)));
-    for (const std::string& target :
-         firsts.empty() ? Executor::targets() : std::vector<std::string>()) {
-      firsts.push_back(make_implementation("executor:" + target));
-    }
-    second = make_implementation(variable(kSecondVariable).empty() ? "oracle"
-                                                                   : variable(kSecondVariable));
-  }
-
-  std::set<Op> ops;
-  std::vector<std::unique_ptr<Implementation>> firsts;
-  std::unique_ptr<Implementation> second;
-};
-
-const Settings& settings() {
-  static const Settings instance;
-  return instance;
-}
-
-void test_one(const std::string& bytes) {
-  const std::optional<TestCase> test = decode_fuzz_input(bytes);
-  if (!test) return;
-  const auto is_wanted = [](const Operator& node) { return settings().ops.contains(node.op); };
-  if (!settings().ops.empty() && std::ranges::none_of(test->graph.main().operators, is_wanted))
-    return;
-  try {
-    // The input picks the target, so that a case always replays alike.
-    const Implementation& first =
-        *settings().firsts[std::hash<std::string>()(bytes) % settings().firsts.size()];
-    const Assessment assessment = diff(*test, first, *settings().second, {});
-    if (assessment.failed()) {
-      fmt::print(stderr, "{}{}\n", kFindingMarker, assessment.reason);
-      std::abort();
-    }
-    for_each_operator(test->graph, {}, [&](const OpView& view) {
-      const TypeRow* row = assessment.verdict.valid() ? find_type_row(view) : nullptr;
-      const uint64_t key = static_cast<uint64_t>(view.node.op) * 64 +
-                           (row != nullptr ? row - info(view.node.op).rows.data() : 63);
-      if (!view.node.inputs.empty())
-        extra_coverage[Random(key, assessment.verdict.rule).index(sizeof(extra_coverage))] = 1;
-    });
-  } catch (const Error&) {
-    // A loop that passes the limit is no finding.
-    return;
-  }
+size_t hand_over(const std::string& bytes, uint8_t* to) {
+  std::ranges::copy(bytes, to);
+  return bytes.size();
 }
 
 }  // namespace
-}  // namespace tosavec
 
-// NOLINTBEGIN(readability-identifier-naming): libFuzzer's names
+// NOLINTBEGIN(readability-identifier-naming, bugprone-reserved-identifier): the runtimes' names
+/// Recording where each block was allocated would take a third of the time.
+extern "C" const char* __asan_default_options() {
+  return "malloc_context_size=0:quarantine_size_mb=4";
+}
+
+extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** argv) {
+  tosavec::WorkerSettings settings = tosavec::WorkerSettings::from_environment();
+  for (const std::string& name : tosavec::fuzz_case_names()) {
+    if (settings.cases.empty() && std::string_view(**argv).ends_with("-" + name))
+      settings.cases = name;
+  }
+  worker.emplace(std::move(settings), extra_coverage);
+  return 0;
+}
+
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  tosavec::test_one({data, data + size});
+  try {
+    worker->test({data, data + size});
+  } catch (const tosavec::Stopped&) {
+    worker->report_counts();
+    std::_Exit(0);
+  }
   return 0;
 }
 
 extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max_size,
                                           unsigned seed) {
   tosavec::Random random(seed);
-  const std::string mutated = tosavec::mutate_fuzz_input(
-      {data, data + size}, max_size, tosavec::settings().ops, random,
+  const std::string mutated = tosavec::mutate_in_scope(
+      {data, data + size}, max_size, worker->scope(), random,
       [](std::span<uint8_t> bytes) { LLVMFuzzerMutate(bytes.data(), bytes.size(), bytes.size()); });
-  std::ranges::copy(mutated, data);
-  return mutated.empty() ? size : mutated.size();
+  return mutated.empty() ? size : hand_over(mutated, data);
 }
-// NOLINTEND(readability-identifier-naming)
+
+extern "C" size_t LLVMFuzzerCustomCrossOver(const uint8_t* data, size_t size, const uint8_t* other,
+                                            size_t other_size, uint8_t* result, size_t max_size,
+                                            unsigned seed) {
+  tosavec::Random random(seed);
+  // libFuzzer asks for this as often as for a mutation, and takes 0 for a request to mutate
+  // instead.
+  if (!random.one_in(10)) return 0;
+  return hand_over(tosavec::cross_fuzz_inputs({data, data + size}, {other, other + other_size},
+                                              max_size, worker->scope(), random),
+                   result);
+}
+// NOLINTEND(readability-identifier-naming, bugprone-reserved-identifier)

@@ -5,96 +5,180 @@
 #include "tosavec/core/error.h"
 #include "tosavec/core/formats/graph_file.h"
 #include "tosavec/core/validate.h"
-#include "tosavec/generator/breaking.h"
+#include "tosavec/fuzz/graph_cases.h"
+#include "tosavec/fuzz/graph_edits.h"
+#include "tosavec/fuzz/operator_cases.h"
+#include "tosavec/generator/data.h"
 #include "tosavec/generator/mutations.h"
-#include "tosavec/generator/spaces/spaces.h"
 
 namespace tosavec {
 namespace {
 
-constexpr int64_t kMostElements = 1 << 13;
-/// Products that the oracle may have to make for one operator.
-constexpr int64_t kMostWork = 1 << 17;
 constexpr int kAttempts = 8;
+/// An entry of more bytes is mutated as seldom as a large case is drawn.
+constexpr size_t kSmallBytes = 3000;
 
-bool is_quick(const Graph& graph) {
-  for (const Block& block : graph.blocks) {
-    const auto size = [&](ValueId id) { return element_count(block.values[id].shape); };
-    if (std::ranges::any_of(block.values, [](const Value& value) {
-          return element_count(value.shape) > kMostElements;
-        }))
-      return false;
-    for (const Operator& node : block.operators) {
-      if (info(node.op).group != "tensor" || node.inputs.empty() || node.outputs.empty() ||
-          block.values[node.outputs[0]].shape.empty())
-        continue;
-      const bool is_fourier = node.op == Op::Fft2d || node.op == Op::Rfft2d;
-      const int64_t channels = std::max<int64_t>(block.values[node.outputs[0]].shape.back(), 1);
-      const int64_t terms = is_fourier               ? size(node.inputs[0])
-                            : node.inputs.size() > 1 ? size(node.inputs[1]) / channels
-                                                     : 1;
-      if (terms * size(node.outputs[0]) > kMostWork) return false;
-    }
-  }
-  return true;
+bool is_parameter(const Block& block, ValueId id) {
+  return std::ranges::any_of(block.operators, [&](const Operator& node) {
+    const size_t index = std::ranges::find(node.inputs, id) - node.inputs.begin();
+    return index < node.inputs.size() && !info(node.op).inputs.empty() &&
+           info(node.op).input(index).compile_time_constant;
+  });
 }
 
-std::optional<Graph> draw_case(const std::set<Op>& ops, Random& random) {
-  const Op op = ops.empty() ? static_cast<Op>(random.index(kOpCount))
-                            : *std::next(ops.begin(), random.between(0, std::ssize(ops) - 1));
-  const bool older = !info(op).releases.contain(kRelease1) || random.one_in(8);
-  const Version version = older ? Version{0, random.among(std::array{50, 70, 80})} : Version{};
-  if (op == Op::Custom || case_rows(op, version.release()).empty()) return std::nullopt;
-  RandomChoices choices(random, true);
-  const Emphasis emphasis = random.one_in(8)
-                                ? random.among(std::array{Emphasis::Splat, Emphasis::SharedOperand})
-                                : Emphasis::None;
-  Draft draft({.op = op,
-               .version = version,
-               .emphasis = emphasis,
-               .variant = static_cast<int>(random.index(2))},
-              choices);
-  spaces::describe(draft);
-  if (!is_quick(draft.graph)) return std::nullopt;
-  return draft.make(random).graph;
+/// A value with data to change; seldom a parameter, of which most values break a rule.
+Value* pick_data(Block& block, Random& random) {
+  for (int attempt = 0; attempt < kAttempts && !block.values.empty(); ++attempt) {
+    const ValueId id = random.index(block.values.size());
+    Value& value = block.values[id];
+    const bool changeable = value.data && value.data.size() > 0 && value.type != DType::ShapeValue;
+    if (changeable && (!is_parameter(block, id) || random.one_in(8))) return &value;
+  }
+  return nullptr;
 }
 
 void mutate_data(Block& block, Random& random, const MutateBytes& mutate_bytes) {
-  Value& value = block.values[random.index(block.values.size())];
-  if (!value.data || value.data.size() == 0 || value.type == DType::ShapeValue) return;
-  Tensor& data = value.data = value.data.clone();
-  if (random.one_in(2)) {
-    Tensor extremes(data.type(), {4});
-    fill::extremes()(extremes, random);
-    for (int64_t i = random.between(0, 3); i < 4; ++i)
-      data.set_bits(random.between(0, data.size() - 1), extremes.bits(i));
-    return;
+  Value* value = pick_data(block, random);
+  if (value == nullptr) return;
+  Tensor& data = value->data = value->data.clone();
+  // Any bits would do for other types: those that a type lacks are dropped when it is written.
+  if (data.type() != DType::Int4 && random.one_in(2))
+    return mutate_bytes({data.data<uint8_t>(), data.byte_size()});
+  Tensor extremes(data.type(), {random.between(1, 4)});
+  fill::extremes()(extremes, random);
+  for (int64_t i = 0; i < extremes.size(); ++i) {
+    data.set_bits(random.one_in(4) ? data.size() - 1 : random.between(0, data.size() - 1),
+                  extremes.bits(i));
   }
-  // Bits that the type lacks are dropped when the graph is written.
-  mutate_bytes({data.data<uint8_t>(), data.byte_size()});
 }
 
-void mutate_graph(Graph& graph, Random& random, const MutateBytes& mutate_bytes) {
-  Block& block = graph.main();
-  if (block.operators.empty()) return;
-  if (!random.one_in(4)) return mutate_data(block, random, mutate_bytes);
-  auto subject = std::ranges::find_if(block.operators,
-                                      [](const Operator& node) { return !node.inputs.empty(); });
-  if (subject == block.operators.end()) subject = block.operators.begin();
+void mutate_structure(Graph& graph, Random& random) {
+  std::vector<Operator>& operators = graph.main().operators;
+  auto subject = std::ranges::find_if_not(operators, is_constant);
+  if (subject == operators.end()) subject = operators.begin();
   const std::vector<Mutation> mutations =
-      random.one_in(3) ? data_mutations(graph, *subject) : structure_mutations(graph, *subject);
+      random.one_in(4) ? data_mutations(graph, *subject) : structure_mutations(graph, *subject);
   if (mutations.empty()) return;
   random.among(mutations)(graph, *subject);
-  reinfer_outputs(graph, *subject);
+  if (random.one_in(2)) reinfer_outputs(graph, *subject);
+}
+
+class Mutator {
+ public:
+  Mutator(const FuzzScope& scope, Random& random)
+      : scope_(scope),
+        random_(random),
+        cases_(scope.cases),
+        large_(random.one_in(scope.large_odds)) {
+    if (cases_ != FuzzCases::All) return;
+    // A graph takes as long as many single operators.
+    cases_ = random.one_in(std::min<int64_t>(scope.large_odds, 40)) ? FuzzCases::Graph
+             : random.one_in(5)                                     ? FuzzCases::NearLegal
+                                                                    : FuzzCases::Operator;
+  }
+
+  std::optional<Graph> draw() {
+    if (cases_ == FuzzCases::Graph) {
+      Graph graph{scope_.version.value_or(Version{})};
+      grow_graph(graph, random_.between(2, random_.one_in(4) ? kMostGraphOperators : 8), scope_.ops,
+                 random_);
+      return graph;
+    }
+    const Op op = draw_operator(scope_.ops, random_);
+    const bool older = !info(op).releases.contain(kRelease1) || random_.one_in(8);
+    const Version version = scope_.version.value_or(
+        older ? Version{0, random_.among(std::array{50, 70, 80})} : Version{});
+    std::optional<Graph> graph =
+        draw_operator_case({op, version}, large_ ? kLargeCase : kSmallCase, random_);
+    if (graph && cases_ == FuzzCases::NearLegal) mutate_structure(*graph, random_);
+    return graph;
+  }
+
+  /// Nothing if the bytes are not a valid graph of the kind that is wanted.
+  [[nodiscard]] std::optional<Graph> parse(const std::string& bytes) const {
+    const bool many = cases_ == FuzzCases::Graph;
+    if (bytes.empty() || (bytes.size() > kSmallBytes && !large_ && !many)) return std::nullopt;
+    Graph graph = parse_graph(bytes, Encoding::Binary);
+    if (graph.main().operators.empty() || !scope_.holds(graph) ||
+        !(large_ || many ? kLargeCase : kSmallCase).allows(graph) || !validate(graph).valid())
+      return std::nullopt;
+    return graph;
+  }
+
+  std::optional<Graph> mutate(const std::string& bytes, const MutateBytes& mutate_bytes) {
+    std::optional<Graph> graph = parse(bytes);
+    if (!graph) return graph;
+    const int64_t count = operator_count(*graph);
+    if (cases_ == FuzzCases::NearLegal) {
+      mutate_structure(*graph, random_);
+    } else if (cases_ != FuzzCases::Graph || (count > 1 && random_.one_in(3))) {
+      mutate_data(graph->main(), random_, mutate_bytes);
+    } else if (count < 3 || (count < kMostGraphOperators && !random_.one_in(3))) {
+      grow_graph(*graph, count + random_.between(1, 3), scope_.ops, random_);
+    } else {
+      const size_t index = random_.index(graph->main().operators.size());
+      if (!is_constant(graph->main().operators[index]))
+        drop_operator(*graph, index, evaluate(*graph));
+    }
+    return graph;
+  }
+
+  std::optional<Graph> cross(const std::string& bytes, const std::string& other_bytes) {
+    std::optional<Graph> graph = parse(bytes);
+    std::optional<Graph> other = graph ? parse(other_bytes) : std::nullopt;
+    if (!other) return other;
+    if (cases_ == FuzzCases::Graph) {
+      const bool fits = operator_count(*graph) + operator_count(*other) <= kMostGraphOperators;
+      return fits && join_graphs(*graph, *other, random_) ? graph : std::nullopt;
+    }
+    Value* to = pick_data(graph->main(), random_);
+    const Value* from = pick_data(other->main(), random_);
+    if (to == nullptr || from == nullptr || from->type != to->type) return std::nullopt;
+    to->data = from->data;
+    redefine(*to, to->type, Shape(to->shape));
+    return graph;
+  }
+
+ private:
+  const FuzzScope& scope_;
+  Random& random_;
+  FuzzCases cases_;
+  bool large_;
+};
+
+/// Empty if `make` gives nothing that fits.
+template <typename Make>
+std::string encode(size_t most_bytes, const Make& make) {
+  try {
+    const std::optional<Graph> graph = make();
+    std::string bytes =
+        graph && !graph->main().outputs.empty() ? serialize_graph(*graph, Encoding::Binary) : "";
+    return bytes.size() <= most_bytes ? bytes : "";
+  } catch (const Error&) {
+    // Bytes that are no graph, or a change that its version cannot express.
+    return "";
+  }
 }
 
 }  // namespace
 
+const std::vector<std::string>& fuzz_case_names() {
+  static const std::vector<std::string> names{"all", "operator", "graph", "near-legal"};
+  return names;
+}
+
+bool FuzzScope::holds(const Graph& graph) const {
+  if (version && version->release() != graph.version.release()) return false;
+  return ops.empty() || std::ranges::any_of(graph.blocks, [&](const Block& block) {
+           return std::ranges::any_of(block.operators,
+                                      [&](const Operator& node) { return ops.contains(node.op); });
+         });
+}
+
 std::optional<TestCase> decode_fuzz_input(const std::string& bytes) {
   try {
-    TestCase test{.graph = parse_graph(bytes, Encoding::Binary)};
-    test.inputs = take_inputs(test.graph);
-    if (is_quick(test.graph) && std::ranges::all_of(test.inputs, &Tensor::operator bool))
+    TestCase test = as_test(parse_graph(bytes, Encoding::Binary));
+    if (kLargeCase.allows(test.graph) && std::ranges::all_of(test.inputs, &Tensor::operator bool))
       return test;
   } catch (const Error&) {
     // libFuzzer starts from bytes that are no graph.
@@ -105,29 +189,23 @@ std::optional<TestCase> decode_fuzz_input(const std::string& bytes) {
 
 std::string mutate_fuzz_input(const std::string& bytes, size_t most_bytes, const std::set<Op>& ops,
                               Random& random, const MutateBytes& mutate_bytes) {
-  for (int attempt = 0; attempt < kAttempts; ++attempt) {
-    try {
-      std::optional<Graph> graph;
-      if (attempt == 0 && random.one_in(2)) {
-        graph = parse_graph(bytes, Encoding::Binary);
-        const bool wanted =
-            ops.empty() || std::ranges::any_of(graph->main().operators, [&](const Operator& node) {
-              return ops.contains(node.op);
-            });
-        // The mutations start from a legal operator.
-        if (!wanted || !validate(*graph).valid()) continue;
-        mutate_graph(*graph, random, mutate_bytes);
-      } else {
-        graph = draw_case(ops, random);
-      }
-      std::string mutated = graph ? serialize_graph(*graph, Encoding::Binary) : "";
-      if (!mutated.empty() && mutated.size() <= most_bytes) return mutated;
-    } catch (const Error&) {
-      // Bytes that are no graph, or a change that its version cannot express.
-      continue;
-    }
-  }
-  return {};
+  return mutate_in_scope(bytes, most_bytes, {.ops = ops, .large_odds = 8}, random, mutate_bytes);
+}
+
+std::string mutate_in_scope(const std::string& bytes, size_t most_bytes, const FuzzScope& scope,
+                            Random& random, const MutateBytes& mutate_bytes) {
+  Mutator mutator(scope, random);
+  std::string result;
+  if (random.one_in(3))
+    result = encode(most_bytes, [&] { return mutator.mutate(bytes, mutate_bytes); });
+  for (int attempt = 0; attempt < kAttempts && result.empty(); ++attempt)
+    result = encode(most_bytes, [&] { return mutator.draw(); });
+  return result;
+}
+
+std::string cross_fuzz_inputs(const std::string& bytes, const std::string& other, size_t most_bytes,
+                              const FuzzScope& scope, Random& random) {
+  return encode(most_bytes, [&] { return Mutator(scope, random).cross(bytes, other); });
 }
 
 }  // namespace tosavec

@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 
+#include <vector>
 #include "tosavec/generator/random.h"
 #include "tosavec/generator/test_case.h"
 
@@ -23,5 +24,37 @@ using MutateBytes = std::function<void(std::span<uint8_t>)>;
 /// change to its data or structure. At most `most_bytes` long; empty if nothing fits.
 std::string mutate_fuzz_input(const std::string& bytes, size_t most_bytes, const std::set<Op>& ops,
                               Random& random, const MutateBytes& mutate_bytes);
+
+enum class FuzzCases : uint8_t {
+  All,
+  Operator,   ///< one operator, legal by construction
+  Graph,      ///< many, legal by construction
+  NearLegal,  ///< one, with a change that most often breaks a rule
+};
+
+/// "all", "operator", "graph" and "near-legal", in that order.
+const std::vector<std::string>& fuzz_case_names();
+
+/// What a campaign draws.
+struct FuzzScope {
+  /// Empty for all.
+  std::set<Op> ops;
+  FuzzCases cases = FuzzCases::All;
+  /// Without it, mostly 1.0.
+  std::optional<Version> version{};
+  /// One case in this many may be large. Small ones run much faster, unless each starts a program.
+  int64_t large_odds = 200;
+
+  /// False for an entry of a corpus that another scope made.
+  [[nodiscard]] bool holds(const Graph& graph) const;
+};
+
+/// As mutate_fuzz_input().
+std::string mutate_in_scope(const std::string& bytes, size_t most_bytes, const FuzzScope& scope,
+                            Random& random, const MutateBytes& mutate_bytes);
+
+/// `bytes` followed by the graph of `other`, or with some of its data. Empty if nothing fits.
+std::string cross_fuzz_inputs(const std::string& bytes, const std::string& other, size_t most_bytes,
+                              const FuzzScope& scope, Random& random);
 
 }  // namespace tosavec

@@ -2,14 +2,41 @@
 
 #include "tosavec/core/error.h"
 #include "tosavec/executor/executor.h"
+#include "tosavec/fuzz/compiler.h"
 #include "tosavec/fuzz/external.h"
+#include "tosavec/fuzz/plugin.h"
 #include "tosavec/fuzz/process.h"
 #include "tosavec/oracles/oracle.h"
 
 namespace tosavec {
 namespace {
 
-constexpr const char* kHowToGetReferenceModel = "`pip install tosa-tools` puts it on the PATH";
+/// A program that others ship. Its `make` gives nothing if that is not installed.
+struct Peer {
+  const char* kind;
+  const char* what;
+  const char* how_to_get;
+  std::unique_ptr<Implementation> (*make)(const std::string&, const std::vector<std::string>&,
+                                          const ImplementationOptions&);
+};
+
+std::unique_ptr<Implementation> make_refmodel(const std::string& name,
+                                              const std::vector<std::string>& words,
+                                              const ImplementationOptions& options) {
+  if (!words.empty())
+    throw Error("'{}': refmodel takes no options, but cmd: can run it with any", name);
+  const std::optional<Path> program = find_reference_model();
+  return program ? make_reference_model(*program, options) : nullptr;
+}
+
+constexpr Peer kPeers[] = {
+    {"refmodel", "Arm's tosa_reference_model", "`pip install tosa-tools` puts it on the PATH",
+     make_refmodel},
+    {"mlir", "MLIR's lowering to linalg, run by mlir-runner",
+     "`apt install mlir-22-tools` puts it on the PATH", make_mlir},
+    {"iree", "IREE's CPU back end",
+     "`pip install iree-base-compiler iree-base-runtime` puts it on the PATH", make_iree},
+};
 
 class BuiltIn : public Implementation {
  public:
@@ -48,13 +75,11 @@ std::unique_ptr<Implementation> make_implementation(const std::string& name,
                                      });
   }
   if (kind == "cmd") return make_command(name, split_command(argument), options);
-  if (name == "refmodel") {
-    if (!find_program(kReferenceModel))
-      throw Error("{} is not installed: {}", kReferenceModel, kHowToGetReferenceModel);
-    return make_command(name,
-                        {kReferenceModel, "--test_desc", "{desc}", "--output_dir", "{out}",
-                         "--tosa_level", "{level}"},
-                        options);
+  if (kind == "plugin") return make_plugin(name, argument, options);
+  for (const Peer& peer : kPeers) {
+    if (kind != peer.kind) continue;
+    if (auto made = peer.make(name, split_command(argument), options)) return made;
+    throw Error("{} is not installed: {}", peer.what, peer.how_to_get);
   }
   throw Error("unknown implementation '{}': `tosavec list impls` prints them", name);
 }
@@ -64,11 +89,14 @@ std::vector<ImplementationInfo> list_implementations() {
   for (const std::string& target : Executor::targets())
     all.push_back({"executor:" + target, true, "SIMD kernels, on that target"});
   all.push_back({"oracle", true, "the specification, one element at a time"});
-  const bool has_model = find_program(kReferenceModel).has_value();
-  all.push_back({"refmodel", has_model,
-                 fmt::format("Arm's {}{}", kReferenceModel,
-                             has_model ? "" : std::string("; ") + kHowToGetReferenceModel)});
+  for (const Peer& peer : kPeers) {
+    const bool installed = peer.make(peer.kind, {}, {}) != nullptr;
+    all.push_back({peer.kind, installed,
+                   installed ? peer.what : fmt::format("{}; {}", peer.what, peer.how_to_get)});
+  }
   all.push_back({"cmd:'PROGRAM {desc} {out}'", true, "any program that runs a test folder"});
+  all.push_back(
+      {"plugin:FILE.so", true, "a shared library with the interface of tosavec_plugin.h"});
   return all;
 }
 

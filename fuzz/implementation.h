@@ -39,10 +39,13 @@ class Implementation {
 struct ImplementationOptions {
   /// For one test in an external program.
   std::chrono::seconds timeout{60};
+  /// Runs each test of a plugin in a process of its own, so that a crash or a hang fails only that
+  /// test.
+  bool isolate_plugins = true;
 };
 
-/// `executor`, `executor:TARGET`, `oracle`, `refmodel` or `cmd:PROGRAM ARGUMENTS`. Throws Error for
-/// any other name, or if the program is missing.
+/// By a name that docs/implementations.md lists. Throws Error for any other, or if the program is
+/// missing.
 std::unique_ptr<Implementation> make_implementation(const std::string& name,
                                                     const ImplementationOptions& options = {});
 

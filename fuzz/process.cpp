@@ -10,14 +10,23 @@
 #include <csignal>
 #include <cstdlib>
 
+#include <sys/syscall.h>
+#include <algorithm>
+#include <cstring>
+#include <utility>
 #include "tosavec/core/error.h"
 #include "tosavec/core/text.h"
+#include "tosavec/fuzz/stop.h"
 
 namespace tosavec {
 namespace {
 
 constexpr size_t kMostOutputKept = 16384;
 constexpr int kPollMilliseconds = 20;
+/// Between asking a child to end and making it.
+constexpr std::chrono::seconds kNotice{5};
+
+using Clock = std::chrono::steady_clock;
 
 std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
   std::vector<char*> pointers;
@@ -26,39 +35,40 @@ std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
   return pointers;
 }
 
-pid_t start(const Path& program, const std::vector<std::string>& arguments,
-            const std::vector<std::string>& environment, int output) {
-  std::vector<char*> argv = pointers_to(arguments);
-  std::vector<char*> envp = pointers_to(environment);
-  for (char** entry = environ; *entry != nullptr; ++entry) envp.push_back(*entry);
-  argv.push_back(nullptr);
-  envp.push_back(nullptr);
-  const pid_t child = fork();
-  if (child != 0) return child;
-  // In a group of its own it would not see a Ctrl-C, so it is told when we are gone.
-  setpgid(0, 0);
-  prctl(PR_SET_PDEATHSIG, SIGTERM);
-  dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-  dup2(output, STDOUT_FILENO);
-  dup2(output, STDERR_FILENO);
-  execve(program.c_str(), argv.data(), envp.data());
-  _exit(127);
-}
+/// The end of what comes through a pipe.
+class Output {
+ public:
+  Output(int descriptor, const ProcessWatcher& watcher)
+      : descriptor_(descriptor), watcher_(watcher) {}
+  Output(const Output&) = delete;
+  ~Output() { close(descriptor_); }
 
-/// Returns whether anything came.
-bool read_some(int descriptor, int wait_milliseconds, std::string& output) {
-  pollfd waiting{descriptor, POLLIN, 0};
-  std::array<char, 4096> buffer{};
-  const ssize_t count = poll(&waiting, 1, wait_milliseconds) > 0
-                            ? read(descriptor, buffer.data(), buffer.size())
-                            : -1;
-  // The pipe closes a moment before the exit shows.
-  if (count == 0 && wait_milliseconds > 0) usleep(200);
-  if (count <= 0) return false;
-  output.append(buffer.data(), count);
-  if (output.size() > 2 * kMostOutputKept) output.erase(0, output.size() - kMostOutputKept);
-  return true;
-}
+  /// Waits until something comes, or `ended` can be read. Returns whether anything came.
+  bool read_some(int ended, int wait_milliseconds) {
+    std::array<pollfd, 2> waiting{{{closed_ ? -1 : descriptor_, POLLIN, 0}, {ended, POLLIN, 0}}};
+    if (poll(waiting.data(), waiting.size(), wait_milliseconds) <= 0 || waiting[0].revents == 0)
+      return false;
+    std::array<char, 4096> buffer{};
+    const ssize_t count = read(descriptor_, buffer.data(), buffer.size());
+    closed_ = count == 0;
+    if (count <= 0) return false;
+    for (const char letter : std::string_view(buffer.data(), watcher_.on_line ? count : 0)) {
+      if (letter == '\n') watcher_.on_line(std::exchange(line_, {}));
+      if (letter != '\n' && line_.size() < kMostOutputKept) line_ += letter;
+    }
+    text.append(buffer.data(), count);
+    if (text.size() > 2 * kMostOutputKept) text.erase(0, text.size() - kMostOutputKept);
+    return true;
+  }
+
+  std::string text;
+
+ private:
+  int descriptor_;
+  const ProcessWatcher& watcher_;
+  std::string line_;
+  bool closed_ = false;
+};
 
 /// Leaves it to be reaped, so that its process group cannot be reused before we have ended that.
 bool has_ended(pid_t child) {
@@ -66,35 +76,99 @@ bool has_ended(pid_t child) {
   return waitid(P_PID, child, &state, WEXITED | WNOHANG | WNOWAIT) != 0 || state.si_pid != 0;
 }
 
-}  // namespace
+[[noreturn]] void be_child(const std::function<int()>& body, int output) {
+  // In a group of its own it would not see a Ctrl-C, so it is told when we are gone.
+  setpgid(0, 0);
+  prctl(PR_SET_PDEATHSIG, SIGTERM);
+  std::signal(SIGTERM, SIG_DFL);
+  dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  dup2(output, STDOUT_FILENO);
+  dup2(output, STDERR_FILENO);
+  try {
+    _exit(body());
+  } catch (...) {
+    std::terminate();
+  }
+}
 
-ProcessResult run_process(const std::vector<std::string>& arguments, std::chrono::seconds timeout,
-                          const std::vector<std::string>& environment) {
-  const std::optional<Path> program = find_program(arguments.at(0));
-  if (!program) throw Error("the program '{}' was not found", arguments[0]);
+ProcessResult supervise(const std::function<int()>& body, std::chrono::seconds timeout,
+                        const ProcessWatcher& watcher) {
   std::array<int, 2> ends{};
-  const pid_t child =
-      pipe2(ends.data(), O_CLOEXEC) == 0 ? start(*program, arguments, environment, ends[1]) : -1;
-  if (child < 0)
-    throw Error("cannot start '{}': {}", arguments[0], std::generic_category().message(errno));
+  const pid_t child = pipe2(ends.data(), O_CLOEXEC) == 0 ? fork() : -1;
+  if (child < 0) throw Error("cannot start a process: {}", std::generic_category().message(errno));
+  if (child == 0) be_child(body, ends[1]);
   close(ends[1]);
-
-  std::string output;
-  const auto deadline = std::chrono::steady_clock::now() + timeout;
+  Output output(ends[0], watcher);
+  const auto ended = static_cast<int>(syscall(SYS_pidfd_open, child, 0));
+  Clock::time_point deadline = Clock::now() + timeout;
+  bool asked = false;
   bool timed_out = false;
   while (!timed_out && !has_ended(child)) {
-    read_some(ends[0], kPollMilliseconds, output);
-    timed_out = std::chrono::steady_clock::now() > deadline;
+    output.read_some(ended, kPollMilliseconds);
+    if (!asked && watcher.should_end()) {
+      asked = true;
+      kill(child, SIGTERM);
+      deadline = std::min(deadline, Clock::now() + kNotice);
+    }
+    timed_out = Clock::now() > deadline;
   }
+  close(ended);
   kill(-child, SIGKILL);
   kill(child, SIGKILL);
   int status = 0;
   waitpid(child, &status, 0);
-  for (int reads = 0; reads < 64 && read_some(ends[0], 0, output);) ++reads;
-  close(ends[0]);
-  if (timed_out) return {ProcessResult::End::TimedOut, 0, output};
-  if (WIFSIGNALED(status)) return {ProcessResult::End::Signalled, WTERMSIG(status), output};
-  return {ProcessResult::End::Exited, WEXITSTATUS(status), output};
+  for (int reads = 0; reads < 64 && output.read_some(-1, 0);) ++reads;
+  if (timed_out) return {ProcessResult::End::TimedOut, 0, output.text};
+  if (WIFSIGNALED(status)) return {ProcessResult::End::Signalled, WTERMSIG(status), output.text};
+  return {ProcessResult::End::Exited, WEXITSTATUS(status), output.text};
+}
+
+ProcessResult unless_stopped(ProcessResult result) {
+  if (stop_requested()) throw Stopped();
+  return result;
+}
+
+}  // namespace
+
+ProcessResult run_watched(const std::vector<std::string>& arguments, std::chrono::seconds timeout,
+                          const std::vector<std::string>& environment,
+                          const ProcessWatcher& watcher) {
+  const std::optional<Path> program = find_program(arguments.at(0));
+  if (!program) throw Error("the program '{}' was not found", arguments[0]);
+  std::vector<char*> argv = pointers_to(arguments);
+  std::vector<char*> envp = pointers_to(environment);
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view name(*entry, std::strcspn(*entry, "=") + 1);
+    if (std::ranges::none_of(environment,
+                             [&](const std::string& own) { return own.starts_with(name); }))
+      envp.push_back(*entry);
+  }
+  argv.push_back(nullptr);
+  envp.push_back(nullptr);
+  constexpr int kCannotExecute = 127;
+  return supervise(
+      [&] { return execve(program->c_str(), argv.data(), envp.data()), kCannotExecute; }, timeout,
+      watcher);
+}
+
+ProcessResult run_process(const std::vector<std::string>& arguments, std::chrono::seconds timeout,
+                          const std::vector<std::string>& environment) {
+  return unless_stopped(run_watched(arguments, timeout, environment, {{}, stop_requested}));
+}
+
+ProcessResult run_forked(const std::function<int()>& body, std::chrono::seconds timeout) {
+  return unless_stopped(supervise(body, timeout, {{}, stop_requested}));
+}
+
+std::string shell_word(const std::string& word) {
+  if (!word.empty() && word.find_first_not_of(
+                           "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:") ==
+                           std::string::npos)
+    return word;
+  std::string text = "'";
+  for (const char letter : word)
+    text += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+  return text + "'";
 }
 
 std::optional<Path> find_program(const std::string& name) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <functional>
 #include "tosavec/core/formats/files.h"
 
 namespace tosavec {
@@ -20,9 +21,28 @@ struct ProcessResult {
 };
 
 /// Runs a program, with no shell, and ends its whole process group afterwards. `environment` holds
-/// NAME=VALUE entries to add. Throws Error if it cannot be started.
+/// NAME=VALUE entries to add. Throws Error if it cannot be started, and Stopped if
+/// stop_requested().
 ProcessResult run_process(const std::vector<std::string>& arguments, std::chrono::seconds timeout,
                           const std::vector<std::string>& environment = {});
+
+/// For a program that runs long.
+struct ProcessWatcher {
+  /// Gets each line of its output as it comes.
+  std::function<void(std::string_view)> on_line;
+  /// Once this holds, it is asked to end, and made to if it does not.
+  std::function<bool()> should_end;
+};
+
+ProcessResult run_watched(const std::vector<std::string>& arguments, std::chrono::seconds timeout,
+                          const std::vector<std::string>& environment,
+                          const ProcessWatcher& watcher);
+
+/// As run_process(), for a function in a copy of this process. Its result is the exit status.
+ProcessResult run_forked(const std::function<int()>& body, std::chrono::seconds timeout);
+
+/// As one word of a POSIX shell, for a command that is shown to the user.
+std::string shell_word(const std::string& word);
 
 /// On the PATH, unless the name has a slash.
 std::optional<Path> find_program(const std::string& name);

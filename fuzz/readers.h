@@ -1,11 +1,19 @@
 #pragma once
 
+#include <array>
 #include <string>
+#include <string_view>
 
 namespace tosavec {
 
 /// Gives `bytes` to every reader, and whatever one accepts to the code that would meet it next. A
 /// reader may refuse with Error; any other exception is a fault.
 void exercise_readers(const std::string& bytes);
+
+inline constexpr std::array<std::string_view, 6> kReaders{"tosa", "graph-json",  "desc",
+                                                          "npy",  "tensor-json", "versions"};
+
+/// The same for one of kReaders.
+void exercise_reader(std::string_view reader, const std::string& bytes);
 
 }  // namespace tosavec

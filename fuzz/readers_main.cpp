@@ -1,11 +1,32 @@
-// The libFuzzer target that feeds raw bytes to the file readers.
+// The libFuzzer targets that feed raw bytes to the file readers: to one under a name such as
+// tosavec-fuzz-npy, otherwise to all.
 
 #include <cstdint>
 
+#include "tosavec/core/limits.h"
+#include "tosavec/core/parallel.h"
 #include "tosavec/fuzz/readers.h"
+#include "tosavec/fuzz/worker_protocol.h"
 
-// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
-extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  tosavec::exercise_readers({data, data + size});
+namespace {
+
+std::string_view chosen;
+
+}  // namespace
+
+// NOLINTBEGIN(readability-identifier-naming): libFuzzer's names
+extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** argv) {
+  for (const std::string_view reader : tosavec::kReaders) {
+    if (std::string_view(**argv).ends_with("-" + std::string(reader))) chosen = reader;
+  }
+  tosavec::set_thread_limit(1);
+  tosavec::limits().loop_iterations = tosavec::kFuzzLoopIterations;
   return 0;
 }
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  const std::string bytes(data, data + size);
+  chosen.empty() ? tosavec::exercise_readers(bytes) : tosavec::exercise_reader(chosen, bytes);
+  return 0;
+}
+// NOLINTEND(readability-identifier-naming)

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "tosavec/core/operators/table.h"
+#include "tosavec/fuzz/subject.h"
 #include "tosavec/oracles/oracle.h"
 
 namespace tosavec {
@@ -54,7 +55,11 @@ class Verifier {
         note({Status::Fail,
               {},
               fmt::format("output '{}': {}", value.name, to_string(*violation, value.shape)),
-              "wrong output"},
+              kWrongOutput,
+              "",
+              "",
+              kWrongOutput,
+              map_errors(value.shape, violation->elements)},
              doubt_about({&run.outputs[i], 1}));
       }
     }
@@ -160,12 +165,15 @@ Assessment judge_operator(const OpView& view, const OpCall& call,
   const std::optional<oracle::Violation> violation = oracle::judge(call, bounds);
   if (!violation) return {};
   const Value& value = view.out(violation->output);
-  const std::string what =
-      fmt::format("{} {}", info(call.op).name, to_string(*find_type_row(view)));
+  const std::string what = subject_of(view);
   return {Status::Fail,
           {},
           fmt::format("{}, result '{}': {}", what, value.name, to_string(*violation, value.shape)),
-          fmt::format("{}: {}", what, violation->rule)};
+          fmt::format("{}: {}", what, violation->rule),
+          "",
+          what,
+          violation->rule,
+          map_errors(value.shape, violation->elements)};
 }
 
 Assessment verify_results(const TestCase& test, const Results& results, const Device& device) {

@@ -10,6 +10,9 @@ namespace tosavec {
 /// Tensors of the entry block that someone has computed, outputs and intermediates alike.
 using Results = std::map<ValueId, Tensor>;
 
+/// The symptom of a wrong output that no operator computes, such as a copy.
+inline constexpr const char* kWrongOutput = "wrong output";
+
 Results results_of(const Graph& graph, const Tensors& outputs);
 
 /// Judges each operator that has a result among `results`, on the inputs that it had there.

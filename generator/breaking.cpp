@@ -59,13 +59,6 @@ class Judge {
 
 }  // namespace
 
-Tensors take_inputs(Graph& graph) {
-  Tensors inputs;
-  for (const ValueId id : graph.main().inputs) inputs.push_back(graph.main().values[id].data);
-  for (const ValueId id : graph.main().inputs) graph.main().values[id].data = {};
-  return inputs;
-}
-
 Broken break_rule(Graph& graph, size_t subject, const Verdict& wanted, const Level& level,
                   uint64_t variation) {
   const Judge judge(subject, wanted, level);

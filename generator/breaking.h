@@ -17,7 +17,4 @@ enum class Broken : uint8_t { No, WithOthers, Alone };
 Broken break_rule(Graph& graph, size_t subject, const Verdict& wanted, const Level& level,
                   uint64_t variation);
 
-/// Moves the data of the entry block's inputs out of the graph.
-Tensors take_inputs(Graph& graph);
-
 }  // namespace tosavec

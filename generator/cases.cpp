@@ -16,9 +16,14 @@ constexpr int kAttempts = 12;
 /// Processors differ in the sign and payload of a NaN that they make.
 void canonicalize_nans(Tensor& tensor) {
   if (!is_float(tensor.type())) return;
-  tensor = tensor.clone();
-  for (int64_t i = 0; i < tensor.size(); ++i) {
-    if (std::isnan(tensor.number(i))) tensor.set_number(i, NAN);
+  const uint64_t magnitude = (uint64_t{1} << (info(tensor.type()).bits - 1)) - 1;
+  const uint64_t largest = encode_float(tensor.type(), largest_finite(tensor.type()));
+  // It may share its elements with an input.
+  const Tensor given = tensor;
+  for (int64_t i = 0; i < given.size(); ++i) {
+    if ((given.bits(i) & magnitude) <= largest || !std::isnan(given.number(i))) continue;
+    if (tensor.data() == given.data()) tensor = given.clone();
+    tensor.set_number(i, NAN);
   }
 }
 
@@ -40,7 +45,7 @@ TestCase with_results(const std::function<TestCase()>& make, const Level& level,
     if (!first_valid) first_valid = std::move(test);
   }
   if (!first_valid) throw Error("it should be valid, but its verdict is {}", to_string(verdict));
-  return *first_valid;
+  return *std::move(first_valid);
 }
 
 }  // namespace
@@ -73,8 +78,7 @@ GeneratedCase generate_case(const std::string& name, const CaseSettings& setting
     Random random(settings.seed, name);
     if (frameworks::is_framework_name(name)) {
       const auto make = [&] { return frameworks::make_case(name, settings.version, random); };
-      return {with_results(make, settings.level, executor), "frameworks/tflite/operators",
-              "test_" + name};
+      return {with_results(make, settings.level, executor), frameworks::kFolder, "test_" + name};
     }
     const CaseName parsed = parse_case_name(name);
     Draft draft(parsed, settings.version, settings.level);
@@ -89,7 +93,7 @@ GeneratedCase generate_case(const std::string& name, const CaseSettings& setting
         throw Error("no file of TOSA {} can break {} in such a case", to_string(settings.version),
                     parsed.rule);
       test->name = name;
-      return *test;
+      return *std::move(test);
     };
     return {with_results(make, settings.level, executor), parsed.folder()};
   });

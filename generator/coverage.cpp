@@ -43,8 +43,7 @@ void Coverage::add(const Graph& graph, const Device& device, const Verdict& verd
     const Op op = view.node.op;
     if (verdict.valid()) {
       rows_.emplace(release, find_type_row(view));
-    } else if (has_rule(op) && (verdict.detail.starts_with(std::string(info(op).name) + "(") ||
-                                !verdict.detail.ends_with(")"))) {
+    } else if (has_rule(op) && verdict.op.value_or(op) == op) {
       rules_.emplace(release, op, verdict.rule);
     }
   });

@@ -26,6 +26,33 @@ int64_t extreme_integer(DType type, Random& random) {
   return std::clamp(random.among(options), range.min, range.max);
 }
 
+/// Sets each element to the low bits of draw(random). The loop works on copies, which no store can
+/// alias, so that the stream stays in a register.
+template <typename Draw>
+void draw_bits(Tensor& tensor, Random& random, const Draw draw) {
+  const auto fill = [&, size = tensor.size()]<typename T>(T* elements) {
+    Random stream = random;
+    for (int64_t i = 0; i < size; ++i) elements[i] = static_cast<T>(draw(stream));
+    random = stream;
+  };
+  switch (tensor.element_bytes()) {
+    case 1: return fill(tensor.data<uint8_t>());
+    case 2: return fill(tensor.data<uint16_t>());
+    case 4: return fill(tensor.data<uint32_t>());
+    default: return fill(tensor.data<uint64_t>());
+  }
+}
+
+template <typename Draw>
+void draw_reals(Tensor& tensor, Random& random, const Draw draw) {
+  if (tensor.type() == DType::Fp64 || !is_float(tensor.type())) {
+    for (int64_t i = 0; i < tensor.size(); ++i) tensor.set_number(i, draw(random));
+    return;
+  }
+  draw_bits(tensor, random,
+            [=, type = tensor.type()](Random& stream) { return encode_float(type, draw(stream)); });
+}
+
 double extreme_real(DType type, bool with_nan, Random& random) {
   const double normal = smallest_normal(type);
   const double largest = largest_finite(type);
@@ -71,17 +98,15 @@ Fill integers(int64_t least, int64_t most) {
     const IntegerRange range = legal_range(tensor.type());
     const int64_t low = std::clamp(least, range.min, range.max);
     const int64_t high = std::clamp(most, low, range.max);
-    for (int64_t i = 0; i < tensor.size(); ++i) {
-      const int64_t value = random.between(low, high);
-      is_float(tensor.type()) ? tensor.set_number(i, static_cast<double>(value))
-                              : tensor.set_integer(i, value);
-    }
+    const auto draw = [=](Random& stream) { return stream.between(low, high); };
+    if (!is_float(tensor.type())) return draw_bits(tensor, random, draw);
+    draw_reals(tensor, random, [=](Random& stream) { return static_cast<double>(draw(stream)); });
   };
 }
 
 Fill reals(double least, double most) {
   return [=](Tensor& tensor, Random& random) {
-    for (int64_t i = 0; i < tensor.size(); ++i) tensor.set_number(i, random.real(least, most));
+    draw_reals(tensor, random, [=](Random& stream) { return stream.real(least, most); });
   };
 }
 
@@ -89,15 +114,18 @@ Fill ordinary() {
   return [](Tensor& tensor, Random& random) {
     const int bits = info(tensor.type()).bits;
     const IntegerRange range = legal_range(tensor.type());
-    for (int64_t i = 0; i < tensor.size(); ++i) {
-      if (is_float(tensor.type())) {
-        const auto scale = static_cast<double>(1 << random.between(0, 4));
-        tensor.set_number(i, random.real(-0.25, 0.25) * scale);
-      } else {
-        const int64_t dropped = bits > 16 && random.one_in(2) ? random.between(0, bits - 4) : 0;
-        tensor.set_integer(i, random.between(range.min, range.max) >> dropped);
-      }
+    if (is_float(tensor.type())) {
+      return draw_reals(tensor, random, [](Random& stream) {
+        const auto scale = static_cast<double>(1 << stream.between(0, 4));
+        return stream.real(-0.25, 0.25) * scale;
+      });
     }
+    if (bits <= 16) return integers(range.min, range.max)(tensor, random);
+    // Half of them lose some of their bits.
+    draw_bits(tensor, random, [=](Random& stream) {
+      const int64_t dropped = std::max<int64_t>(stream.between(3 - bits, bits - 4), 0);
+      return stream.between(range.min, range.max) >> dropped;
+    });
   };
 }
 
@@ -116,11 +144,16 @@ Fill extremes(bool with_nan) {
 Fill mixed(Fill usual, Fill rare, int64_t odds) {
   return [usual = std::move(usual), rare = std::move(rare), odds](Tensor& tensor, Random& random) {
     usual(tensor, random);
-    Tensor others(tensor.type(), tensor.shape());
-    rare(others, random);
+    // Only as many rare ones are drawn as are needed.
+    Tensor places(DType::Int64, {tensor.size()}, Tensor::kUnlimited);
+    int64_t count = 0;
     for (int64_t i = 0; i < tensor.size(); ++i) {
-      if (random.one_in(odds)) tensor.set_bits(i, others.bits(i));
+      places.data<int64_t>()[count] = i;
+      count += random.one_in(odds) ? 1 : 0;
     }
+    Tensor others(tensor.type(), {count});
+    rare(others, random);
+    for (int64_t i = 0; i < count; ++i) tensor.set_bits(places.data<int64_t>()[i], others.bits(i));
   };
 }
 

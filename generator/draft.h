@@ -33,6 +33,8 @@ struct CaseRequest {
   int variant = 0;
   /// Chosen like any other decision if null.
   const TypeRow* row = nullptr;
+  /// The shape of the first operand, where the operator takes any of that rank.
+  std::optional<Shape> shape{};
 };
 
 enum class DataKind : uint8_t { Ordinary, Extremes, Sweep, DotProductSet };

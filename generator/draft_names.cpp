@@ -106,6 +106,7 @@ int64_t Draft::vector_size(std::string_view label, int64_t usual) {
 }
 
 Shape Draft::any_shape(int64_t least_rank) {
+  if (request_.shape && std::ssize(*request_.shape) >= least_rank) return *request_.shape;
   if (wants(Emphasis::Sweep)) return {info(type()).bits == 8 ? 1 : 256, 256};
   if (const std::optional<int64_t> rank = limit("MaxRank", &Level::max_rank)) {
     Shape shape(*rank, 1);

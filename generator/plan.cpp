@@ -226,7 +226,7 @@ std::vector<PlannedTest> plan_frameworks(const SuiteOptions& options) {
         keeps(filter, TestKind::Framework, {block.values[block.inputs[0]].type},
               needed_features(graph)) &&
         options.limits.allow_sizes_of(graph) && validate(graph, {options.limits.level}).valid()) {
-      tests.push_back({name, "frameworks/tflite/operators/" + name});
+      tests.push_back({name, fmt::format("{}/{}", frameworks::kFolder, name)});
     }
   }
   return tests;

@@ -23,9 +23,10 @@ class Random {
   /// Both ends included.
   int64_t between(int64_t least, int64_t most) {
     __extension__ using Wide = unsigned __int128;
-    const Wide span = Wide{static_cast<uint64_t>(most) - static_cast<uint64_t>(least)} + 1;
+    const uint64_t span = static_cast<uint64_t>(most) - static_cast<uint64_t>(least) + 1;
+    if (span == 0) return static_cast<int64_t>(static_cast<uint64_t>(least) + next());
     return static_cast<int64_t>(static_cast<uint64_t>(least) +
-                                static_cast<uint64_t>((next() * span) >> 64));
+                                static_cast<uint64_t>((Wide{next()} * span) >> 64));
   }
 
   size_t index(size_t count) { return between(0, static_cast<int64_t>(count) - 1); }

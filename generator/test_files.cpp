@@ -55,8 +55,9 @@ Files test_files(const TestCase& test, const FileOptions& options) {
   const bool legacy = test.graph.version.release() < kRelease1;
   Files files;
   const auto add = [&](const std::string& name, std::string bytes) {
-    if (!files.emplace(name, bytes).second && files[name] != bytes)
+    if (files.contains(name) && files[name] != bytes)
       throw Error("two files of the test would be named {}", name);
+    files[name] = std::move(bytes);
   };
   // The description names a .npy even where the file is JSON: runners convert it.
   const auto add_tensor = [&](const std::string& name, const Tensor& tensor, ValueId id) {

@@ -91,6 +91,15 @@ class Reader {
 
   Tensor make_data(ValueId id) {
     const std::string& name = block().values[id].name;
+    const Value& value = block().values[id];
+    const int64_t bytes = info(value.type).bytes;
+    if (element_count(value.shape) > (limits().made_up_bytes - made_up_bytes_) / bytes) {
+      throw Error(
+          "tensor '{}' of {} has no data, and making it up would pass the limit of {} bytes "
+          "(--max-made-up-bytes)",
+          name, describe(value.type, value.shape), limits().made_up_bytes);
+    }
+    made_up_bytes_ += element_count(value.shape) * bytes;
     DescribedData made{{}, false};
     if (data_descriptions_.contains(name)) {
       made = with_place("meta.data_gen of '" + name + "'",
@@ -125,11 +134,10 @@ class Reader {
     test_.inputs = take_inputs(test_.graph);
     // A graph that is refused before it runs needs no inputs, and may declare ones too large to
     // have.
-    if (!validate(test_.graph, {kLevelNone}).valid() ||
-        (!test_.expected.valid() && !validate(test_.graph).valid())) {
-      return read_stored_inputs(false);
-    }
-    read_stored_inputs(true);
+    const Level& level = test_.expected.valid() ? kLevelNone : test_.level.value_or(kLevel8K);
+    const bool runs = validate(test_.graph, {level}).valid();
+    read_stored_inputs(runs);
+    if (!runs) return;
     for (size_t i = 0; i < test_.inputs.size(); ++i) {
       if (!test_.inputs[i])
         test_.inputs[i] =
@@ -179,6 +187,7 @@ class Reader {
   Description description_;
   Json data_descriptions_ = Json::object();
   StoredTest test_;
+  int64_t made_up_bytes_ = 0;
 };
 
 }  // namespace

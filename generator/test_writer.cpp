@@ -14,6 +14,8 @@ namespace fs = std::filesystem;
 
 constexpr int kManifestFormat = 1;
 
+using FileViews = std::map<std::string, std::string_view>;
+
 Json manifest_header() { return {{"generator", "tosavec"}, {"format", kManifestFormat}}; }
 
 std::string checksum(std::string_view bytes) {
@@ -39,7 +41,7 @@ struct Contents {
   size_t stale = 0;
 };
 
-Contents inspect(const Path& folder, const Files& files) {
+Contents inspect(const Path& folder, const FileViews& files) {
   const auto checksums = get_or<std::map<std::string, std::string>>(read_manifest(folder), "xxh64");
   Contents contents;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
@@ -63,14 +65,15 @@ Contents inspect(const Path& folder, const Files& files) {
   return contents;
 }
 
-bool install(const Path& folder, const Path& staging, const Files& files) {
+bool install(const Path& folder, const Path& staging, const FileViews& files) {
   const bool existed = fs::exists(folder);
   const Contents contents = existed ? inspect(folder, files) : Contents{};
   const bool complete = contents.up_to_date == files.size() && contents.stale == 0;
   // What a killed run left behind.
-  if (complete || !fs::create_directories(staging)) fs::remove_all(staging);
+  const bool fresh = !complete && fs::create_directories(staging);
+  if (!fresh) fs::remove_all(staging);
   if (complete) return false;
-  fs::create_directory(staging);
+  if (!fresh) fs::create_directory(staging);
   for (const auto& [name, bytes] : files) write_file(staging / name, bytes);
   for (const Path& file : contents.foreign) {
     fs::copy(file, staging / file.filename(),
@@ -94,8 +97,9 @@ bool write_test_folder(const Path& folder, const Files& files, const Json& origi
   Json manifest = manifest_header();
   manifest.update(origin);
   for (const auto& [name, bytes] : files) manifest["xxh64"][name] = checksum(bytes);
-  Files all = files;
-  all[kManifestName] = to_text(manifest);
+  const std::string manifest_text = to_text(manifest);
+  FileViews all(files.begin(), files.end());
+  all[kManifestName] = manifest_text;
   // Searches for tests pass over names that start with a dot.
   const Path target = fs::absolute(folder / "x").lexically_normal().parent_path();
   const Path staging = target.parent_path() / (".partial-" + checksum(target.filename().string()));

@@ -50,6 +50,8 @@ struct Violation {
   /// How far `actual` may lie from `reference`.
   double bound = 0;
   std::string rule;
+  /// Every element of that output which is wrong; `element` is the first.
+  Ints elements{};
 };
 
 /// As "element [0, 3] is 5, expected 4 (exact)".

@@ -22,8 +22,49 @@ DType accumulator_type(const OpCall& call) {
   return call.out[0].type() == DType::Bf16 ? DType::Fp32 : call.out[0].type();
 }
 
-/// For each output, the dot product of the operands' magnitudes.
-Tensors bounds_of(const OpCall& call) {
+struct Allowance {
+  double error;
+  double variance;
+  std::optional<int> data_set;
+};
+
+std::optional<Violation> judge_output(const Tensor& output, const Tensor& reference,
+                                      const Tensor& bounds, const Allowance& allowed) {
+  const DType type = output.type();
+  const double rounding = std::ldexp(1.0, -1 - info(type).fraction_bits);
+  double sum = 0;
+  double sum_of_squares = 0;
+  std::optional<Violation> first;
+  for (int64_t i = 0; i < output.size(); ++i) {
+    const double actual = output.number(i);
+    const double expected = reference.number(i);
+    const double bound = bounds.number(i);
+    if (std::isnan(expected)) {
+      if (!std::isnan(actual)) gather(first, Violation{0, i, actual, expected, 0, "special value"});
+      continue;
+    }
+    // Where some order of summing could overflow, any result is allowed.
+    if (!std::isfinite(round_to(type, bound * (1 + allowed.error * rounding)))) continue;
+    const double unit = std::max(bound * rounding, smallest_normal(type));
+    const double error = (actual - expected) / unit;
+    if (!(std::abs(error) <= allowed.error))
+      gather(first, Violation{0, i, actual, expected, allowed.error * unit, "dot product"});
+    sum += error;
+    sum_of_squares += error * error;
+  }
+  if (first || !allowed.data_set) return first;
+  const double most_variance = allowed.variance * static_cast<double>(output.size());
+  const double most_bias = std::sqrt(10 * most_variance);
+  if (*allowed.data_set >= 3 && std::abs(sum) > most_bias)
+    return Violation{0, -1, std::abs(sum), 0, most_bias, "dot product bias"};
+  if (sum_of_squares > most_variance)
+    return Violation{0, -1, sum_of_squares, 0, most_variance, "dot product variance"};
+  return std::nullopt;
+}
+
+}  // namespace
+
+Tensors dot_product_bounds(const OpCall& call) {
   const double least = smallest_normal(call.in[0].type());
   const size_t data_inputs = call.op == Op::Fft2d ? 2 : 1;
   double largest_data = 0;
@@ -47,47 +88,6 @@ Tensors bounds_of(const OpCall& call) {
   return bounds;
 }
 
-struct Allowance {
-  double error;
-  double variance;
-  std::optional<int> data_set;
-};
-
-std::optional<Violation> judge_output(const Tensor& output, const Tensor& reference,
-                                      const Tensor& bounds, const Allowance& allowed) {
-  const DType type = output.type();
-  const double rounding = std::ldexp(1.0, -1 - info(type).fraction_bits);
-  double sum = 0;
-  double sum_of_squares = 0;
-  for (int64_t i = 0; i < output.size(); ++i) {
-    const double actual = output.number(i);
-    const double expected = reference.number(i);
-    const double bound = bounds.number(i);
-    if (std::isnan(expected)) {
-      if (!std::isnan(actual)) return Violation{0, i, actual, expected, 0, "special value"};
-      continue;
-    }
-    // Where some order of summing could overflow, any result is allowed.
-    if (!std::isfinite(round_to(type, bound * (1 + allowed.error * rounding)))) continue;
-    const double unit = std::max(bound * rounding, smallest_normal(type));
-    const double error = (actual - expected) / unit;
-    if (!(std::abs(error) <= allowed.error))
-      return Violation{0, i, actual, expected, allowed.error * unit, "dot product"};
-    sum += error;
-    sum_of_squares += error * error;
-  }
-  if (!allowed.data_set) return std::nullopt;
-  const double most_variance = allowed.variance * static_cast<double>(output.size());
-  const double most_bias = std::sqrt(10 * most_variance);
-  if (*allowed.data_set >= 3 && std::abs(sum) > most_bias)
-    return Violation{0, -1, std::abs(sum), 0, most_bias, "dot product bias"};
-  if (sum_of_squares > most_variance)
-    return Violation{0, -1, sum_of_squares, 0, most_variance, "dot product variance"};
-  return std::nullopt;
-}
-
-}  // namespace
-
 int64_t dot_product_length(const OpCall& call) {
   const Tensor& input = call.in[0];
   switch (call.op) {
@@ -110,7 +110,7 @@ int64_t dot_product_roundings(const OpCall& call) {
 
 std::optional<Violation> judge_dot_product(const OpCall& call, std::span<const Tensor> reference,
                                            const StatedBounds& stated) {
-  const Tensors bounds = bounds_of(call);
+  const Tensors bounds = dot_product_bounds(call);
   const auto roundings = static_cast<double>(dot_product_roundings(call));
   const Allowance allowed{stated.dot_product_error.value_or(2 * roundings),
                           stated.dot_product_variance.value_or(4 * 0.4 * roundings),

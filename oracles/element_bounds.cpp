@@ -47,25 +47,6 @@ double scaled_error(DType type, double magnitude, double factor, double floor = 
   return std::exp2(-info(type).fraction_bits / bits_divisor) * scale * factor;
 }
 
-double absolute_error(Op op, DType type, double x, double y, double reference) {
-  const double exp_error = type == DType::Fp32 ? 3 : 1;
-  switch (op) {
-    case Op::Exp: return scaled_error(type, reference, exp_error + 2 * std::abs(x));
-    case Op::Log: return scaled_error(type, reference, 5, 0.5);
-    case Op::Sigmoid: return scaled_error(type, reference, 2 * (1 + std::abs(x)));
-    case Op::Tanh: return scaled_error(type, reference, 4 * (exp_error + 2 * std::abs(x)), 0.5);
-    case Op::Cos: return scaled_error(type, 1 + std::abs(x), 1, 0, 2);
-    case Op::Sin:
-      return std::max(scaled_error(type, x, 2, 0, 2), std::numbers::pi * smallest_normal(type));
-    default: {
-      const double exponent = y * std::log(std::abs(x));
-      const double exponent_error = scaled_error(type, exponent, 5.5, std::abs(0.55 * y));
-      return std::abs(reference) * std::expm1(exponent_error) +
-             scaled_error(type, reference, exp_error + 2 * std::abs(exponent + exponent_error));
-    }
-  }
-}
-
 /// True where the specification gives the result outright, in an operator's table of special
 /// values.
 bool is_tabulated(Op op, double x, double y) {
@@ -92,34 +73,18 @@ bool is_tabulated_result(Op op, double actual, double reference) {
   return actual == reference && (op == Op::Pow || std::signbit(actual) == std::signbit(reference));
 }
 
-std::optional<Violation> judge_integers(const OpCall& call, const Tensor& reference) {
-  const bool inexact =
-      accuracy_of(call.op, call.attrs, reference.type()) == Accuracy::InexactRescale;
-  for (int64_t i = 0; i < reference.size(); ++i) {
-    if (call.out[0].bits(i) == reference.bits(i)) continue;
-    const auto actual = static_cast<double>(extended(call.out[0], i, call.attrs.output_unsigned));
-    if (!inexact)
-      return Violation{
-          0,      i,
-          actual, static_cast<double>(extended(reference, i, call.attrs.output_unsigned)),
-          0,      "exact"};
-    const RescaleTerms terms(call, i);
-    const double scaled =
-        std::ldexp(static_cast<double>(terms.value) * static_cast<double>(terms.multiplier),
-                   static_cast<int>(-terms.shift));
-    const double centre = scaled + static_cast<double>(terms.output_zp);
-    const double bound = 0.5 + (3 * std::abs(scaled) + std::abs(centre)) * 0x1p-24;
-    const auto clipped = [&](double value) {
-      return std::clamp(value, static_cast<double>(terms.output_range.min),
-                        static_cast<double>(terms.output_range.max));
-    };
-    if (actual < clipped(std::ceil(centre - bound)) ||
-        actual > clipped(std::floor(centre + bound))) {
-      return Violation{
-          0, i, actual, clipped(centre), bound, std::string(to_string(Accuracy::InexactRescale))};
-    }
-  }
-  return std::nullopt;
+std::optional<Violation> check_integer(const OpCall& call, const Tensor& reference, int64_t i) {
+  if (call.out[0].bits(i) == reference.bits(i)) return std::nullopt;
+  const auto value_in = [&](const Tensor& tensor) {
+    return static_cast<double>(extended(tensor, i, call.attrs.output_unsigned));
+  };
+  const double actual = value_in(call.out[0]);
+  if (accuracy_of(call.op, call.attrs, reference.type()) != Accuracy::InexactRescale)
+    return Violation{0, i, actual, value_in(reference), 0, "exact"};
+  const InexactRange range = inexact_rescale_range(call, i);
+  if (actual >= range.least && actual <= range.most) return std::nullopt;
+  return Violation{
+      0, i, actual, range.centre, range.bound, std::string(to_string(Accuracy::InexactRescale))};
 }
 
 class RealJudge {
@@ -188,6 +153,40 @@ class RealJudge {
 
 }  // namespace
 
+double absolute_error(Op op, DType type, double x, double y, double reference) {
+  const double exp_error = type == DType::Fp32 ? 3 : 1;
+  switch (op) {
+    case Op::Exp: return scaled_error(type, reference, exp_error + 2 * std::abs(x));
+    case Op::Log: return scaled_error(type, reference, 5, 0.5);
+    case Op::Sigmoid: return scaled_error(type, reference, 2 * (1 + std::abs(x)));
+    case Op::Tanh: return scaled_error(type, reference, 4 * (exp_error + 2 * std::abs(x)), 0.5);
+    case Op::Cos: return scaled_error(type, 1 + std::abs(x), 1, 0, 2);
+    case Op::Sin:
+      return std::max(scaled_error(type, x, 2, 0, 2), std::numbers::pi * smallest_normal(type));
+    default: {
+      const double exponent = y * std::log(std::abs(x));
+      const double exponent_error = scaled_error(type, exponent, 5.5, std::abs(0.55 * y));
+      return std::abs(reference) * std::expm1(exponent_error) +
+             scaled_error(type, reference, exp_error + 2 * std::abs(exponent + exponent_error));
+    }
+  }
+}
+
+InexactRange inexact_rescale_range(const OpCall& call, int64_t index) {
+  const RescaleTerms terms(call, index);
+  const double scaled =
+      std::ldexp(static_cast<double>(terms.value) * static_cast<double>(terms.multiplier),
+                 static_cast<int>(-terms.shift));
+  const double centre = scaled + static_cast<double>(terms.output_zp);
+  const double bound = 0.5 + (3 * std::abs(scaled) + std::abs(centre)) * 0x1p-24;
+  const auto clipped = [&](double value) {
+    return std::clamp(value, static_cast<double>(terms.output_range.min),
+                      static_cast<double>(terms.output_range.max));
+  };
+  return {clipped(std::ceil(centre - bound)), clipped(std::floor(centre + bound)), clipped(centre),
+          bound};
+}
+
 double largest_magnitude(const Tensor& tensor) {
   double largest = 0;
   for (int64_t i = 0; i < tensor.size(); ++i)
@@ -197,11 +196,14 @@ double largest_magnitude(const Tensor& tensor) {
 
 std::optional<Violation> judge_elements(const OpCall& call, const Tensor& reference,
                                         const StatedBounds& stated) {
-  if (!is_float(reference.type())) return judge_integers(call, reference);
-  const RealJudge real_judge(call, stated);
   std::optional<Violation> first;
+  if (!is_float(reference.type())) {
+    for (int64_t i = 0; i < reference.size(); ++i) gather(first, check_integer(call, reference, i));
+    return first;
+  }
+  const RealJudge real_judge(call, stated);
   for_each_position(reference.shape(), [&](const Ints& position, int64_t offset) {
-    if (!first) first = real_judge.check(position, offset, reference.number(offset));
+    gather(first, real_judge.check(position, offset, reference.number(offset)));
   });
   return first;
 }

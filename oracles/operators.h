@@ -1,19 +1,13 @@
 #pragma once
 
-#include <array>
-
 #include "tosavec/core/op_call.h"
+#include "tosavec/core/per_op.h"
 
 namespace tosavec::oracle {
 
-class Functions {
+class Functions : public PerOp<void (*)(const OpCall&)> {
  public:
   using Function = void (*)(const OpCall&);
-  Function& operator[](Op op) { return functions_[static_cast<size_t>(op)]; }
-  Function operator[](Op op) const { return functions_[static_cast<size_t>(op)]; }
-
- private:
-  std::array<Function, kOpCount> functions_{};
 };
 
 void add_elementwise(Functions& functions);

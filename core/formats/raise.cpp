@@ -43,6 +43,10 @@ class BlockReader {
         throw Unsupported("block scaling is not in TOSA 1.0");
       value.type = is_shape ? DType::ShapeValue : read_dtype(source, "type");
       value.shape = is_shape ? Shape{source.get<int64_t>("rank")} : source.get<Ints>("shape");
+      if (std::ssize(value.shape) > limits().rank) {
+        throw Error("its rank of {} is over the limit of {} (--max-rank)", value.shape.size(),
+                    limits().rank);
+      }
       const auto& bytes = source.get<std::string>("data");
       const bool empty = element_count(value.shape) == 0;
       if (empty ? is_shape : !bytes.empty())

@@ -55,7 +55,7 @@ bool wrong_rank(const Operand& operand, const Value& value) {
 }
 
 bool wrong_scalar(const Operand& operand, const Value& value) {
-  return operand.form == Form::Scalar && value.shape != Shape{1};
+  return operand.form == Form::Scalar && (value.shape.size() != 1 || value.shape[0] != 1);
 }
 
 bool wrong_shape_operand(const OpView& view) {
@@ -133,7 +133,9 @@ std::pair<Stage, const TypeRow*> closest_row(const OpView& view) {
 }
 
 Rule type_rule(std::string_view name, Stage stage) {
-  return error_if(name, [=](const OpView& view) { return closest_row(view).first == stage; });
+  Rule rule = error_if(name, [=](const OpView& view) { return closest_row(view).first == stage; });
+  rule.on_types = true;
+  return rule;
 }
 
 bool over_max_rank(const OpView& view) {
@@ -225,7 +227,7 @@ void add_signature_rules(OperatorInfo& entry) {
     entry.rules.push_back(type_rule("WrongInputType", Stage::Constants));
   }
   entry.rules.push_back(error_if("UnsupportedFeature", [](const OpView& view) {
-    return !satisfies(view.device.features, needed_features(view));
+    return view.device.features != kAll && !satisfies(view.device.features, needed_features(view));
   }));
   entry.rules.push_back({"MaxTensorSize", Rule::Kind::LevelCheck, over_max_size, {70}});
   entry.rules.push_back(requirement("DimensionSmallerOne", has_empty_dimension));

@@ -61,6 +61,8 @@ struct Rule {
   Releases releases{};
   /// Later rules rely on this one, and are not evaluated when it is broken.
   bool structural = false;
+  /// It cannot be broken where find_type_row() finds a row.
+  bool on_types = false;
 };
 
 std::string_view to_string(Rule::Kind kind);
@@ -98,6 +100,9 @@ std::optional<Op> find_operator(std::string_view name);
 
 /// The operator's rules in one version, each name once.
 std::vector<const Rule*> distinct_rules(const OperatorInfo& entry, Release release);
+
+/// True if some operator has a LEVEL_CHECK of that name.
+bool is_level_check(std::string_view rule);
 
 /// The row that the operator's types select, if its operand lists are right and there is one.
 const TypeRow* find_type_row(const OpView& view);

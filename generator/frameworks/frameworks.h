@@ -11,6 +11,9 @@
 
 namespace tosavec::frameworks {
 
+/// Where they lie in a suite.
+inline constexpr const char* kFolder = "frameworks/tflite/operators";
+
 bool is_framework_name(std::string_view name);
 
 /// With `smoke`, one for each operator and type.

@@ -11,29 +11,28 @@ namespace {
 Fill near_ties(DType to) {
   return [to](Tensor& tensor, Random& random) {
     const bool from_float = is_float(tensor.type());
+    const int fraction = info(to).fraction_bits;
+    const int top = is_float(to) ? std::min(std::ilogb(largest_finite(to)),
+                                            from_float ? 15 : info(tensor.type()).bits - 2)
+                                 : 0;
+    const int bottom = from_float && is_float(to) ? std::ilogb(smallest_normal(to)) - 2
+                                                  : std::min(top, fraction + 1);
+    const int64_t past_range = integer_range(to).max + 2;
+    const double largest = from_float ? largest_finite(tensor.type()) : HUGE_VAL;
     for (int64_t i = 0; i < tensor.size(); ++i) {
       double tie = 0;
       if (is_float(to)) {
-        const int fraction = info(to).fraction_bits;
-        const int top = std::min(std::ilogb(largest_finite(to)),
-                                 from_float ? 15 : info(tensor.type()).bits - 2);
-        const auto exponent = static_cast<int>(random.between(
-            from_float ? std::ilogb(smallest_normal(to)) - 2 : std::min(top, fraction + 1), top));
-        tie = std::ldexp(
-            static_cast<double>(random.between(1 << fraction, (2 << fraction) - 1)) + 0.5,
-            exponent - fraction);
+        const double unit = power_of_two(static_cast<int>(random.between(bottom, top)) - fraction);
+        tie =
+            (static_cast<double>(random.between(1 << fraction, (2 << fraction) - 1)) + 0.5) * unit;
       } else {
-        const int64_t most = random.one_in(2) ? 8 : integer_range(to).max + 2;
+        const int64_t most = std::max<int64_t>(8, random.between(0, 1) * past_range);
         tie = static_cast<double>(random.between(0, most)) + 0.5;
       }
-      if (random.one_in(2)) tie = -tie;
-      tensor.set_number(i, from_float ? tie : std::trunc(tie));
+      tensor.set_number(i, tie * static_cast<double>(2 * random.between(0, 1) - 1));
       // The neighbours of a tie, where the type has finite ones.
-      const bool has_neighbours =
-          std::abs(tensor.number(i)) > 0 &&
-          std::abs(tensor.number(i)) <
-              (from_float ? largest_finite(tensor.type()) : 100 + std::abs(tie) * 2);
-      if (has_neighbours) tensor.set_bits(i, tensor.bits(i) + random.between(-1, 1));
+      const double size = std::abs(tensor.number(i));
+      if (size > 0 && size < largest) tensor.set_bits(i, tensor.bits(i) + random.between(-1, 1));
     }
   };
 }
@@ -105,18 +104,26 @@ void set_scales(Draft& c, const ValueIds& ids, Scaling scaling, Random& random) 
   // With a gain near 1, larger values would all saturate.
   const int64_t telling =
       scaling == Scaling::Ties ? int64_t{1} << info(c.output_type()).bits : INT64_MAX;
-  for (int64_t i = 0; i < input.size(); ++i) {
-    const int64_t shift = shifts.integer(i % shifts.size());
-    const double gain = std::ldexp(static_cast<double>(multipliers.integer(i % shifts.size())),
-                                   static_cast<int>(-shift));
-    const int64_t most = c.attrs.scale32
-                             ? (int64_t{1} << (shift - 1)) - 1
-                             : static_cast<int64_t>(std::min(
-                                   (INT32_MAX - 65536.0) / std::max(gain, 0x1p-30), 0x1p48));
-    int64_t value = (read(input, i) - zero_point) % telling;
-    if (value > most || value < -most - (c.attrs.scale32 ? 1 : 0))
-      value = random.one_in(4) ? (value < 0 ? -most : most) : value % (most + 1);
-    input.set_integer(i, value + zero_point);
+  Ints largest(shifts.size());
+  for (int64_t channel = 0; channel < shifts.size(); ++channel) {
+    const int64_t shift = shifts.integer(channel);
+    const double gain = multipliers.number(channel) * power_of_two(static_cast<int>(-shift));
+    largest[channel] = c.attrs.scale32
+                           ? (int64_t{1} << (shift - 1)) - 1
+                           : static_cast<int64_t>(
+                                 std::min((INT32_MAX - 65536.0) / std::max(gain, 0x1p-30), 0x1p48));
+  }
+  const int64_t below = c.attrs.scale32 ? 1 : 0;
+  for (int64_t row = 0; row < input.size(); row += shifts.size()) {
+    for (int64_t channel = 0; channel < shifts.size(); ++channel) {
+      const int64_t most = largest[channel];
+      int64_t value = read(input, row + channel) - zero_point;
+      if (std::abs(value) < telling && value <= most && value >= -most - below) continue;
+      value %= telling;
+      if (value > most || value < -most - below)
+        value = random.one_in(4) ? (value < 0 ? -most : most) : value % (most + 1);
+      input.set_integer(row + channel, value + zero_point);
+    }
   }
 }
 

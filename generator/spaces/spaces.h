@@ -1,20 +1,14 @@
 #pragma once
 
-#include <array>
-
+#include "tosavec/core/per_op.h"
 #include "tosavec/generator/draft.h"
 
 namespace tosavec::spaces {
 
 /// For each operator, the function that describes its legal cases to a Draft.
-class Spaces {
+class Spaces : public PerOp<void (*)(Draft&)> {
  public:
   using Space = void (*)(Draft&);
-  Space& operator[](Op op) { return spaces_[static_cast<size_t>(op)]; }
-  Space operator[](Op op) const { return spaces_[static_cast<size_t>(op)]; }
-
- private:
-  std::array<Space, kOpCount> spaces_{};
 };
 
 void add_windows(Spaces& spaces);

@@ -72,7 +72,7 @@ int64_t input_size(Op op, const Axis& axis) {
 /// The input's shape without its channels, and the window's attributes, as yet unnamed.
 Shape draw_window(Draft& c, size_t axes) {
   const bool has_set = c.wants(Emphasis::DotProductSet);
-  const bool on_limit = c.name().rule.starts_with("Max") && c.name().rule != "MaxTensorSize";
+  const bool on_limit = is_level_check(c.name().rule) && c.name().rule != "MaxTensorSize";
   const size_t special = on_limit || c.wants(Emphasis::LargeDimension)
                              ? c.pick("axis", axes == 3 ? Ints{0, 1, 2} : Ints{0, 1})
                              : axes;

@@ -1,0 +1,106 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "tosavec/cli/command.h"
+#include "tosavec/core/formats/json.h"
+#include "tosavec/fuzz/compare.h"
+#include "tosavec/fuzz/findings.h"
+#include "tosavec/fuzz/graph_cases.h"
+#include "tosavec/fuzz/report.h"
+#include "tosavec/fuzz/stop.h"
+#include "tosavec/generator/test_reader.h"
+
+namespace tosavec::cli {
+namespace {
+
+Json size_of(const Graph& graph) {
+  int64_t largest = 0;
+  for (const Block& block : graph.blocks) {
+    for (const Value& value : block.values)
+      largest = std::max(largest, value.type == DType::ShapeValue ? 0 : element_count(value.shape));
+  }
+  return {{"operators", operator_count(graph)}, {"elements", largest}};
+}
+
+struct Reduce {
+  std::string path;
+  std::string output;
+  std::string a = "executor";
+  std::string b = "oracle";
+  std::string spec;
+  std::string level;
+  uint64_t seed = 0;
+  uint64_t timeout = 60;
+  uint64_t seconds = 120;
+
+  [[nodiscard]] ExitStatus run(bool json) const {
+    const std::chrono::seconds budget = seconds_option("--time", seconds);
+    const ImplementationOptions settings{seconds_option("--timeout", timeout)};
+    const auto first = make_implementation(a, settings);
+    const auto second = make_implementation(b, settings);
+    const std::vector<TestLocation> locations = find_tests({path});
+    if (locations.size() != 1)
+      throw Error("{}: reduce takes one test, and {} were found", path, locations.size());
+    if (std::filesystem::exists(output) &&
+        std::filesystem::equivalent(output,
+                                    std::filesystem::absolute(locations[0].file).parent_path()))
+      throw Error("{}: this is the test's own folder, which reduce leaves as it is", output);
+    const StoredTest test = read_test(locations[0], {optional_version(spec), seed});
+    const Device device{level.empty() ? test.level.value_or(kLevel8K) : parse_level(level)};
+
+    stop_gently_on_signals();
+    const Check check = [&](const TestCase& candidate) {
+      return diff(candidate, *first, *second, device);
+    };
+    const Assessment failure = with_place(path, [&] { return check(test); });
+    if (!failure.failed())
+      throw Error("nothing to reduce: {} and {} do not differ on {}{}", a, b, path,
+                  failure.passed() ? "" : " (" + failure.reason + ")");
+    const Reduction reduction = reduce(test, failure, check, budget, device);
+    const std::string replay = diff_command(output, a, b);
+    write_reduction(output, reduction, replay, device.level);
+
+    const Json before = size_of(test.graph);
+    const Json after = size_of(reduction.test.graph);
+    if (json) {
+      fmt::print("{}", to_text({{"path", output},
+                                {"reason", reduction.failure.reason},
+                                {"replay", replay},
+                                {"before", before},
+                                {"after", after},
+                                {"attempts", reduction.attempts},
+                                {"finished", reduction.finished}}));
+    } else {
+      fmt::print(
+          "{}\noperators: {} to {}; elements of the largest tensor: {} to {}; {} attempts{}\n  "
+          "{}\n",
+          printable(reduction.failure.reason), before["operators"].dump(),
+          after["operators"].dump(), before["elements"].dump(), after["elements"].dump(),
+          reduction.attempts, reduction.finished ? "" : ", cut short", replay);
+    }
+    return kSuccess;
+  }
+};
+
+}  // namespace
+
+void define_reduce(Command& command) {
+  const auto reduce = std::make_shared<Reduce>();
+  command.describe("Shrink a test on which two implementations differ, keeping its failure.",
+                   "tosavec reduce suite/my_test -o small --a mlir");
+  command.option("TEST", reduce->path, "A test folder, a desc.json or a graph file",
+                 Command::Need::Required);
+  command.option("-o,--output", reduce->output, "The folder of the reduced test",
+                 Command::Need::Required);
+  command.option("--a", reduce->a, "One implementation: see `list impls`");
+  command.option("--b", reduce->b, "The other");
+  command.option("--time", reduce->seconds, "Seconds after which to take the smallest so far");
+  command.option("--timeout", reduce->timeout, "Seconds that an external program has for one test");
+  command.option("--spec", reduce->spec, "The version of a binary that holds none");
+  command.option("--level", reduce->level, "8K or none (default: the test's own, else 8K)");
+  command.option("--seed", reduce->seed, "For inputs that are missing");
+  command.action = [reduce, &command] { return reduce->run(command.json); };
+}
+
+}  // namespace tosavec::cli

@@ -1,0 +1,215 @@
+#include "tosavec/fuzz/findings.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "tosavec/core/formats/graph_file.h"
+#include "tosavec/core/text.h"
+#include "tosavec/fuzz/compare.h"
+#include "tosavec/fuzz/fuzz_input.h"
+#include "tosavec/fuzz/graph_edits.h"
+#include "tosavec/fuzz/process.h"
+#include "tosavec/fuzz/stop.h"
+#include "tosavec/fuzz/subject.h"
+#include "tosavec/generator/test_writer.h"
+
+namespace tosavec {
+namespace {
+
+constexpr int kReplays = 3;
+
+/// The lines from the first `marker` on, without it; one empty line if there is none.
+std::vector<std::string> lines_after(const std::string& output, std::string_view marker) {
+  const size_t at = output.find(marker);
+  return split(at == std::string::npos ? "" : output.substr(at + marker.size()), '\n');
+}
+
+/// What the last output of a libFuzzer target says that it died of.
+Assessment cause_of_death(const std::string& output, const std::string& culprit) {
+  Assessment death{.status = Assessment::Status::Fail, .culprit = culprit};
+  if (const std::vector<std::string> found = lines_after(output, kFindingMarker);
+      found.size() > 1) {
+    death.reason = found[0];
+    death.symptom = found[1];
+    return death;
+  }
+  // As "AddressSanitizer: heap-buffer-overflow FILE:LINE in FUNCTION" or "libFuzzer: timeout".
+  death.reason = lines_after(output, "SUMMARY: ")[0];
+  if (death.reason.empty()) death.reason = "the worker died";
+  const std::vector<std::string> words = split(death.reason, ' ');
+  death.symptom = words[0].ends_with("Sanitizer:") && words.size() > 1
+                      ? words[0] + " " + words[1]
+                      : death.reason.substr(0, death.reason.find(" ("));
+  return death;
+}
+
+/// Campaigns that share a folder of findings take turns in it.
+class FolderLock {
+ public:
+  explicit FolderLock(const Path& folder)
+      : descriptor_(open((folder / ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
+    flock(descriptor_, LOCK_EX);
+  }
+  FolderLock(const FolderLock&) = delete;
+  ~FolderLock() {
+    flock(descriptor_, LOCK_UN);
+    close(descriptor_);
+  }
+
+ private:
+  int descriptor_;
+};
+
+/// The executor's targets share their source, and so their faults.
+std::string folder_name(const Assessment& failure) {
+  const std::string who = failure.culprit.starts_with("executor") ? "executor" : failure.culprit;
+  return fmt::format("finding_{}_{:08x}",
+                     failure.subject.empty() ? "graph" : to_lower(operator_in(failure.subject)),
+                     Random(0, who + failure.subject + failure.symptom).next() >> 32);
+}
+
+/// The manifest of the finding of this cause, if a reduced one is there.
+std::optional<Json> reduced_earlier(const Path& folder) {
+  if (!std::filesystem::exists(folder / kManifestName)) return std::nullopt;
+  const Json manifest = with_place((folder / kManifestName).string(),
+                                   [&] { return parse_json(read_file(folder / kManifestName)); });
+  return get_or<bool>(manifest, "reduced") ? std::optional(manifest) : std::nullopt;
+}
+
+}  // namespace
+
+Triage::Triage(WorkerSettings settings, Path target)
+    : settings_(std::move(settings)), target_(std::move(target)) {
+  settings_.findings.clear();
+  settings_.ops.clear();
+}
+
+Assessment Triage::run_in_target(const std::string& bytes, const std::string& a) const {
+  const TemporaryFolder folder;
+  write_file(folder.path() / "input", bytes);
+  WorkerSettings settings = settings_;
+  settings.a = a;
+  std::vector<std::string> environment = settings.environment();
+  environment.emplace_back("ASAN_OPTIONS=symbolize=0");
+  const ProcessResult result =
+      run_process({target_.string(), fmt::format("-timeout={}", settings.timeout.count()),
+                   (folder.path() / "input").string()},
+                  10 * settings.timeout, environment);
+  return result.end == ProcessResult::End::Exited && result.code == 0
+             ? Assessment{}
+             : cause_of_death(result.output, a);
+}
+
+Finding Triage::sort(const Path& file, const std::string& output,
+                     std::chrono::milliseconds budget) const {
+  const std::string bytes = read_file(file);
+  const std::string a = settings_.first_for(bytes);
+  const std::optional<TestCase> test = decode_fuzz_input(bytes);
+  Files beside{{"fuzzer-input.tosa", bytes}};
+  if (!output.empty()) beside["fuzzer-output.txt"] = output;
+  Reduction reduction{.failure = cause_of_death(output, a)};
+  if (!test) {
+    const Path folder = file.parent_path() / folder_name(reduction.failure);
+    const FolderLock lock(file.parent_path());
+    write_test_folder(folder, beside, {{"finding", reduction.failure.reason}});
+    return {
+        folder,
+        reduction.failure.reason,
+        a,
+        "",
+        reduction.failure.symptom,
+        shell_word(target_.string()) + " " + shell_word((folder / "fuzzer-input.tosa").string())};
+  }
+
+  // In this process it is much faster, but a fault of ours could end the campaign, and no sanitizer
+  // watches.
+  std::array<std::unique_ptr<Implementation>, 2> pair;
+  Check check = [&](const TestCase& candidate) { return diff(candidate, *pair[0], *pair[1], {}); };
+  bool in_target = !output.empty();
+  try {
+    pair = {make_implementation(a, {settings_.timeout}),
+            make_implementation(settings_.b, {settings_.timeout})};
+  } catch (const Error&) {
+    // A plugin that was built with a sanitizer loads only into the target.
+    in_target = true;
+  }
+  if (in_target) {
+    check = [&](const TestCase& candidate) {
+      Assessment assessment =
+          run_in_target(serialize_graph(with_input_data(candidate), Encoding::Binary), a);
+      assessment.subject = subject_of(candidate.graph);
+      return assessment;
+    };
+  }
+  std::vector<Assessment> replays{check(*test)};
+  const bool known = replays[0].failed() && !replays[0].subject.empty() &&
+                     reduced_earlier(file.parent_path() / folder_name(replays[0]));
+  while (!known && replays.size() < kReplays) replays.push_back(check(*test));
+  const auto failed = std::ranges::find_if(replays, &Assessment::failed);
+  // What a program says as it dies holds addresses, so only wrong values are compared in full.
+  const bool flaky = std::ranges::any_of(replays, [&](const Assessment& replay) {
+    return !replay.failed() || replay.symptom != replays[0].symptom ||
+           (replay.errors.wrong > 0 && replay.reason != replays[0].reason);
+  });
+  if (failed != replays.end()) reduction.failure = *failed;
+  if (failed == replays.end() && output.empty())
+    reduction.failure.reason = reduction.failure.symptom =
+        "it failed once, and passes when replayed";
+  if (failed == replays.end()) reduction.failure.subject = subject_of(test->graph);
+  reduction = reduce(*test, reduction.failure, check,
+                     known || failed == replays.end() ? std::chrono::milliseconds(0) : budget);
+
+  const Assessment& failure = reduction.failure;
+  const Path folder = file.parent_path() / folder_name(failure);
+  Finding finding{folder,
+                  in_target && !output.empty() ? cause_of_death(output, a).reason : failure.reason,
+                  failure.culprit,
+                  failure.subject,
+                  failure.symptom,
+                  diff_command(folder, a, settings_.b),
+                  flaky,
+                  reduction.finished,
+                  0,
+                  subjects_of(reduction.test.graph)};
+  if (in_target) {
+    beside["reduced-input.tosa"] =
+        serialize_graph(with_input_data(reduction.test), Encoding::Binary);
+    finding.replay =
+        fmt::format("{}={} {}={} {} {}", kFirstVariable, shell_word(a), kSecondVariable,
+                    shell_word(settings_.b), shell_word(target_.string()),
+                    shell_word((folder / "reduced-input.tosa").string()));
+  }
+  const FolderLock lock(file.parent_path());
+  if (const std::optional<Json> earlier = reduced_earlier(folder)) {
+    finding.reason = get_or<std::string>(*earlier, "finding");
+    finding.replay = get_or<std::string>(*earlier, "replay");
+    finding.flaky = get_or<bool>(*earlier, "flaky");
+    finding.reduced = true;
+  } else {
+    reduction.failure.reason = finding.reason;
+    write_reduction(folder, reduction, finding.replay, kLevel8K, beside, flaky);
+  }
+  return finding;
+}
+
+std::string diff_command(const Path& test, const std::string& a, const std::string& b) {
+  return fmt::format("tosavec diff {} --a {} --b {}", shell_word(test.string()), shell_word(a),
+                     shell_word(b));
+}
+
+void write_reduction(const Path& folder, const Reduction& reduction, const std::string& replay,
+                     const Level& level, const Files& more, bool flaky) {
+  Files files = test_files(reduction.test, {.level = level});
+  files.insert(more.begin(), more.end());
+  write_test_folder(folder, files,
+                    {{"finding", reduction.failure.reason},
+                     {"replay", replay},
+                     {"reduced", reduction.finished},
+                     {"flaky", flaky}});
+}
+
+}  // namespace tosavec

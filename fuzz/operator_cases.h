@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <set>
+
+#include "tosavec/generator/draft.h"
+
+namespace tosavec {
+
+/// How much a case may hold.
+struct CaseSize {
+  /// In one tensor.
+  int64_t elements;
+  /// That the oracle has to make for one operator.
+  int64_t products;
+
+  [[nodiscard]] bool allows(const Graph& graph) const;
+};
+
+/// Room for two of the widest vectors and a tail, and for TABLE's entries.
+inline constexpr CaseSize kSmallCase{520, 1 << 11};
+/// The most that a fuzzer's input may hold.
+inline constexpr CaseSize kLargeCase{1 << 13, 1 << 17};
+
+/// One of `ops`, or of all operators if that is empty.
+Op draw_operator(const std::set<Op>& ops, Random& random);
+
+/// A case from the operator's space, with sizes and attributes also between its boundary values.
+/// Its inputs hold their data. Nothing if the version lacks the operator, or no draw fits `size`.
+std::optional<Graph> draw_operator_case(CaseRequest request, const CaseSize& size, Random& random);
+
+}  // namespace tosavec

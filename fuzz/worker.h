@@ -1,0 +1,49 @@
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <memory>
+#include <set>
+#include <span>
+
+#include "tosavec/fuzz/assessment.h"
+#include "tosavec/fuzz/fuzz_input.h"
+#include "tosavec/fuzz/implementation.h"
+#include "tosavec/fuzz/worker_protocol.h"
+
+namespace tosavec {
+
+/// What a differential libFuzzer target does with an input.
+class Worker {
+ public:
+  /// Each operator, type row and rule that it meets sets a byte of `coverage`.
+  Worker(WorkerSettings settings, std::span<uint8_t> coverage);
+  Worker(const Worker&) = delete;
+  ~Worker();
+
+  [[nodiscard]] const FuzzScope& scope() const { return scope_; }
+
+  void test(const std::string& bytes);
+
+  /// Tells the campaign how many cases have run since the last time.
+  void report_counts();
+
+ private:
+  const Implementation& implementation(const std::string& name);
+  void count(const Graph& graph, const Assessment& assessment);
+  void keep(const std::string& bytes, const Graph& graph, const Assessment& failure);
+
+  WorkerSettings settings_;
+  std::span<uint8_t> coverage_;
+  FuzzScope scope_;
+  std::map<std::string, std::unique_ptr<Implementation>> implementations_;
+  std::set<const void*> rows_;
+  /// By subject and symptom, the file that holds the first input to fail so.
+  std::map<std::pair<std::string, std::string>, std::string> failures_;
+  int64_t cases_ = 0;
+  int64_t valid_ = 0;
+  int64_t skipped_ = 0;
+  std::chrono::steady_clock::time_point next_report_;
+};
+
+}  // namespace tosavec

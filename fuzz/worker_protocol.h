@@ -1,0 +1,54 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+#include "tosavec/core/formats/files.h"
+
+namespace tosavec {
+
+// How a campaign and its libFuzzer workers talk: settings go down in the environment, and news
+// comes up as lines.
+
+inline constexpr const char* kOpsVariable = "TOSAVEC_FUZZ_OPS";
+inline constexpr const char* kFirstVariable = "TOSAVEC_FUZZ_A";
+inline constexpr const char* kSecondVariable = "TOSAVEC_FUZZ_B";
+
+/// Starts the line on which a worker says what it found, before it aborts.
+inline constexpr std::string_view kFindingMarker = "tosavec found: ";
+/// Followed by the name of a file among the findings, each time that its failure is met.
+inline constexpr std::string_view kHitMarker = "tosavec hit: ";
+/// Followed by an operator and type row that has run for the first time.
+inline constexpr std::string_view kRowMarker = "tosavec row: ";
+/// Followed by the numbers of cases, valid cases and skipped cases since the last such line.
+inline constexpr std::string_view kCountsMarker = "tosavec counts: ";
+
+/// Starts the names of the inputs that failed and have yet to become test folders.
+inline constexpr std::string_view kUnsorted = "unsorted-";
+
+struct WorkerSettings {
+  std::vector<std::string> ops;
+  /// Empty stands for the executor, on each target in turn.
+  std::string a;
+  std::string b = "oracle";
+  /// One of fuzz_case_names(); if empty, the program's name decides.
+  std::string cases;
+  std::string spec;
+  std::chrono::seconds timeout{60};
+  /// Where failing inputs go. Without it the worker aborts on one, as other engines expect.
+  Path findings;
+  /// Operators and type rows that are known to crash the worker.
+  std::vector<std::string> avoided;
+
+  static WorkerSettings from_environment();
+  [[nodiscard]] std::vector<std::string> environment() const;
+
+  /// The input picks the executor's target, so that a case always replays alike.
+  [[nodiscard]] std::string first_for(const std::string& bytes) const;
+};
+
+/// A loop that runs longer is no finding, and not worth waiting for.
+inline constexpr int64_t kFuzzLoopIterations = 50;
+
+}  // namespace tosavec
