@@ -39,6 +39,9 @@ add_library(tosavec::plugin ALIAS tosavec_plugin)
 configure_file(fuzz/tosavec_plugin.h include/plugin/tosavec_plugin.h COPYONLY)
 target_include_directories(tosavec_plugin INTERFACE $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include/plugin>)
 
+# Under these names each fuzz target keeps to one kind of input.
+set(fuzz_differential_names operator graph near-legal)
+set(fuzz_readers_names tosa graph-json desc npy tensor-json versions)
 if(TOSAVEC_INSTRUMENTED)
   include(cmake/fuzz_targets.cmake)
   return()
@@ -62,6 +65,10 @@ tosavec_compile_options(tosavec)
 add_custom_target(programs DEPENDS tosavec)
 if(TOSAVEC_FUZZER)
   include(cmake/instrumented_build.cmake)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/install.cmake)
 endif()
 
 if(TOSAVEC_TESTS)

@@ -10,11 +10,8 @@ foreach(name differential readers)
   tosavec_compile_options(tosavec-fuzz-${name})
 endforeach()
 
-# Under these names each program keeps to one kind of input.
-set(differential_names operator graph near-legal)
-set(readers_names tosa graph-json desc npy tensor-json versions)
 foreach(program differential readers)
-  foreach(name ${${program}_names})
+  foreach(name ${fuzz_${program}_names})
     add_custom_command(TARGET tosavec-fuzz-${program} POST_BUILD
       COMMAND ${CMAKE_COMMAND} -E create_symlink tosavec-fuzz-${program}
         $<TARGET_FILE_DIR:tosavec-fuzz-${program}>/tosavec-fuzz-${name})
@@ -25,8 +22,13 @@ endforeach()
 target_compile_options(tosavec_generator PRIVATE -fno-sanitize=fuzzer-no-link)
 target_compile_options(tosavec_fuzz PRIVATE -fno-sanitize=fuzzer-no-link)
 
-# Only the readers take offsets from outside.
+# So would that of the formats, which are half of its time. Only the readers' target has them
+# instrumented, and with every check: it is they that take offsets from outside.
+file(GLOB formats core/formats/*.cpp)
+set_source_files_properties(${formats} PROPERTIES COMPILE_OPTIONS
+  "$<$<STREQUAL:$<TARGET_PROPERTY:NAME>,tosavec_core>:-O2;-fno-sanitize=address,undefined,fuzzer-no-link>")
+target_sources(tosavec-fuzz-readers PRIVATE ${formats})
+target_link_libraries(tosavec-fuzz-readers PRIVATE flatbuffers::flatbuffers)
 if(CMAKE_CXX_FLAGS MATCHES "undefined")
-  set_source_files_properties(core/formats/decode.cpp core/formats/npy.cpp PROPERTIES
-    COMPILE_OPTIONS -fsanitize=alignment,pointer-overflow)
+  target_compile_options(tosavec-fuzz-readers PRIVATE -fsanitize=alignment,pointer-overflow)
 endif()

@@ -39,11 +39,16 @@ WorkerSettings settings_of(const CampaignOptions& options) {
 
 Strings target_arguments(const CampaignOptions& options) {
   const bool has_plugin = options.a.starts_with("plugin:") || options.b.starts_with("plugin:");
-  // Weighing entries by their rare features would take as long as running the cases. A program is
-  // timed by the worker itself.
+  // By default libFuzzer spends more time on its corpus than on the cases. The spaces vary the
+  // sizes
+  // without its counts of loops. A program is timed by the worker itself.
   return {options.target.string(),
           "-max_len=65536",
           "-entropic=0",
+          "-use_counters=0",
+          "-reduce_inputs=0",
+          "-reload=30",
+          "-print_funcs=0",
           "-verbosity=0",
           "-detect_leaks=0",
           "-handle_int=0",

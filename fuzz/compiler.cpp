@@ -99,7 +99,8 @@ std::optional<Outcome> Compiler::step(const Strings& arguments, Refusal refusal)
   if (lacks_lowering || refusal == Refusal::Unsupported)
     return Outcome{{},
                    Outcome::Status::Unsupported,
-                   result.output.substr(0, result.output.find(" that was explicitly"))};
+                   result.output.substr(0, std::min(result.output.find(" that was explicitly"),
+                                                    result.output.find(": %")))};
   if (refusal == Refusal::Error) return Outcome{{{Verdict::Kind::Error, "", result.output}}};
   return Outcome{{}, Outcome::Status::Failed, "its compiled program failed: " + result.output};
 }

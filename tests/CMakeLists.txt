@@ -2,14 +2,29 @@ find_package(GTest REQUIRED)
 find_library(MPFR_LIBRARY mpfr REQUIRED)
 include(GoogleTest)
 
+enable_language(C)
+add_library(faulty_plugin MODULE faulty_plugin.c)
+target_link_libraries(faulty_plugin PRIVATE tosavec::plugin)
+foreach(target faulty_plugin kernels_plugin graph_plugin simulator)
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${TOSAVEC_WERROR}>:-Werror>)
+endforeach()
+
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+if(NOT TARGET fuzzers)
+  list(FILTER sources EXCLUDE REGEX "/campaign_test\\.cpp$")
+endif()
 add_executable(tosavec-tests ${sources})
-target_link_libraries(tosavec-tests PRIVATE tosavec::fuzz GTest::gtest_main ${MPFR_LIBRARY})
-target_compile_definitions(tosavec-tests PRIVATE TOSAVEC_PROGRAM="$<TARGET_FILE:tosavec>")
+target_link_libraries(tosavec-tests PRIVATE tosavec::fuzz GTest::gtest_main ${MPFR_LIBRARY}
+  pugixml::pugixml)
+target_compile_definitions(tosavec-tests PRIVATE
+  TOSAVEC_PROGRAM="$<TARGET_FILE:tosavec>" SIMULATOR="$<TARGET_FILE:simulator>"
+  FAULTY_PLUGIN="$<TARGET_FILE:faulty_plugin>" GRAPH_PLUGIN="$<TARGET_FILE:graph_plugin>"
+  KERNELS_PLUGIN="$<TARGET_FILE:kernels_plugin>")
 tosavec_compile_options(tosavec-tests)
 # The time goes into the libraries, and optimising the tests themselves would only slow the build.
 target_compile_options(tosavec-tests PRIVATE -O0)
-add_dependencies(tosavec-tests tosavec)
+add_dependencies(tosavec-tests tosavec simulator faulty_plugin graph_plugin kernels_plugin)
 gtest_discover_tests(tosavec-tests DISCOVERY_MODE PRE_TEST)
 
 if(TARGET fuzzers)

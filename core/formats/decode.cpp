@@ -24,7 +24,9 @@ class Decoder {
         verifier_(start_, bytes.size(), 16, static_cast<fb::uoffset_t>(bytes.size() / 4 + 1)),
         budget_(bytes.size() * kMostExpansion),
         size_(bytes.size()),
-        ignore_unknown_fields_(ignore_unknown_fields) {}
+        ignore_unknown_fields_(ignore_unknown_fields) {
+    path_.reserve(8);
+  }
 
   Record root(const fb::StructDef& definition) {
     check(size_ >= 8 && verifier_.VerifyOffset(0) != 0);
@@ -139,11 +141,14 @@ class Decoder {
       const auto& strings = elements<fb::Offset<fb::String>>(source, slot);
       check(verifier_.VerifyVectorOfStrings(&strings));
       Record::Strings names;
+      names.reserve(strings.size());
       for (const fb::String* string : strings) names.push_back(text(string));
       return names;
     }
+    const auto& tables = elements<fb::Offset<fb::Table>>(source, slot);
     Record::Records records;
-    for (const fb::Table* element : elements<fb::Offset<fb::Table>>(source, slot)) {
+    records.reserve(tables.size());
+    for (const fb::Table* element : tables) {
       path_.back().second = std::ssize(records);
       records.push_back(table(*type.struct_def, *element));
     }

@@ -40,14 +40,17 @@ class Encoder {
  private:
   fb::uoffset_t table(const fb::StructDef& definition, const Record& record) {
     // What a table points at must be written before the table is started.
-    std::vector<std::pair<fb::voffset_t, fb::uoffset_t>> offsets;
+    const size_t first = offsets_.size();
     for (const fb::FieldDef* field : definition.fields.vec) {
       const Record::Field* value = record.find(field->name);
       if (value == nullptr || fb::IsScalar(field->value.type.base_type)) continue;
-      offsets.emplace_back(field->value.offset, object(*field, *value, record));
+      const fb::uoffset_t offset = object(*field, *value, record);
+      offsets_.emplace_back(field->value.offset, offset);
     }
     const fb::uoffset_t start = builder_.StartTable();
-    for (const auto& [slot, offset] : offsets) builder_.AddOffset(slot, fb::Offset<void>(offset));
+    for (const auto& [slot, offset] : std::span(offsets_).subspan(first))
+      builder_.AddOffset(slot, fb::Offset<void>(offset));
+    offsets_.resize(first);
     for (const fb::FieldDef* field : definition.fields.vec) {
       const fb::BaseType type = field->value.type.base_type;
       const Record::Field* value = record.find(field->name);
@@ -82,6 +85,7 @@ class Encoder {
   template <typename T>
   fb::uoffset_t integers(const fb::FieldDef& field, const Ints& values) {
     std::vector<T> narrow;
+    narrow.reserve(values.size());
     for (const int64_t value : values) narrow.push_back(narrowed<T>(value, field));
     return builder_.CreateVector(narrow).o;
   }
@@ -107,6 +111,8 @@ class Encoder {
   }
 
   fb::FlatBufferBuilder builder_;
+  /// What the tables that are being written point at, innermost last.
+  std::vector<std::pair<fb::voffset_t, fb::uoffset_t>> offsets_;
 };
 
 /// FlatBuffers prints a float with six decimals. Where that changes it, print it in full.

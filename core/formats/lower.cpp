@@ -13,6 +13,7 @@ using Records = Record::Records;
 
 Record::Strings names_of(const Block& block, std::span<const ValueId> ids) {
   Record::Strings names;
+  names.reserve(ids.size());
   for (const ValueId id : ids) names.push_back(block.values[id].name);
   return names;
 }
@@ -75,6 +76,7 @@ Record lower_block(const Block& block, const Version& version) {
   const Release release = version.release();
   const std::vector<bool> folded = folded_values(block, release);
   Records operators;
+  operators.reserve(block.operators.size());
   for (const Operator& node : block.operators) {
     const bool is_constant = node.op == Op::Const || node.op == Op::ConstShape;
     if (is_constant && node.outputs.size() == 1 && folded[node.outputs[0]]) continue;
@@ -86,6 +88,7 @@ Record lower_block(const Block& block, const Version& version) {
     }
   }
   Records tensors;
+  tensors.reserve(block.values.size());
   Records shapes;
   for (ValueId id = 0; id < block.values.size(); ++id) {
     const Value& value = block.values[id];

@@ -15,19 +15,32 @@ namespace {
 
 using Records = Record::Records;
 
+/// As with_place(), but the place is spelled out only for an error.
+template <typename Key, typename Action>
+void at_place(fmt::format_string<const Key&> place, const Key& key, const Action& action) {
+  try {
+    action();
+  } catch (const Error&) {
+    with_place(fmt::format(place, key), [] { throw; });
+  }
+}
+
 class BlockReader {
  public:
   explicit BlockReader(const Version& version) : version_(version), release_(version.release()) {}
 
   Block read(const Record& source) {
     block_.name = source.get<std::string>("name");
+    block_.values.reserve(source.get<Records>("tensors").size() +
+                          source.get<Records>("shapes").size());
+    block_.operators.reserve(source.get<Records>("operators").size());
     for (const Record& tensor : source.get<Records>("tensors")) declare(tensor, false);
     for (const Record& shape : source.get<Records>("shapes")) declare(shape, true);
     block_.inputs = look_up(source, "inputs");
     block_.outputs = look_up(source, "outputs");
     size_t index = 0;
     for (const Record& node : source.get<Records>("operators")) {
-      with_place(fmt::format("operator {}", index++), [&] { read_operator(node); });
+      at_place("operator {}", index++, [&] { read_operator(node); });
     }
     return std::move(block_);
   }
@@ -35,7 +48,7 @@ class BlockReader {
  private:
   void declare(const Record& source, bool is_shape) {
     Value value{source.get<std::string>("name")};
-    with_place("tensor '" + value.name + "'", [&] {
+    at_place("tensor '{}'", value.name, [&] {
       if (ids_.contains(value.name)) throw Error("it is declared twice");
       if (source.get<int64_t>("is_unranked") != 0) throw Unsupported("it has no rank");
       if (source.get<int64_t>("size") != 0) throw Unsupported("its data lies outside the graph");

@@ -27,6 +27,8 @@ class Record {
         return;
       }
     }
+    // Few tables have more.
+    fields_.reserve(6);
     fields_.emplace_back(name, std::move(value));
   }
 

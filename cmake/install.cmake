@@ -1,0 +1,50 @@
+# The command, its fuzz targets, and the library with those headers that are promised to last.
+include(CMakePackageConfigHelpers)
+
+set(public_headers
+  core/formats/description.h core/formats/graph_file.h core/formats/mlir.h
+  core/formats/tensor_file.h core/error.h core/parallel.h core/validate.h executor/executor.h
+  oracles/oracle.h
+  # What those include.
+  core/attributes.h core/device.h core/dtype.h core/float_format.h core/formats/files.h
+  core/formats/json.h core/graph.h core/interpreter.h core/limits.h core/op.h core/op_call.h
+  core/operators/op_view.h core/operators/table.h core/shape.h core/tensor.h core/verdict.h
+  core/version.h)
+foreach(header ${public_headers})
+  cmake_path(GET header PARENT_PATH folder)
+  install(FILES ${header} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/tosavec/${folder})
+endforeach()
+install(FILES fuzz/tosavec_plugin.h TYPE INCLUDE)
+
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/tosavec)
+set_target_properties(tosavec_plugin PROPERTIES EXPORT_NAME plugin)
+install(TARGETS tosavec_core tosavec_oracles tosavec_executor tosavec_plugin EXPORT tosavec
+  INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(EXPORT tosavec NAMESPACE tosavec:: FILE tosavec-targets.cmake DESTINATION ${package_dir})
+write_basic_package_version_file(tosavec-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES cmake/tosavec-config.cmake ${PROJECT_BINARY_DIR}/tosavec-config-version.cmake
+  DESTINATION ${package_dir})
+
+install(TARGETS tosavec)
+install(PROGRAMS cluster/tosavec-slurm TYPE BIN)
+install(FILES cli/completion.bash
+  DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME tosavec)
+install(FILES README.md LICENSE TYPE DOC)
+install(DIRECTORY docs examples TYPE DOC)
+if(TARGET fuzzers)
+  foreach(name differential readers ${fuzz_differential_names} ${fuzz_readers_names})
+    install(PROGRAMS ${PROJECT_BINARY_DIR}/tosavec-fuzz-${name} DESTINATION ${libexec_dir})
+  endforeach()
+  install(DIRECTORY corpus DESTINATION ${data_dir})
+endif()
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The tosavec authors")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Generate, run and fuzz tests for TOSA implementations")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# For building against the library, and for names in a sanitizer's report.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
+  "libfmt-dev, libhwy-dev, libflatbuffers-dev, flatbuffers-compiler-dev, libtbb-dev, nlohmann-json3-dev, llvm")
+include(CPack)

@@ -1,0 +1,7 @@
+include(CMakeFindDependencyMacro)
+find_dependency(fmt)
+find_dependency(hwy)
+find_dependency(nlohmann_json)
+find_dependency(TBB)
+find_dependency(FlatBuffers NAMES flatbuffers Flatbuffers FlatBuffers)
+include(${CMAKE_CURRENT_LIST_DIR}/tosavec-targets.cmake)

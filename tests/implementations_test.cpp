@@ -1,0 +1,131 @@
+// Plugins, programs, and tosavec in the place of one.
+
+#include "program.h"
+#include "tosavec/core/formats/mlir.h"
+#include "tosavec/core/formats/tensor_file.h"
+#include "tosavec/generator/cases.h"
+
+namespace tosavec::testing {
+namespace {
+
+const std::string kFaulty = "plugin:" FAULTY_PLUGIN;
+
+TEST_F(Program, TheExamplesPassASuite) {
+  call(0, {"gen", "--size", "smoke", "--op", "ADD,CLAMP,COND_IF", "-o", at("suite")});
+  const Json graphs = report_of(0, {"run", at("suite"), "--impl", "plugin:" GRAPH_PLUGIN});
+  EXPECT_EQ(graphs["passed"], graphs["total"]);
+  EXPECT_EQ(
+      report_of(0, {"diff", at("suite"), "--a", "cmd:'" SIMULATOR "' {desc} {out}"})["passed"],
+      graphs["total"]);
+  const Json kernels = report_of(0, {"run", at("suite"), "--impl", "plugin:" KERNELS_PLUGIN});
+  EXPECT_GT(kernels["passed"], 0);
+  for (const Json& test : kernels["tests"]) {
+    // It is tosavec that would refuse an illegal graph, so that is no pass.
+    EXPECT_TRUE(test["status"] == "skip" || test["verdict"] == "valid") << test["name"];
+  }
+}
+
+TEST_F(Program, ReportsEachWayInWhichAPluginCanFail) {
+  call(0, {"gen", "--name", "bitwise_not_17_i8", "-o", at("suite")});
+  const auto run = [&](int status, const std::string& fault) {
+    return call(status, {"run", at("suite"), "--impl", kFaulty, "--timeout", "1"},
+                {"FAULT=" + fault});
+  };
+  run(0, "none");
+  EXPECT_TRUE(contains(run(1, "tail"), "element [16]"));
+  EXPECT_TRUE(contains(run(1, "unset"), "is -91"));
+  EXPECT_TRUE(contains(run(1, "crash"), "signal 6"));
+  EXPECT_TRUE(contains(run(1, "exit"), "ended the process"));
+  EXPECT_TRUE(contains(run(1, "hang"), "timed out"));
+  EXPECT_TRUE(contains(run(2, "future"), "version 2 of the plugin interface"));
+  EXPECT_TRUE(contains(call(2, {"run", at("suite"), "--impl", "plugin:" + at("missing.so")}),
+                       "missing.so"));
+}
+
+TEST_F(Program, LeavesNoChildOfAProgramBehind) {
+  call(1, {"run", make_test(), "--timeout", "1", "--impl",
+           script("sleep 100 & echo $! > '" + at("pid") + "'; wait")});
+  const std::string pid = std::to_string(std::stoi(read_file(at("pid"))));
+  // It may not have been reaped yet.
+  const std::string state =
+      run_process({"sh", "-c", "sleep 0.2; cut -d' ' -f3 /proc/$0/stat 2>/dev/null", pid},
+                  std::chrono::seconds(60))
+          .output;
+  EXPECT_TRUE(state.empty() || state == "Z\n") << state;
+}
+
+TEST_F(Program, ReducesAFailingTest) {
+  call(0, {"gen", "--name", "bitwise_not_5x7x129_i16_chain1", "-o", at("suite")});
+  const Json report =
+      report_of(0, {"reduce", at("suite"), "-o", at("small"), "--a", "plugin:" FAULTY_PLUGIN},
+                {"FAULT=tail"});
+  EXPECT_EQ(report["after"]["operators"], 1);
+  EXPECT_LE(report["after"]["elements"], 20);
+  call(1, {"diff", at("small"), "--a", kFaulty}, {"FAULT=tail"});
+  call(0, {"run", at("small")});
+  EXPECT_TRUE(contains(call(2, {"reduce", at("suite"), "-o", at("other")}), "nothing to reduce"));
+}
+
+TEST_F(Program, StandsInForTheReferenceModel) {
+  const std::string test = make_test();
+  call(0, {"refmodel", "--test_desc", test + "/desc.json", "--operator_fbs", "tosa.fbs", "-d",
+           "ALL", "-l", "HIGH", "--ofm_file=sum.npy"});
+  EXPECT_EQ(read_file(test + "/sum.npy"), read_file(test + "/Conformance-result-0.npy"));
+  const auto folder_of = [&](const std::string& name) {
+    call(0, {"gen", "--name", name, "-o", at(name)});
+    return at(name) + "/" + generate_case(name, {}).folder + "/" + name;
+  };
+  call(2,
+       {"refmodel", "--test_desc", folder_of("add_ERRORIF_RankMismatch_2x3_i32") + "/desc.json"});
+  call(1, {"refmodel", "--test_desc",
+           folder_of("add_UNPREDICTABLE_IntegerOverflow_2x3_i32") + "/desc.json"});
+  call(3, {"refmodel", "--test_desc", at("missing.json")});
+  call(3, {"refmodel", "--no_such_flag"});
+
+  const std::string exp = folder_of("exp_1_f32");
+  call(0, {"refmodel", "--test_desc", exp + "/desc.json", "--precise_mode=1", "--output_dir",
+           at("out")});
+  const double x = read_tensor(exp + "/input-0.npy").number(0);
+  EXPECT_DOUBLE_EQ(read_tensor(at("out/result-0.npy")).number(0), std::exp(x));
+  EXPECT_EQ(read_tensor(at("out/bounds_result-0.npy")).number(0), 2 * std::abs(x));
+}
+
+TEST(Mlir, SaysTypesAttributesAndConstants) {
+  const TestCase test =
+      one_operator(Op::Clamp, {list(DType::Bf16, {1, 2})}, DType::Bf16,
+                   {.nan_mode = NanMode::Ignore, .min_val = -HUGE_VAL, .max_val = 1});
+  EXPECT_EQ(serialize_mlir(test.graph), R"(module {
+  func.func @main(%v0: tensor<2xbf16>) -> (tensor<2xbf16>) {
+    %v1 = "tosa.clamp"(%v0) {min_val = 0xFF80 : bf16, max_val = 0x3F80 : bf16, nan_mode = #tosa.nan_mode<IGNORE>} : (tensor<2xbf16>) -> (tensor<2xbf16>)
+    "func.return"(%v1) : (tensor<2xbf16>) -> ()
+  }
+}
+)");
+  EXPECT_EQ(mlir_elements(tensor(DType::Int48, {2, 1}, {-1, 0x1p40})),
+            "dense<[[-1], [1099511627776]]> : tensor<2x1xi48>");
+  EXPECT_EQ(mlir_string("a\"}\n"), R"("a\22}\0A")");
+}
+
+TEST_F(Program, WritesMlirOfIllegalAndOlderGraphs) {
+  call(0, {"gen", "--name", "add_ERRORIF_RankMismatch_2x3_i32", "--name",
+           "fully_connected_2x3_i8xi8_acci32", "--spec", "0.70", "-o", at("suite")});
+  for (const auto& [graph, expected] :
+       {std::pair{"ew_binary/add/add_ERRORIF_RankMismatch_2x3_i32", "\"tosa.add\""},
+        {"tensor/fully_connected/fully_connected_2x3_i8xi8_acci32", "\"tosa.conv2d\""}}) {
+    call(0, {"convert", at("suite/operators/") + graph + "/test.json", at("graph.mlir")});
+    EXPECT_TRUE(contains(read_file(at("graph.mlir")), expected));
+  }
+}
+
+TEST_F(Program, SaysHowToGetAMissingPeer) {
+  for (const auto& [peer, package] : {std::pair{"refmodel", "tosa-tools"},
+                                      {"mlir:constants", "mlir-22-tools"},
+                                      {"iree", "iree-base-compiler"}}) {
+    EXPECT_TRUE(
+        contains(call(2, {"run", make_test(), "--impl", peer}, {"PATH=" + at("empty")}), package));
+    EXPECT_TRUE(contains(call(0, {"list", "impls"}, {"PATH=" + at("empty")}), package));
+  }
+}
+
+}  // namespace
+}  // namespace tosavec::testing

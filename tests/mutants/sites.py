@@ -1,0 +1,87 @@
+"""The mechanical changes that can be made to the kernels and the rules."""
+
+import random
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+SOURCES = ("executor/*.cpp", "executor/*-inl.h", "core/operators/*.cpp")
+
+# Compiled into each mutant, to stand for a clamp that has been dropped.
+PRELUDE = "#define FIRST_OF(first, ...) (first)\n"
+
+
+def swaps(*pairs: tuple[str, str]) -> tuple[str, Callable[[str], str]]:
+    other = dict(pairs) | {b: a for a, b in pairs}
+    return "|".join(map(re.escape, other)), other.__getitem__
+
+
+KINDS: dict[str, tuple[str, Callable[[str], str]]] = {
+    "comparison": swaps(
+        (" < ", " <= "),
+        (" > ", " >= "),
+        (" == ", " != "),
+        ("hn::Lt(", "hn::Gt("),
+        ("hn::Eq(", "hn::Ne("),
+    ),
+    "sign": swaps((" + ", " - "), (" += ", " -= "), ("hn::Add(", "hn::Sub(")),
+    # Not the number of an operand or an axis, which any test would notice.
+    "constant": (
+        r"(?<![\w.\[{(])(0x[0-9A-F]+|\d+)(?![\w.])",
+        lambda number: str(int(number, 0) + 1),
+    ),
+    "bound": swaps(
+        ("std::min", "std::max"),
+        ("hn::Min(", "hn::Max("),
+        (".min", ".max"),
+        ("any_below", "any_above"),
+    ),
+    "dropped clamp": (
+        r"(?:hn::(?:Clamp|Min|Max)|std::(?:clamp|min|max)(?:<int64_t>)?)\(",
+        lambda _: "FIRST_OF(",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Site:
+    file: str
+    line: int
+    column: int
+    kind: str
+    old: str
+    new: str
+    text: str
+
+    @property
+    def name(self) -> str:
+        """It survives edits elsewhere in the file."""
+        marked = self.text[: self.column] + f"«{self.old.strip()} → {self.new.strip()}»"
+        return f"{self.file}: {(marked + self.text[self.column + len(self.old) :]).strip()}"
+
+    def apply(self, source: str) -> str:
+        lines = source.split("\n")
+        lines[self.line] = (
+            self.text[: self.column] + self.new + self.text[self.column + len(self.old) :]
+        )
+        return "\n".join(lines)
+
+
+def sites_in(root: Path, file: Path) -> Iterator[Site]:
+    for number, text in enumerate(file.read_text().split("\n")):
+        # How work is split among threads cannot change a result.
+        if text.startswith("#") or re.search("kGrain|PerThread|thread_limit", text):
+            continue
+        code = re.sub(r'//.*|"[^"]*"', lambda match: "\0" * len(match[0]), text)
+        for kind, (pattern, change) in KINDS.items():
+            for match in re.finditer(pattern, code):
+                name = str(file.relative_to(root))
+                yield Site(name, number, match.start(), kind, match[0], change(match[0]), text)
+
+
+def shuffled_sites(root: Path, seed: int) -> list[Site]:
+    """Every site, each as likely to come early as any other."""
+    files = sorted(file for pattern in SOURCES for file in root.glob(pattern))
+    sites = [site for file in files for site in sites_in(root, file)]
+    return sorted(sites, key=lambda site: random.Random(f"{seed} {site.name}").random())
