@@ -22,11 +22,16 @@ find_package(pugixml REQUIRED)
 find_package(TBB REQUIRED)
 find_package(FlatBuffers REQUIRED NAMES flatbuffers Flatbuffers FlatBuffers)
 
+# Debian's static one cannot go into a user's shared library, such as a plugin.
+set(flatbuffers_library flatbuffers::flatbuffers)
+if(TARGET flatbuffers::flatbuffers_shared AND NOT TOSAVEC_INSTRUMENTED)
+  set(flatbuffers_library flatbuffers::flatbuffers_shared)
+endif()
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
 
 include(cmake/layers.cmake)
 
-tosavec_layer(core USES fmt::fmt nlohmann_json::nlohmann_json PRIVATE flatbuffers::flatbuffers TBB::tbb)
+tosavec_layer(core USES fmt::fmt nlohmann_json::nlohmann_json PRIVATE ${flatbuffers_library} TBB::tbb)
 tosavec_layer(oracles USES tosavec::core)
 tosavec_layer(executor USES tosavec::core PRIVATE hwy::hwy)
 # Kernels stage reals and integers through the same buffers.

@@ -136,6 +136,17 @@ class Grower {
     return can_feed(id) ? id : random_.among(block().outputs);
   }
 
+  /// The latest tensor of a type that `piece` takes.
+  [[nodiscard]] std::optional<ValueId> source_for(const Block& piece) const {
+    for (ValueId id = data_.size(); id-- > 0;) {
+      const auto takes = [&](ValueId input) {
+        return piece.values[input].type == data_[id].type();
+      };
+      if (can_feed(id) && std::ranges::any_of(piece.inputs, takes)) return id;
+    }
+    return std::nullopt;
+  }
+
   /// The first input of `source`'s type reads it, and later ones may read other tensors.
   bool graft(Graph piece, std::optional<ValueId> source) {
     Block& added = piece.main();
@@ -231,7 +242,7 @@ void grow_graph(Graph& graph, int64_t count, const std::set<Op>& ops, Random& ra
 bool join_graphs(Graph& graph, const Graph& other, Random& random) {
   Grower grower(graph, random);
   return graph.version == other.version && grower.is_valid() &&
-         grower.graft(other, grower.pick_source());
+         grower.graft(other, grower.source_for(other.main()));
 }
 
 }  // namespace tosavec

@@ -34,6 +34,22 @@ void crop(Value& value, size_t axis, int64_t first, int64_t size) {
   }
 }
 
+/// Moves RESIZE's border so that its last step is whole again.
+void fit_border(Block& block, const Operator& node) {
+  const auto operand = [&](size_t index) {
+    return block.values[node.inputs[index]].data.integers();
+  };
+  const Shape& shape = block.values[node.inputs[0]].shape;
+  const Ints scale = operand(1);
+  const Ints offset = operand(2);
+  Ints border = operand(3);
+  for (size_t axis = 0; axis < 2; ++axis) {
+    const int64_t travel = (shape[axis + 1] - 1) * scale[2 * axis] - offset[axis] + border[axis];
+    border[axis] -= travel % scale[2 * axis + 1];
+  }
+  block.values[node.inputs[3]].data = shape_tensor(border);
+}
+
 /// Makes what follows from the inputs and attributes follow again.
 void reinfer(Graph& graph) {
   Block& block = graph.main();
@@ -46,6 +62,11 @@ void reinfer(Graph& graph) {
           count != element_count(block.values[node.outputs[0]].shape))
         target.data = shape_tensor({count}), target.shape = {1};
     }
+    const Device device;
+    const std::vector<const Rule*> broken = broken_rules({graph, block, node, device});
+    if (!broken.empty() && broken[0]->name == "ResizeOutputShapeNonInteger" &&
+        !broken.back()->structural)
+      fit_border(block, node);
     reinfer_outputs(graph, node);
   }
 }
@@ -210,6 +231,24 @@ bool simplify_attributes(const Graph& graph, const Offer& offer, const GiveUp& g
     };
     for (const AttributeField& field : info(graph.main().operators[index].op).attributes)
       std::visit(simplify, field.member);
+    // An operator's shape operands bound each other, so they first become all 0 or all 1 together.
+    ValueIds shapes = graph.main().operators[index].inputs;
+    std::erase_if(shapes, [&](ValueId id) {
+      return graph.main().values[id].type != DType::ShapeValue || !graph.main().values[id].data;
+    });
+    const bool plain = std::ranges::all_of(shapes, [&](ValueId id) {
+      return std::ranges::all_of(graph.main().values[id].data.integers(),
+                                 [](int64_t number) { return number == 0 || number == 1; });
+    });
+    for (size_t ones = 0; !plain && shapes.size() <= 3 && ones < size_t{1} << shapes.size();
+         ++ones) {
+      const auto level = [&](Block& block) {
+        for (size_t i = 0; i < shapes.size(); ++i)
+          block.values[shapes[i]].data = shape_tensor(
+              Ints(block.values[shapes[i]].data.size(), static_cast<int64_t>((ones >> i) & 1)));
+      };
+      if (change(level)) break;
+    }
   }
   for (ValueId id = 0; id < graph.main().values.size(); ++id) {
     const Value value = graph.main().values[id];

@@ -55,7 +55,7 @@ TEST_F(Program, LeavesNoChildOfAProgramBehind) {
 }
 
 TEST_F(Program, ReducesAFailingTest) {
-  call(0, {"gen", "--name", "bitwise_not_5x7x129_i16_chain1", "-o", at("suite")});
+  call(0, {"gen", "--name", "bitwise_not_5x7x129_i16_chain2", "-o", at("suite")});
   const Json report =
       report_of(0, {"reduce", at("suite"), "-o", at("small"), "--a", "plugin:" FAULTY_PLUGIN},
                 {"FAULT=tail"});
