@@ -96,6 +96,9 @@ std::optional<Outcome> Compiler::step(const Strings& arguments, Refusal refusal)
   const bool lacks_lowering = says("failed to legalize");
   result.output = program + ": " + first_error(result.output);
   if (result.end != ProcessResult::End::Exited) return outcome_of_process(result, options_.timeout);
+  // It has accepted the graph, so what its verifier rejects now is its own work.
+  if (refusal == Refusal::Unsupported && !lacks_lowering && says("' op "))
+    return Outcome{{}, Outcome::Status::Failed, "its lowering is not legal: " + result.output};
   if (lacks_lowering || refusal == Refusal::Unsupported)
     return Outcome{{},
                    Outcome::Status::Unsupported,

@@ -103,6 +103,10 @@ TEST(Mlir, SaysTypesAttributesAndConstants) {
 )");
   EXPECT_EQ(mlir_elements(tensor(DType::Int48, {2, 1}, {-1, 0x1p40})),
             "dense<[[-1], [1099511627776]]> : tensor<2x1xi48>");
+  EXPECT_TRUE(contains(
+      serialize_mlir(
+          generate_case("resize_1x2x2x1_i8_modeN_outi8_sc2x1x2x1_off0x0_bor0x0", {}).test.graph),
+      "mode = #tosa.resize_mode<NEAREST_NEIGHBOR>"));
   EXPECT_EQ(mlir_string("a\"}\n"), R"("a\22}\0A")");
 }
 

@@ -58,8 +58,9 @@ std::string attribute_text(const Operator& node, const AttributeField& field, DT
     } else if constexpr (std::is_enum_v<T>) {
       // Producers leave the NaN mode of integers unset, and MLIR has no word for that.
       const bool unset = value == T::Unknown && std::is_same_v<T, NanMode> && !is_float(input_type);
+      const std::string word = unset ? "PROPAGATE" : to_string(node.attributes, field);
       return fmt::format("#tosa.{}<{}>", field.name == "mode" ? "resize_mode" : field.name,
-                         unset ? "PROPAGATE" : to_string(node.attributes, field));
+                         word == "NEAREST" ? "NEAREST_NEIGHBOR" : word);
     } else if constexpr (std::is_same_v<T, double>) {
       const double whole = std::isnan(value) ? 0 : std::clamp(value, -0x1p62, 0x1p62);
       const std::string number = element_text(

@@ -25,6 +25,7 @@ FLAGS = (
 )
 LIBRARIES = "-lfmt -ltbb -lhwy -lflatbuffers"
 FUZZ_SECONDS = 60
+SHARDS = 4
 
 Result = dict[str, Any]
 
@@ -110,6 +111,10 @@ class Tester:
             else self.operators
         )
 
+    def failures(self, plugin: Path, *arguments: object) -> list[Result]:
+        output = run(self.tosavec, "run", "--impl", f"plugin:{plugin}", "--json", "-j1", *arguments)
+        return [test for test in json.loads(output.stdout)["tests"] if test["status"] == "fail"]
+
     def run_suite(self, plugin: Path, operators: list[str]) -> str | None:
         """The first of the operators to fail one of its tests."""
         for op in operators:
@@ -117,19 +122,13 @@ class Tester:
             folders = [
                 f for f in self.work.glob("suite/operators/*/*") if pattern.fullmatch(f.name)
             ]
-            # A mutant that hangs would do so in every test, so they go in parts.
-            for shard in ("1/8", "2/8", "3/8", "4/8", "5/8", "6/8", "7/8", "8/8"):
-                options = (
-                    "--impl",
-                    f"plugin:{plugin}",
-                    "--timeout=2",
-                    "--shard",
-                    shard,
-                    "--json",
-                    "-j1",
-                )
-                if json.loads(run(self.tosavec, "run", *folders, *options).stdout)["failed"] > 0:
-                    return op
+            # A mutant that hangs may do so in every test, so they go in parts, with little time.
+            for shard in range(1, SHARDS + 1):
+                for test in self.failures(
+                    plugin, *folders, "--timeout=1", f"--shard={shard}/{SHARDS}"
+                ):
+                    if "timed out" not in test["cause"] or self.failures(plugin, test["path"]):
+                        return op
         return None
 
     def fuzz(self, plugin: Path, operators: list[str], seconds: int) -> float | None:
