@@ -18,6 +18,7 @@ struct Run {
   uint64_t timeout = 60;
   bool dump_intermediates = false;
   bool verdict_only = false;
+  bool in_process = false;
 
   [[nodiscard]] Assessment run_one(const Implementation& implementation,
                                    const TestCommand::Job& job) const {
@@ -40,10 +41,10 @@ struct Run {
   }
 
   [[nodiscard]] ExitStatus run(bool json) const {
-    const auto implementation =
-        make_implementation(implementation_name, {seconds_option("--timeout", timeout)});
+    const auto implementation = make_implementation(
+        implementation_name, {seconds_option("--timeout", timeout), !in_process});
     reports.check();
-    if (!implementation->is_built_in()) stop_gently_on_signals();
+    if (!implementation->is_built_in() && !in_process) stop_gently_on_signals();
     if (dump_intermediates && output.empty()) throw Error("--dump-intermediates needs -o DIR");
     if (dump_intermediates && !implementation->is_built_in())
       throw Error("--dump-intermediates needs the executor or the oracle");
@@ -68,6 +69,8 @@ void define_run(Command& command) {
                "Write every tensor that the entry block computes, too");
   command.flag("--verdict-only", run->verdict_only, "Do not judge the values of the results");
   command.option("--timeout", run->timeout, "Seconds that an external program has for one test");
+  command.flag("--in-process", run->in_process,
+               "Call a plugin directly, for speed or a debugger: its crash then ends the run");
   run->reports.define(command);
   command.action = [run, &command] { return run->run(command.json); };
 }

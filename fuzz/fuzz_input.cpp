@@ -41,9 +41,8 @@ void mutate_data(Block& block, Random& random, const MutateBytes& mutate_bytes) 
   Value* value = pick_data(block, random);
   if (value == nullptr) return;
   Tensor& data = value->data = value->data.clone();
-  // Any bits would do for other types: those that a type lacks are dropped when it is written.
-  if (data.type() != DType::Int4 && random.one_in(2))
-    return mutate_bytes({data.data<uint8_t>(), data.byte_size()});
+  // Bits that the type lacks are dropped when the graph is written.
+  if (random.one_in(2)) return mutate_bytes({data.data<uint8_t>(), data.byte_size()});
   Tensor extremes(data.type(), {random.between(1, 4)});
   fill::extremes()(extremes, random);
   for (int64_t i = 0; i < extremes.size(); ++i) {
@@ -146,11 +145,29 @@ class Mutator {
   bool large_;
 };
 
+/// Takes out what a file can hold and we accept, but the specification gives no meaning: an INT4 of
+/// -8, and an unset NaN mode on integers. No implementation is wrong about those.
+void remove_undefined(Graph& graph) {
+  for (Block& block : graph.blocks) {
+    for (Value& value : block.values) {
+      for (int64_t i = 0; value.type == DType::Int4 && i < value.data.size(); ++i) {
+        if ((value.data.bits(i) & 0xF) == 8) value.data.set_integer(i, -7);
+      }
+    }
+    for (Operator& node : block.operators) {
+      const bool on_integers = !node.inputs.empty() && !is_float(block.values[node.inputs[0]].type);
+      if (on_integers && node.attributes.nan_mode == NanMode::Unknown)
+        node.attributes.nan_mode = NanMode::Propagate;
+    }
+  }
+}
+
 /// Empty if `make` gives nothing that fits.
 template <typename Make>
 std::string encode(size_t most_bytes, const Make& make) {
   try {
-    const std::optional<Graph> graph = make();
+    std::optional<Graph> graph = make();
+    if (graph) remove_undefined(*graph);
     std::string bytes =
         graph && !graph->main().outputs.empty() ? serialize_graph(*graph, Encoding::Binary) : "";
     return bytes.size() <= most_bytes ? bytes : "";

@@ -102,6 +102,29 @@ TEST(Fuzzing, EachKindOfCaseIsWhatItSays) {
   }
 }
 
+TEST(Fuzzing, DrawsNothingThatTheSpecificationLeavesOpen) {
+  Random random(5);
+  std::string bytes;
+  int narrow = 0;
+  for (int i = 0; i < 1500; ++i) {
+    bytes = mutate_in_scope(bytes, 1 << 16,
+                            {{Op::Const, Op::ReduceMax},
+                             i % 2 == 0 ? FuzzCases::NearLegal : FuzzCases::Operator,
+                             Version{}},
+                            random, [](std::span<uint8_t> data) { data[0] = 8; });
+    const Block block = parse_graph(bytes, Encoding::Binary).main();
+    for (const Value& value : block.values) {
+      if (value.type != DType::Int4) continue;
+      ++narrow;
+      ASSERT_EQ(std::ranges::count(value.data.integers(), -8), 0);
+    }
+    for (const Operator& node : block.operators)
+      ASSERT_TRUE(node.attributes.nan_mode != NanMode::Unknown || node.inputs.empty() ||
+                  is_float(block.values[node.inputs[0]].type));
+  }
+  EXPECT_GT(narrow, 20);
+}
+
 TEST(Fuzzing, CrossoverJoinsGraphs) {
   Random random(3);
   int joined = 0;

@@ -3,7 +3,7 @@
 Each mutant is a scratch copy of the executor and the rules with one random change, built as a
 plugin, which the unchanged tosavec then tests as it would a user's implementation.
 
-    python3 tests/mutants/mutants.py build /tmp/mutants --count 130
+    python3 tests/mutants/mutants.py build /tmp/mutants --count 110
 """
 
 import argparse
@@ -19,13 +19,13 @@ from sites import PRELUDE, Site, shuffled_sites
 
 ROOT = Path(__file__).resolve().parents[2]
 FLAGS = (
-    "-std=c++20 -O1 -w -fPIC -fvisibility=hidden -march=native "
+    "-std=c++20 -w -fPIC -fvisibility=hidden -march=native "
     "-DHWY_COMPILE_ONLY_STATIC -ffp-contract=off -fno-strict-aliasing "
     "-fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp,stack-depth"
 )
 LIBRARIES = "-lfmt -ltbb -lhwy -lflatbuffers"
 FUZZ_SECONDS = 60
-SHARDS = 4
+HANG_SECONDS = 20
 
 Result = dict[str, Any]
 
@@ -49,10 +49,18 @@ class Builder:
         self.always = [*self.kernels, "examples/graph_plugin.cpp"]
 
     def compile(self, source: str, target: Path) -> bool:
+        optimization = "-O0" if source.startswith("core") else "-O1"
         includes = ("-I", self.work, "-I", ROOT / "fuzz", "-include", self.work / "prelude.h")
         return (
             run(
-                "clang++", *FLAGS.split(), *includes, "-c", self.copy / source, "-o", target
+                "clang++",
+                *FLAGS.split(),
+                optimization,
+                *includes,
+                "-c",
+                self.copy / source,
+                "-o",
+                target,
             ).returncode
             == 0
         )
@@ -111,24 +119,24 @@ class Tester:
             else self.operators
         )
 
-    def failures(self, plugin: Path, *arguments: object) -> list[Result]:
-        output = run(self.tosavec, "run", "--impl", f"plugin:{plugin}", "--json", "-j1", *arguments)
-        return [test for test in json.loads(output.stdout)["tests"] if test["status"] == "fail"]
-
     def run_suite(self, plugin: Path, operators: list[str]) -> str | None:
-        """The first of the operators to fail one of its tests."""
+        """The first of the operators to fail one of its tests, to crash, or to hang."""
         for op in operators:
             pattern = re.compile(rf"{op.lower()}(_\d.*|_const|_binary)?")
             folders = [
                 f for f in self.work.glob("suite/operators/*/*") if pattern.fullmatch(f.name)
             ]
-            # A mutant that hangs may do so in every test, so they go in parts, with little time.
-            for shard in range(1, SHARDS + 1):
-                for test in self.failures(
-                    plugin, *folders, "--timeout=1", f"--shard={shard}/{SHARDS}"
-                ):
-                    if "timed out" not in test["cause"] or self.failures(plugin, test["path"]):
-                        return op
+            command = (
+                self.tosavec,
+                "run",
+                *folders,
+                "--impl",
+                f"plugin:{plugin}",
+                "--in-process",
+                "-j1",
+            )
+            if run("prlimit", f"--cpu={HANG_SECONDS}", "--core=0", *command).returncode != 0:
+                return op
         return None
 
     def fuzz(self, plugin: Path, operators: list[str], seconds: int) -> float | None:
@@ -195,7 +203,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
     parser.add_argument("work", type=Path, help="a run resumes from its results.json")
-    parser.add_argument("--count", type=int, default=130, help="mutants that compile to other code")
+    parser.add_argument("--count", type=int, default=110, help="mutants that compile to other code")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--no-fuzzing", action="store_true", help="only the suite, for now")
     parser.add_argument(

@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Prints how many lines of executor/ and oracles/ a corpus runs, and leaves the rest in WORK/lines.txt.
+#   tests/fuzz_coverage.sh BUILD CORPUS WORK
+set -euo pipefail
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=$1 corpus=$2 work=$3
+mkdir -p "$work"
+ln -sfn "$root" "$work/tosavec"
+
+flags=(-std=c++20 -w -ffp-contract=off -I "$work" -fprofile-instr-generate -fcoverage-mapping)
+for source in "$root"/{executor,oracles}/*.cpp "$root/fuzz/differential_main.cpp"; do
+  object=$work/$(basename "$(dirname "$source")")-$(basename "$source").o
+  [[ $object -nt $source ]] || clang++ "${flags[@]}" -c "$work/tosavec/${source#"$root"/}" -o "$object"
+done
+clang++ "${flags[@]}" -fsanitize=fuzzer "$work"/*.o "$build"/libtosavec_{fuzz,generator,core}.a \
+  -lfmt -ltbb -lhwy -lflatbuffers -lxxhash -o "$work/replay"
+
+find "$corpus" -type f -print0 | LLVM_PROFILE_FILE=$work/run-%p.profraw xargs -0 "$work/replay" 2>/dev/null
+llvm-profdata merge "$work"/run-*.profraw -o "$work/profile"
+rm "$work"/run-*.profraw
+view=("$work/replay" -instr-profile="$work/profile" -ignore-filename-regex='/(core|fuzz|generator|include)/')
+llvm-cov show -show-instantiations=false "${view[@]}" >"$work/lines.txt"
+llvm-cov report "${view[@]}" | awk 'NF == 13 { print $1, $8, "lines,", $9, "missed,", $10 }'
