@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <unistd.h>
+
 #include "tosavec/core/error.h"
 
 namespace tosavec::cli {

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <chrono>
 #include "tosavec/core/version.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming): CLI11's name

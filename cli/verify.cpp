@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <memory>
-
 #include <mutex>
+
 #include "tosavec/cli/test_command.h"
 #include "tosavec/core/error.h"
 #include "tosavec/core/text.h"

@@ -113,6 +113,11 @@ class Campaign {
            (options_.stop_at_first && found_);
   }
 
+  /// Where the output of a worker that died lies, beside its input.
+  [[nodiscard]] Path last_words_of(const std::string& name) const {
+    return (options_.findings / name).replace_extension(".txt");
+  }
+
   void keep_working(int worker) {
     Random seeds(options_.seed + worker);
     for (int restarts = 0; !is_over() && restarts < kMostRestarts;) {
@@ -154,6 +159,8 @@ class Campaign {
     if (line.starts_with(kHitMarker)) {
       const std::string name = Path(line.substr(kHitMarker.size())).filename().string();
       if (!hits_.contains(name)) unsorted_.push_back(name);
+      // A worker that has started again finds the same in the corpus.
+      if (sorted_.contains(name)) fs::remove(options_.findings / name);
       note_hit(name);
     }
   }
@@ -167,11 +174,12 @@ class Campaign {
   bool sort_death(const std::string& bytes, const std::string& output) {
     const std::string name =
         fmt::format("{}{:016x}.tosa", kUnsorted, std::hash<std::string>()(bytes));
+    replace_file(last_words_of(name), output);
     replace_file(options_.findings / name, bytes);
     std::unique_lock lock(mutex_);
     note_hit(name);
     lock.unlock();
-    const std::optional<Finding> finding = sort(name, output);
+    const std::optional<Finding> finding = sort(name);
     if (!finding || finding->operators.size() != 1) return false;
     lock.lock();
     if (std::ranges::count(settings_.avoided, finding->operators[0]) > 0) return false;
@@ -186,18 +194,24 @@ class Campaign {
       const std::string name = unsorted_.empty() ? "" : unsorted_.front();
       if (!name.empty()) unsorted_.pop_front();
       lock.unlock();
-      name.empty() ? std::this_thread::sleep_for(kTick / 4) : static_cast<void>(sort(name, ""));
+      if (name.empty()) {
+        std::this_thread::sleep_for(kTick / 4);
+      } else {
+        sort(name);
+      }
     }
   }
 
   /// Nothing if it was interrupted, which leaves the file for the next campaign.
-  std::optional<Finding> sort(const std::string& name, const std::string& output) {
+  std::optional<Finding> sort(const std::string& name) {
     // Those that are left when the time is up share as much again as three may take.
     const auto left = std::chrono::duration_cast<std::chrono::milliseconds>(
         start_ + options_.time + 3 * options_.reduce_time - Clock::now());
     const Path file = options_.findings / name;
     Finding finding;
     try {
+      const std::string output =
+          fs::exists(last_words_of(name)) ? read_file(last_words_of(name)) : "";
       finding = triage_.sort(file, output,
                              std::min<std::chrono::milliseconds>(options_.reduce_time, left));
     } catch (const Stopped&) {
@@ -207,8 +221,9 @@ class Campaign {
       if (!fs::exists(file)) return std::nullopt;
       throw;
     }
-    fs::remove(file);
     const std::scoped_lock lock(mutex_);
+    fs::remove(file);
+    fs::remove(last_words_of(name));
     const size_t index = std::ranges::find(result_.findings, finding.folder, &Finding::folder) -
                          result_.findings.begin();
     if (index == result_.findings.size()) result_.findings.emplace_back();

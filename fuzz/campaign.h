@@ -1,12 +1,12 @@
 #pragma once
 
 #include <chrono>
-#include <string>
-#include <vector>
-
 #include <functional>
 #include <optional>
 #include <set>
+#include <string>
+#include <vector>
+
 #include "tosavec/core/formats/files.h"
 #include "tosavec/fuzz/findings.h"
 #include "tosavec/fuzz/worker_protocol.h"

@@ -2,6 +2,7 @@
 // -graph and -near-legal, the program draws only such cases.
 
 #include <algorithm>
+#include <cstdio>
 #include <cstdlib>
 #include <optional>
 
@@ -31,7 +32,7 @@ extern "C" const char* __asan_default_options() {
   return "malloc_context_size=0:quarantine_size_mb=4";
 }
 
-extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** argv) {
+extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** argv) try {
   tosavec::WorkerSettings settings = tosavec::WorkerSettings::from_environment();
   for (const std::string& name : tosavec::fuzz_case_names()) {
     if (settings.cases.empty() && std::string_view(**argv).ends_with("-" + name))
@@ -39,6 +40,9 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** argv) {
   }
   worker.emplace(std::move(settings), extra_coverage);
   return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  std::_Exit(2);
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

@@ -1,11 +1,12 @@
 #include "tosavec/fuzz/findings.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <set>
 
 #include "tosavec/core/formats/graph_file.h"
 #include "tosavec/core/text.h"
@@ -65,11 +66,19 @@ class FolderLock {
 };
 
 /// The executor's targets share their source, and so their faults.
-std::string folder_name(const Assessment& failure) {
+std::string folder_name(const Assessment& failure, const Graph& graph = {}) {
+  // A fault that takes several operators is told from others by which they are.
+  std::set<std::string> operators;
+  for (const std::string& subject :
+       failure.subject.empty() ? subjects_of(graph) : std::vector<std::string>())
+    operators.insert(operator_in(subject));
   const std::string who = failure.culprit.starts_with("executor") ? "executor" : failure.culprit;
   return fmt::format("finding_{}_{:08x}",
                      failure.subject.empty() ? "graph" : to_lower(operator_in(failure.subject)),
-                     Random(0, who + failure.subject + failure.symptom).next() >> 32);
+                     Random(0, fmt::format("{}{}{}{}", who, failure.subject,
+                                           fmt::join(operators, ","), failure.symptom))
+                             .next() >>
+                         32);
 }
 
 /// The manifest of the finding of this cause, if a reduced one is there.
@@ -164,7 +173,7 @@ Finding Triage::sort(const Path& file, const std::string& output,
                      known || failed == replays.end() ? std::chrono::milliseconds(0) : budget);
 
   const Assessment& failure = reduction.failure;
-  const Path folder = file.parent_path() / folder_name(failure);
+  const Path folder = file.parent_path() / folder_name(failure, reduction.test.graph);
   Finding finding{folder,
                   in_target && !output.empty() ? cause_of_death(output, a).reason : failure.reason,
                   failure.culprit,

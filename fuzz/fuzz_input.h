@@ -4,8 +4,8 @@
 #include <optional>
 #include <set>
 #include <string>
-
 #include <vector>
+
 #include "tosavec/generator/random.h"
 #include "tosavec/generator/test_case.h"
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <map>
-
 #include <utility>
+
 #include "tosavec/core/error.h"
 #include "tosavec/core/validate.h"
 #include "tosavec/fuzz/graph_edits.h"

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 #include <set>
-
 #include <utility>
+
 #include "tosavec/core/error.h"
 #include "tosavec/oracles/oracle.h"
 

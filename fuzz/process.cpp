@@ -3,17 +3,17 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstdlib>
-
-#include <sys/syscall.h>
-#include <algorithm>
 #include <cstring>
 #include <utility>
+
 #include "tosavec/core/error.h"
 #include "tosavec/core/text.h"
 #include "tosavec/fuzz/stop.h"

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <functional>
 #include "tosavec/core/formats/files.h"
 
 namespace tosavec {

@@ -1,8 +1,8 @@
 #include "tosavec/fuzz/readers.h"
 
+#include <algorithm>
 #include <stdexcept>
 
-#include <algorithm>
 #include "tosavec/core/change_version.h"
 #include "tosavec/core/formats/description.h"
 #include "tosavec/core/formats/graph_file.h"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <set>
-
 #include <utility>
+
 #include "tosavec/core/error.h"
 #include "tosavec/core/formats/graph_file.h"
 #include "tosavec/core/validate.h"

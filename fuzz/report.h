@@ -1,10 +1,10 @@
 #pragma once
 
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include <map>
-#include <optional>
 #include "tosavec/core/formats/files.h"
 #include "tosavec/fuzz/assessment.h"
 #include "tosavec/generator/shard.h"

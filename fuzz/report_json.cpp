@@ -49,6 +49,7 @@ Enum one_of(const Json& test, const char* key, const std::array<std::string_view
 ReportEntry parse_entry(const Json& test) {
   ReportEntry entry;
   entry.name = get_or<std::string>(test, "name");
+  if (!test.contains("name")) throw Error("'name' is missing");
   entry.status = one_of<Assessment::Status>(test, "status", kStatuses, "");
   entry.verdict.kind = one_of<Verdict::Kind>(test, "verdict", kVerdicts, "valid");
   entry.unreadable = get_or<bool>(test, "unreadable");

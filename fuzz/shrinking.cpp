@@ -4,8 +4,8 @@
 #include <cstring>
 #include <map>
 #include <set>
-
 #include <utility>
+
 #include "tosavec/core/operators/table.h"
 #include "tosavec/core/schedule.h"
 #include "tosavec/core/validate.h"

@@ -2,6 +2,7 @@
 
 #include "tosavec/core/text.h"
 #include "tosavec/core/validate.h"
+#include "tosavec/fuzz/graph_edits.h"
 
 namespace tosavec {
 
@@ -14,8 +15,7 @@ std::vector<std::string> subjects_of(const Graph& graph) {
   std::vector<std::string> subjects;
   for (const bool constants : {false, true}) {
     for_each_operator(graph, {}, [&](const OpView& view) {
-      if ((view.node.op == Op::Const || view.node.op == Op::ConstShape) == constants)
-        subjects.push_back(subject_of(view));
+      if (is_constant(view.node) == constants) subjects.push_back(subject_of(view));
     });
     if (!subjects.empty()) break;
   }
