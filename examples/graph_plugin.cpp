@@ -29,7 +29,8 @@ int run_graph(const void* file, size_t file_size, const tosavec_call* call) try 
   return result.verdict.kind == Verdict::Kind::Error ? TOSAVEC_ERROR : TOSAVEC_UNPREDICTABLE;
 } catch (const tosavec::Error& error) {
   std::snprintf(call->message, call->message_size, "%s", error.what());
-  return TOSAVEC_UNSUPPORTED;
+  // Any status but the four is a failure.
+  return dynamic_cast<const tosavec::Unsupported*>(&error) != nullptr ? TOSAVEC_UNSUPPORTED : 3;
 }
 
 }  // namespace

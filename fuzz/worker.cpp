@@ -13,6 +13,7 @@
 #include "tosavec/fuzz/stop.h"
 #include "tosavec/fuzz/subject.h"
 #include "tosavec/generator/selection.h"
+#include "tosavec/oracles/oracle.h"
 
 namespace tosavec {
 namespace {
@@ -70,10 +71,11 @@ void Worker::test(const std::string& bytes) {
   misalign(test->inputs);
   Assessment assessment;
   try {
+    // A loop that passes the limit is no finding. Others know no limit, so the oracle goes first.
+    if (test->graph.blocks.size() > 1) oracle::run(test->graph, test->inputs);
     assessment =
         diff(*test, implementation(settings_.first_for(bytes)), implementation(settings_.b), {});
   } catch (const Error&) {
-    // A loop that passes the limit is no finding.
     assessment.status = Assessment::Status::Skip;
   }
   count(test->graph, assessment);

@@ -39,9 +39,17 @@ Fill line_data(const Draft& c, DataKind kind, int64_t length) {
 
 void reduction(Draft& c) {
   const bool has_set = c.wants(Emphasis::DotProductSet);
-  const Shape shape = c.named_shape(has_set ? Shape{32, 40, 32} : c.any_shape(1));
+  Shape shape = has_set ? Shape{32, 40, 32} : c.any_shape(1);
+  const int64_t from_last = c.pick("axis from the last", {0, 1, 2, 3, 4, 5});
+  // Long lines that lie a few elements apart take another path than dense or short ones.
+  if (const int64_t length = c.wants(Emphasis::None) ? c.pick("strided line", {0, 0, 65}) : 0;
+      length > 0 && from_last % std::ssize(shape) > 0) {
+    shape.back() = 2 + shape.back() % 2;
+    shape[shape.size() - 1 - from_last % shape.size()] = length;
+  }
+  shape = c.named_shape(shape);
   const int64_t rank = std::ssize(shape);
-  int64_t axis = rank - 1 - c.pick("axis from the last", {0, 1, 2, 3, 4, 5}) % rank;
+  int64_t axis = rank - 1 - from_last % rank;
   if (c.wants(Emphasis::LargeDimension)) axis = std::ranges::max_element(shape) - shape.begin();
   c.attrs.axis = c.named_number("axis", axis);
   if (std::ranges::count(info(c.op()).attributes, "nan_mode", &AttributeField::name) > 0)
