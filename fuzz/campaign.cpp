@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "tosavec/core/error.h"
+#include "tosavec/core/text.h"
 #include "tosavec/fuzz/process.h"
 #include "tosavec/fuzz/stop.h"
 #include "tosavec/generator/random.h"
@@ -41,7 +42,8 @@ Strings target_arguments(const CampaignOptions& options) {
   const bool has_plugin = options.a.starts_with("plugin:") || options.b.starts_with("plugin:");
   // By default libFuzzer spends more time on its corpus than on the cases. The spaces vary the
   // sizes
-  // without its counts of loops. A program is timed by the worker itself.
+  // without its counts of loops. A program is timed by the worker itself, and a slow case must not
+  // leave the file by which a death is known.
   return {options.target.string(),
           "-max_len=65536",
           "-entropic=0",
@@ -49,11 +51,21 @@ Strings target_arguments(const CampaignOptions& options) {
           "-reduce_inputs=0",
           "-reload=30",
           "-print_funcs=0",
+          "-report_slow_units=1000000",
           "-verbosity=0",
           "-detect_leaks=0",
           "-handle_int=0",
           "-handle_term=0",
           fmt::format("-timeout={}", options.timeout.count() * (has_plugin ? 1 : 10))};
+}
+
+std::string without_news(const std::string& output) {
+  Strings lines = split(output, '\n');
+  std::erase_if(lines, [](const std::string& line) {
+    return line.empty() || line.starts_with(kCountsMarker) || line.starts_with(kRowMarker) ||
+           line.starts_with(kHitMarker);
+  });
+  return join(lines, "\n") + "\n";
 }
 
 class Campaign {
@@ -138,7 +150,7 @@ class Campaign {
           arguments, 2 * options_.time + std::chrono::minutes(1), environment,
           {[this](std::string_view line) { hear(line); }, [this] { return is_over(); }});
       if (fs::exists(artifact)) {
-        restarts = sort_death(read_file(artifact), run.output) ? 0 : restarts + 1;
+        restarts = sort_death(read_file(artifact), without_news(run.output)) ? 0 : restarts + 1;
       } else if (!is_over()) {
         throw Error("{} stopped without a finding:\n{}", options_.target.string(), run.output);
       }

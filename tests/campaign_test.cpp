@@ -85,6 +85,16 @@ TEST_F(Campaigns, MarkAResultThatVaries) {
   EXPECT_EQ(fuzz_until(1, "flaky")["findings"][0]["flaky"], true);
 }
 
+TEST_F(Campaigns, ASlowCaseIsNoFinding) {
+  // libFuzzer would save a case that takes over ten seconds where it saves a crash.
+  const std::string slow =
+      script("mkdir '" + at("slept") + "' && sleep 11; exec '" SIMULATOR "' \"$@\"");
+  const Json report = report_of(
+      0, {"fuzz", "--a", slow, "--op", "ABS", "--cases", "operator", "--time", "15", "--timeout",
+          "200", "-j", "1", "--corpus", at("corpus"), "--findings", at("findings")});
+  EXPECT_TRUE(report["findings"].empty());
+}
+
 TEST_F(Campaigns, SortWhatAKilledOneLeft) {
   const std::string input = read_file(
       fuzz_until(1, "tail")["findings"][0]["path"].get<std::string>() + "/fuzzer-input.tosa");
