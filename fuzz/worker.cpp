@@ -71,11 +71,16 @@ void Worker::test(const std::string& bytes) {
   misalign(test->inputs);
   Assessment assessment;
   try {
-    // A loop that passes the limit is no finding. Others know no limit, so the oracle goes first.
-    if (test->graph.blocks.size() > 1) oracle::run(test->graph, test->inputs);
-    assessment =
-        diff(*test, implementation(settings_.first_for(bytes)), implementation(settings_.b), {});
+    const Implementation& first = implementation(settings_.first_for(bytes));
+    const Implementation& second = implementation(settings_.b);
+    // Others may crash on an unpredictable case, and know no limit on loops, so the oracle goes
+    // first.
+    const bool ours = first.is_built_in() && second.is_built_in();
+    if (!ours) assessment.verdict = oracle::run(test->graph, test->inputs).verdict;
+    if (assessment.verdict.kind != Verdict::Kind::Unpredictable)
+      assessment = diff(*test, first, second, {});
   } catch (const Error&) {
+    // A loop that passes the limit is no finding.
     assessment.status = Assessment::Status::Skip;
   }
   count(test->graph, assessment);

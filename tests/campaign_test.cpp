@@ -3,7 +3,9 @@
 #include <set>
 
 #include "program.h"
+#include "tosavec/core/formats/graph_file.h"
 #include "tosavec/core/formats/tensor_file.h"
+#include "tosavec/fuzz/graph_edits.h"
 
 namespace tosavec::testing {
 namespace {
@@ -83,6 +85,18 @@ TEST_F(Campaigns, CarryOnAfterACrash) {
 
 TEST_F(Campaigns, MarkAResultThatVaries) {
   EXPECT_EQ(fuzz_until(1, "flaky")["findings"][0]["flaky"], true);
+}
+
+TEST_F(Campaigns, ACrashOnAnUnpredictableCaseIsNoFinding) {
+  const TestCase by_zero =
+      one_operator(Op::IntDiv, {list(DType::Int32, {1}), list(DType::Int32, {0})}, DType::Int32);
+  replace_file(at("input.tosa"), serialize_graph(with_input_data(by_zero), Encoding::Binary));
+  const std::string target =
+      (Path(TOSAVEC_PROGRAM).parent_path() / "tosavec-fuzz-differential").string();
+  const ProcessResult result =
+      run_process({target, at("input.tosa")}, std::chrono::seconds(300),
+                  {"FAULT=division", "TOSAVEC_FUZZ_A=plugin:" FAULTY_PLUGIN});
+  EXPECT_TRUE(result.code == 0 && contains(result.output, "Executed")) << result.output;
 }
 
 TEST_F(Campaigns, ASlowCaseIsNoFinding) {

@@ -14,6 +14,12 @@ static int has(const char* fault) {
 static int run_operator(const char* name, const tosavec_attribute* attributes, size_t count,
                         const tosavec_call* call) {
   (void)attributes, (void)count;
+  if (has("division") && strcmp(name, "INTDIV") == 0) {
+    const int32_t* divisors = call->inputs[1].data;
+    for (size_t i = 0; i < call->inputs[1].elements; ++i) {
+      if (divisors[i] == 0) abort();
+    }
+  }
   if (strcmp(name, "BITWISE_NOT") != 0) return TOSAVEC_UNSUPPORTED;
   const uint8_t* from = call->inputs->data;
   uint8_t* to = call->outputs->data;
