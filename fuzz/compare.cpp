@@ -87,8 +87,11 @@ Assessment judge_results(const TestCase& test, const Implementation& implementat
   if (opened.graph.main().outputs.size() == outcome.outputs.size()) return from_outputs;
   const Outcome again = implementation.run(opened, {device});
   if (again.outputs.empty() || !std::equal(outcome.outputs.begin(), outcome.outputs.end(),
-                                           again.outputs.begin(), same_values))
+                                           again.outputs.begin(), same_values)) {
+    from_outputs.reason +=
+        "; the fault may lie in an earlier operator, as the intermediates could not be had";
     return from_outputs;
+  }
   return verify_results(opened, results_of(opened.graph, again.outputs), device);
 }
 

@@ -93,7 +93,7 @@ std::optional<Outcome> Compiler::step(const Strings& arguments, Refusal refusal)
   };
   if (says("Unknown command line argument") || says("does not refer to a registered pass"))
     throw Error("{}", first_error(result.output));
-  const bool lacks_lowering = says("failed to legalize");
+  const bool lacks_lowering = says("failed to legalize") || says("requires extension");
   result.output = program + ": " + first_error(result.output);
   if (result.end != ProcessResult::End::Exited) return outcome_of_process(result, options_.timeout);
   // It has accepted the graph, so what its verifier rejects now is its own work.

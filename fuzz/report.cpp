@@ -50,7 +50,7 @@ std::string to_summary(const Report& report) {
 
 std::string printable(std::string text) {
   std::ranges::replace_if(
-      text, [](char letter) { return letter >= 0 && letter < ' ' && letter != '\n'; }, '?');
+      text, [](unsigned char letter) { return letter < ' ' && letter != '\n'; }, '?');
   return text;
 }
 

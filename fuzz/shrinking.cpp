@@ -71,10 +71,23 @@ void reinfer(Graph& graph) {
   }
 }
 
-/// In a graph that is not valid, a shape that does not follow may be the very point.
-bool offer_reinferred(Graph candidate, bool was_valid, const Offer& offer) {
+/// In a graph that is not valid, a shape that does not follow may be the very point. Then the
+/// candidate is also offered with its shapes as they are, and as far off as those of `graph`.
+bool offer_reinferred(const Graph& graph, Graph candidate, bool was_valid, const Offer& offer) {
   if (!was_valid && offer(candidate)) return true;
   reinfer(candidate);
+  if (was_valid) return offer(std::move(candidate));
+  if (offer(candidate)) return true;
+  Graph mended = graph;
+  reinfer(mended);
+  for (ValueId id = 0; id < graph.main().values.size(); ++id) {
+    const Shape& wrong = graph.main().values[id].shape;
+    const Shape& right = mended.main().values[id].shape;
+    Value& value = candidate.main().values[id];
+    if (value.data || wrong.size() != right.size() || wrong.size() != value.shape.size()) continue;
+    for (size_t axis = 0; axis < wrong.size(); ++axis)
+      value.shape[axis] += wrong[axis] - right[axis];
+  }
   return offer(std::move(candidate));
 }
 
@@ -126,7 +139,7 @@ bool shrink_one_size(const Graph& graph, int64_t size, const Offer& offer, const
         Graph candidate = graph;
         for (const auto& [id, axis] : group)
           crop(candidate.main().values[id], axis, first, smaller);
-        if (offer_reinferred(std::move(candidate), valid, offer)) return true;
+        if (offer_reinferred(graph, std::move(candidate), valid, offer)) return true;
       }
     }
   }
@@ -169,7 +182,7 @@ bool lower_rank(const Graph& graph, const Offer& offer) {
   }
   for (Operator& node : candidate.main().operators)
     node.attributes.axis = std::max<int64_t>(node.attributes.axis - 1, 0);
-  return offer_reinferred(std::move(candidate), validate(graph).valid(), offer);
+  return offer_reinferred(graph, std::move(candidate), validate(graph).valid(), offer);
 }
 
 /// Nearer to zero.
@@ -209,7 +222,7 @@ bool simplify_attributes(const Graph& graph, const Offer& offer, const GiveUp& g
     if (give_up()) return false;
     Graph candidate = graph;
     edit(candidate.main());
-    const bool taken = offer_reinferred(std::move(candidate), valid, offer);
+    const bool taken = offer_reinferred(graph, std::move(candidate), valid, offer);
     any |= taken;
     return taken;
   };

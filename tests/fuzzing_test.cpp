@@ -176,6 +176,19 @@ TEST(Reducing, KeepsWhatTheFaultNeedsAndNothingElse) {
   EXPECT_TRUE(same_values(test.expected_outputs.at(0), built_ins()[0]->run(test, {}).outputs[0]));
 }
 
+TEST(Reducing, AnIllegalGraphShrinksAndStaysIllegal) {
+  const Check accepts_all = [](const TestCase& test) {
+    return assess_verdict(validate(test.graph), *built_ins()[0], {});
+  };
+  const TestCase test =
+      generate_case(
+          "conv2d_3x3_ERRORIF_BatchMismatch_2x7x7x3_i8xi8_acci32_st22_pad0000_dilat11_oc3", {})
+          .test;
+  const TestCase small = reduce(test, accepts_all(test), accepts_all, std::chrono::minutes(5)).test;
+  EXPECT_EQ(small.expected.rule, "BatchMismatch");
+  EXPECT_LE(largest_tensor(small.graph), 18);
+}
+
 TEST(Comparing, AWrongResultThatDoesNotRepeatStillFails) {
   int runs = 0;
   const Spoiled spoiled(

@@ -77,7 +77,7 @@ void pool(Lowering& g, Op op, const Shape& shape, const std::string& variant) {
   attrs.dilation.clear();
   if (op == Op::AvgPool2d) {
     // TFLite averages the stored integers as they are.
-    inputs.insert(inputs.end(), {g.zero_point(g.type, 0), g.zero_point(g.type, 0)});
+    inputs = {inputs[0], g.zero_point(g.type, 0), g.zero_point(g.type, 0)};
     attrs.acc_type = DType::Int32;
   }
   g.output({g.apply(op, inputs, attrs), x.quantization});
