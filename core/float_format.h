@@ -1,9 +1,9 @@
 #pragma once
 
-#include <cstdint>
-
 #include <bit>
 #include <cmath>
+#include <cstdint>
+
 #include "tosavec/core/dtype.h"
 
 // Scalar conversions for floating-point types of 32 bits or fewer. Files, the generator and the

@@ -1,11 +1,11 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <memory>
 #include <span>
 #include <string>
 
-#include <bit>
 #include "tosavec/core/dtype.h"
 #include "tosavec/core/float_format.h"
 #include "tosavec/core/limits.h"

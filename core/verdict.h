@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+
 #include "tosavec/core/op.h"
 
 namespace tosavec {

@@ -153,7 +153,7 @@ Outcome outcome_of_process(const ProcessResult& result, std::chrono::seconds tim
 }
 
 std::optional<Path> find_pip_program(const std::string& name, const Path& place) {
-  const std::optional<Path> launcher = find_program(name);
+  std::optional<Path> launcher = find_program(name);
   if (!launcher) return std::nullopt;
   std::error_code no_folder;
   const Path libraries = std::filesystem::canonical(*launcher).parent_path().parent_path() / "lib";

@@ -26,8 +26,11 @@ struct Reply {
   std::array<char, kMessageSize> message{};
 };
 
+/// The names in the tables of types and operators are string literals, and so end in NUL.
+const char* c_name(std::string_view literal) { return &literal.front(); }
+
 tosavec_tensor describe_tensor(DType type, const Shape& shape, const Tensor& data) {
-  return {info(type).name.data(),           shape.size(),     shape.data(),
+  return {c_name(info(type).name),          shape.size(),     shape.data(),
           static_cast<size_t>(data.size()), data.byte_size(), const_cast<void*>(data.data<void>())};
 }
 
@@ -163,11 +166,11 @@ class Plugin : public Implementation {
     for (const AttributeField& field : info(call.op).attributes) {
       const auto& [numbers, text] =
           storage.emplace_back(numbers_of(call.attrs, field), to_string(call.attrs, field));
-      attributes.push_back({field.name.data(), numbers.size(), numbers.data(), text.c_str()});
+      attributes.push_back({c_name(field.name), numbers.size(), numbers.data(), text.c_str()});
     }
     return call_with(view.block, view.node.inputs, call.in, view.node.outputs, call.out,
                      view.level(), [&](const tosavec_call& tensors) {
-                       return functions_.run_operator(info(call.op).name.data(), attributes.data(),
+                       return functions_.run_operator(c_name(info(call.op).name), attributes.data(),
                                                       attributes.size(), &tensors);
                      });
   }

@@ -13,26 +13,10 @@ namespace {
 class Campaigns : public Program {
  protected:
   [[nodiscard]] std::vector<std::string> arguments(const char* seconds) const {
-    return {"fuzz",
-            "--a",
-            "plugin:" FAULTY_PLUGIN,
-            "--op",
-            "BITWISE_NOT",
-            "--cases",
-            "operator",
-            "--time",
-            seconds,
-            "--reduce-time",
-            "60",
-            "--seed",
-            "1",
-            "--no-seeds",
-            "-j",
-            "1",
-            "--corpus",
-            at("corpus"),
-            "--findings",
-            at("findings")};
+    return {"fuzz",    "--a",      kFaulty,      "--op",       "BITWISE_NOT",
+            "--cases", "operator", "--time",     seconds,      "--reduce-time",
+            "60",      "--seed",   "1",          "--no-seeds", "-j",
+            "1",       "--corpus", at("corpus"), "--findings", at("findings")};
   }
 
   /// Stops the campaign as Ctrl-C would, once there are `count` findings, and returns its report.
@@ -67,7 +51,7 @@ TEST_F(Campaigns, CarryOnAfterAFindingAndReduceEachCauseOnce) {
     EXPECT_TRUE(finding["reduced"] == true && finding["flaky"] == false && finding["hits"] > 0)
         << finding;
     EXPECT_LE(read_tensor(folder + "/Conformance-result-0.npy").size(), 32);
-    call(1, {"diff", folder, "--a", "plugin:" FAULTY_PLUGIN}, {"FAULT=tail"});
+    call(1, {"diff", folder, "--a", kFaulty}, {"FAULT=tail"});
     call(0, {"run", folder});
   }
   write_file(at("corpus/notes.txt"), "mine");
@@ -93,9 +77,8 @@ TEST_F(Campaigns, ACrashOnAnUnpredictableCaseIsNoFinding) {
   replace_file(at("input.tosa"), serialize_graph(with_input_data(by_zero), Encoding::Binary));
   const std::string target =
       (Path(TOSAVEC_PROGRAM).parent_path() / "tosavec-fuzz-differential").string();
-  const ProcessResult result =
-      run_process({target, at("input.tosa")}, std::chrono::seconds(300),
-                  {"FAULT=division", "TOSAVEC_FUZZ_A=plugin:" FAULTY_PLUGIN});
+  const ProcessResult result = run_process({target, at("input.tosa")}, std::chrono::seconds(300),
+                                           {"FAULT=division", "TOSAVEC_FUZZ_A=" + kFaulty});
   EXPECT_TRUE(result.code == 0 && contains(result.output, "Executed")) << result.output;
 }
 

@@ -4,20 +4,21 @@
 #include "tosavec/core/formats/mlir.h"
 #include "tosavec/core/formats/tensor_file.h"
 #include "tosavec/generator/cases.h"
+#include "tosavec/oracles/precise_results.h"
 
 namespace tosavec::testing {
 namespace {
 
-const std::string kFaulty = "plugin:" FAULTY_PLUGIN;
-
 TEST_F(Program, TheExamplesPassASuite) {
   call(0, {"gen", "--size", "smoke", "--op", "ADD,CLAMP,COND_IF", "-o", at("suite")});
-  const Json graphs = report_of(0, {"run", at("suite"), "--impl", "plugin:" GRAPH_PLUGIN});
+  const Json graphs =
+      report_of(0, {"run", at("suite"), "--impl", std::string("plugin:") + GRAPH_PLUGIN});
   EXPECT_EQ(graphs["passed"], graphs["total"]);
-  EXPECT_EQ(
-      report_of(0, {"diff", at("suite"), "--a", "cmd:'" SIMULATOR "' {desc} {out}"})["passed"],
-      graphs["total"]);
-  const Json kernels = report_of(0, {"run", at("suite"), "--impl", "plugin:" KERNELS_PLUGIN});
+  EXPECT_EQ(report_of(0, {"diff", at("suite"), "--a",
+                          "cmd:" + shell_word(SIMULATOR) + " {desc} {out}"})["passed"],
+            graphs["total"]);
+  const Json kernels =
+      report_of(0, {"run", at("suite"), "--impl", std::string("plugin:") + KERNELS_PLUGIN});
   EXPECT_GT(kernels["passed"], 0);
   for (const Json& test : kernels["tests"]) {
     // It is tosavec that would refuse an illegal graph, so that is no pass.
@@ -57,8 +58,7 @@ TEST_F(Program, LeavesNoChildOfAProgramBehind) {
 TEST_F(Program, ReducesAFailingTest) {
   call(0, {"gen", "--name", "bitwise_not_5x7x129_i16_chain2", "-o", at("suite")});
   const Json report =
-      report_of(0, {"reduce", at("suite"), "-o", at("small"), "--a", "plugin:" FAULTY_PLUGIN},
-                {"FAULT=tail"});
+      report_of(0, {"reduce", at("suite"), "-o", at("small"), "--a", kFaulty}, {"FAULT=tail"});
   EXPECT_EQ(report["after"]["operators"], 1);
   EXPECT_LE(report["after"]["elements"], 20);
   call(1, {"diff", at("small"), "--a", kFaulty}, {"FAULT=tail"});
@@ -88,6 +88,12 @@ TEST_F(Program, StandsInForTheReferenceModel) {
   const double x = read_tensor(exp + "/input-0.npy").number(0);
   EXPECT_DOUBLE_EQ(read_tensor(at("out/result-0.npy")).number(0), std::exp(x));
   EXPECT_EQ(read_tensor(at("out/bounds_result-0.npy")).number(0), 2 * std::abs(x));
+}
+
+TEST(PreciseResults, PowOfZeroIsExact) {
+  const Tensors inputs{list(DType::Fp32, {0}), list(DType::Fp32, {1.5})};
+  Tensor output = list(DType::Fp32, {0});
+  EXPECT_EQ(oracle::precise_results({Op::Pow, {}, inputs, {&output, 1}})[0].bounds.number(0), 0);
 }
 
 TEST(Mlir, SaysTypesAttributesAndConstants) {

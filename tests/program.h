@@ -13,6 +13,7 @@ namespace tosavec::testing {
 namespace fs = std::filesystem;
 
 inline constexpr const char* kName = "add_2x3_i32";
+inline const std::string kFaulty = "plugin:" FAULTY_PLUGIN;
 
 class Program : public ::testing::Test {
  protected:

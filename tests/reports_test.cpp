@@ -19,17 +19,16 @@ class Reports : public Program {
   /// Two tests fail, one passes and one is skipped.
   [[nodiscard]] std::string run(int status, std::vector<std::string> arguments,
                                 const std::string& fault = "tail") const {
-    arguments.insert(arguments.begin(), {"run", at("suite"), "--impl", "plugin:" FAULTY_PLUGIN});
+    arguments.insert(arguments.begin(), {"run", at("suite"), "--impl", kFaulty});
     return call(status, arguments, {"FAULT=" + fault});
   }
 
   /// Returns the report's file.
   [[nodiscard]] std::string run_shard(const std::string& shard,
                                       const std::string& seed = "0") const {
-    const ProcessResult result =
-        run_process({TOSAVEC_PROGRAM, "run", at("suite"), "--impl", "plugin:" FAULTY_PLUGIN,
-                     "--shard", shard, "--seed", seed, "--json"},
-                    std::chrono::seconds(300), {"FAULT=tail"});
+    const ProcessResult result = run_process({TOSAVEC_PROGRAM, "run", at("suite"), "--impl",
+                                              kFaulty, "--shard", shard, "--seed", seed, "--json"},
+                                             std::chrono::seconds(300), {"FAULT=tail"});
     std::string file = at("reports") + "/" + shard + "-" + seed + ".json";
     replace_file(file, result.output);
     return file;

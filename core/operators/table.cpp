@@ -67,7 +67,7 @@ std::optional<Op> find_operator(std::string_view name) {
 }
 
 bool is_level_check(std::string_view rule) {
-  return std::ranges::any_of(all_operators(), [&](const OperatorInfo& entry) {
+  return !rule.empty() && std::ranges::any_of(all_operators(), [&](const OperatorInfo& entry) {
     return std::ranges::any_of(entry.rules, [&](const Rule& own) {
       return own.name == rule && own.kind == Rule::Kind::LevelCheck;
     });
