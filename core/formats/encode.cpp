@@ -145,7 +145,9 @@ std::string encode_json(const Record& graph, Layout layout) {
   Encoder encoder;
   const std::string binary = encoder.finish(*schema.root_struct_def_, graph);
   std::string text;
-  if (!fb::GenerateText(schema, binary.data(), &text))
+  // FlatBuffers 2 returns whether it succeeded, and later versions an error or null.
+  auto result = fb::GenerateText(schema, binary.data(), &text);
+  if (static_cast<bool>(result) != std::is_same_v<decltype(result), bool>)
     throw Error("the graph cannot be printed as JSON");
   return encoder.floats.empty() ? text : with_exact_floats(text, encoder.floats);
 }

@@ -16,6 +16,8 @@ NARROWING = (
     "--tosa-version=1.0.2 --extension=none --max-conv-padding=0 --max-conv-dilation=1 "
     "--max-conv-stride=1 --max-pooling-padding=0 --max-pooling-stride=1 --max-pooling-kernel=2"
 )
+# TRANSPOSE_CONV2D cannot be narrowed, and its slow tests would outnumber those of any other.
+OPERATORS = "(?!transpose_conv2d).*"
 
 
 def processor_seconds(action: Callable[[], object]) -> float:
@@ -30,7 +32,7 @@ def processor_seconds(action: Callable[[], object]) -> float:
     return so_far() - before
 
 
-def main(tosavec: str, operators: str = ".*") -> None:
+def main(tosavec: str, operators: str = OPERATORS) -> None:
     with tempfile.TemporaryDirectory() as folder:
         generator = Path(sys.executable).with_name("tosa_verif_build_tests")
         options = ("-o", f"{folder}/theirs", "--filter", f"({operators})$", *NARROWING.split())
