@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "tosavec/generator/data.h"
+#include "tosavec/oracles/positions.h"
 
 namespace tosavec::fill {
 namespace {
@@ -87,9 +88,9 @@ Fill dot_product(DotProductOperand operand) {
   return [operand = std::move(operand)](Tensor& tensor, Random& /*random*/) {
     DataSet set(operand);
     const bool needs_term = operand.set >= 2 && operand.set <= 4 && operand.parameter < 2;
-    for (int64_t i = 0; i < tensor.size(); ++i) {
-      tensor.set_number(i, set.next(needs_term ? operand.term(position_of(tensor.shape(), i)) : 0));
-    }
+    oracle::for_each_position(tensor.shape(), [&](const Ints& position, int64_t offset) {
+      tensor.set_number(offset, set.next(needs_term ? operand.term(position) : 0));
+    });
   };
 }
 

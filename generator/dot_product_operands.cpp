@@ -33,8 +33,12 @@ Fill dot_product_data(const Block& block, const Operator& node, size_t position,
   if (node.op == Op::AvgPool2d) counted[3] = input.shape[3];
   const auto term = [counted](const Ints& at) {
     int64_t index = 0;
-    for (size_t axis = 0; axis < at.size(); ++axis)
-      index = index * counted[axis] + at[axis] % counted[axis];
+    for (size_t axis = 0; axis < at.size(); ++axis) {
+      // Most axes need no division, which would take a third of the time.
+      if (counted[axis] == 1) continue;
+      index =
+          index * counted[axis] + (at[axis] < counted[axis] ? at[axis] : at[axis] % counted[axis]);
+    }
     return index;
   };
   return fill::dot_product({.set = set,
