@@ -3,7 +3,7 @@
 Each mutant is a scratch copy of the executor and the rules with one random change, built as a
 plugin, which the unchanged tosavec then tests as it would a user's implementation.
 
-    python3 tests/mutants/mutants.py build /tmp/mutants --count 110
+    python3 tests/mutants/mutants.py build build-mutants --count 110
 """
 
 import argparse
