@@ -13,7 +13,6 @@
 #include "tosavec/executor/executor.h"
 #include "tosavec/fuzz/report.h"
 #include "tosavec/fuzz/result_files.h"
-#include "tosavec/generator/test_files.h"
 #include "tosavec/oracles/precise_results.h"
 
 namespace tosavec::cli {
@@ -101,8 +100,8 @@ struct Refmodel {
 
     std::map<Path, Tensor> files;
     for (const auto& [id, tensor] : results)
-      files[folder(output_dir) / "intermediates" /
-            (file_stem_for(block.values[id].name) + ".npy")] = to_file_type(tensor, graph, id);
+      files[intermediate_file(folder(output_dir), block.values[id])] =
+          to_file_type(tensor, graph, id);
     for (size_t i = 0; i < description.ofm_name.size(); ++i) {
       const ValueId id = value_named(block, description.ofm_name[i]);
       const size_t index = std::ranges::find(block.outputs, id) - block.outputs.begin();

@@ -41,9 +41,8 @@ WorkerSettings settings_of(const CampaignOptions& options) {
 Strings target_arguments(const CampaignOptions& options) {
   const bool has_plugin = options.a.starts_with("plugin:") || options.b.starts_with("plugin:");
   // By default libFuzzer spends more time on its corpus than on the cases. The spaces vary the
-  // sizes
-  // without its counts of loops. A program is timed by the worker itself, and a slow case must not
-  // leave the file by which a death is known.
+  // sizes without its counts of loops. A program is timed by the worker itself, and a slow case
+  // must not leave the file by which a death is known.
   return {options.target.string(),
           "-max_len=65536",
           "-entropic=0",
@@ -184,8 +183,7 @@ class Campaign {
 
   /// Returns whether there is now more to avoid, so that the next worker gets further.
   bool sort_death(const std::string& bytes, const std::string& output) {
-    const std::string name =
-        fmt::format("{}{:016x}.tosa", kUnsorted, std::hash<std::string>()(bytes));
+    const std::string name = unsorted_name(bytes);
     replace_file(last_words_of(name), output);
     replace_file(options_.findings / name, bytes);
     std::unique_lock lock(mutex_);

@@ -4,13 +4,10 @@
 #include "tosavec/generator/test_files.h"
 
 namespace tosavec {
-namespace {
 
 Path intermediate_file(const Path& folder, const Value& value) {
   return folder / "intermediates" / (file_stem_for(value.name) + ".npy");
 }
-
-}  // namespace
 
 std::function<void(const OpView&, const OpCall&)> collect_results(const Graph& graph,
                                                                   Results& results) {

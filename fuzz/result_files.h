@@ -8,6 +8,8 @@
 
 namespace tosavec {
 
+Path intermediate_file(const Path& folder, const Value& value);
+
 /// An observer that keeps what the entry block computes.
 std::function<void(const OpView&, const OpCall&)> collect_results(const Graph& graph,
                                                                   Results& results);

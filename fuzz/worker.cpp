@@ -130,7 +130,7 @@ void Worker::keep(const std::string& bytes, const Graph& graph, const Assessment
       return entry.first.second == key.second && entry.first.first.find(';') != std::string::npos;
     });
     if (subjects.size() > 1 && unexplained >= kMostUnexplained) return;
-    failures_[key] = fmt::format("{}{:016x}.tosa", kUnsorted, std::hash<std::string>()(bytes));
+    failures_[key] = unsorted_name(bytes);
     replace_file(settings_.findings / failures_[key], bytes);
   }
   fmt::print(stderr, "\n{}{}\n", kHitMarker, failures_[key]);

@@ -27,6 +27,10 @@ std::vector<std::string> list(const char* name, char separator) {
 
 }  // namespace
 
+std::string unsorted_name(const std::string& bytes) {
+  return fmt::format("{}{:016x}.tosa", kUnsorted, std::hash<std::string>()(bytes));
+}
+
 WorkerSettings WorkerSettings::from_environment() {
   return {list(kOpsVariable, ','),
           variable(kFirstVariable),

@@ -27,6 +27,9 @@ inline constexpr std::string_view kCountsMarker = "tosavec counts: ";
 /// Starts the names of the inputs that failed and have yet to become test folders.
 inline constexpr std::string_view kUnsorted = "unsorted-";
 
+/// The same for the same input, whichever process saves it.
+std::string unsorted_name(const std::string& bytes);
+
 struct WorkerSettings {
   std::vector<std::string> ops;
   /// Empty stands for the executor, on each target in turn.

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "tosavec/core/formats/json.h"
+#include "tosavec/core/formats/nested_lists.h"
 #include "tosavec/core/formats/numpy_types.h"
 #include "tosavec/core/formats/tensor_file.h"
 
@@ -72,19 +73,6 @@ std::string element_text(const Tensor& tensor, int64_t index) {
   return Json(value).dump();
 }
 
-void print(const Tensor& tensor, size_t axis, int64_t& index, std::string& text) {
-  if (axis == tensor.rank()) {
-    text += element_text(tensor, index++);
-    return;
-  }
-  text += '[';
-  for (int64_t i = 0; i < tensor.dim(axis); ++i) {
-    if (i > 0) text += axis + 1 == tensor.rank() ? ", " : ",\n";
-    print(tensor, axis + 1, index, text);
-  }
-  text += ']';
-}
-
 }  // namespace
 
 Tensor parse_json_tensor(std::string_view text) {
@@ -115,8 +103,8 @@ Tensor parse_json_tensor(std::string_view text) {
 
 std::string serialize_json_tensor(const Tensor& tensor) {
   std::string text = fmt::format("{{\"type\": \"{}\", \"data\":\n", numpy_type(tensor.type()).name);
-  int64_t index = 0;
-  print(tensor, 0, index, text);
+  text += nested_lists(tensor.shape(), ",\n",
+                       [&](int64_t index) { return element_text(tensor, index); });
   return text + "}\n";
 }
 

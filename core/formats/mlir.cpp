@@ -7,6 +7,7 @@
 
 #include "tosavec/core/change_version.h"
 #include "tosavec/core/error.h"
+#include "tosavec/core/formats/nested_lists.h"
 #include "tosavec/core/operators/table.h"
 #include "tosavec/core/schedule.h"
 #include "tosavec/core/text.h"
@@ -26,19 +27,6 @@ std::string element_text(const Tensor& tensor, int64_t index) {
   if (is_float(tensor.type()))
     return fmt::format("0x{:0{}X}", tensor.bits(index), 2 * tensor.element_bytes());
   return std::to_string(tensor.integer(index));
-}
-
-void print_elements(const Tensor& tensor, size_t axis, int64_t& index, std::string& text) {
-  if (axis == tensor.rank()) {
-    text += element_text(tensor, index++);
-    return;
-  }
-  text += '[';
-  for (int64_t i = 0; i < tensor.dim(axis); ++i) {
-    if (i > 0) text += ", ";
-    print_elements(tensor, axis + 1, index, text);
-  }
-  text += ']';
 }
 
 std::string type_of(const Value& value) {
@@ -248,9 +236,8 @@ std::string mlir_type(DType type, const Shape& shape) {
 }
 
 std::string mlir_elements(const Tensor& tensor) {
-  std::string elements;
-  int64_t index = 0;
-  if (tensor.size() > 0) print_elements(tensor, 0, index, elements);
+  const auto element = [&](int64_t index) { return element_text(tensor, index); };
+  const std::string elements = tensor.size() > 0 ? nested_lists(tensor.shape(), ", ", element) : "";
   return fmt::format("dense<{}> : {}", elements, mlir_type(tensor.type(), tensor.shape()));
 }
 
