@@ -1,5 +1,6 @@
 #include "tosavec/core/interpreter.h"
 
+#include "tosavec/core/checked_graph.h"
 #include "tosavec/core/error.h"
 #include "tosavec/core/limits.h"
 #include "tosavec/core/schedule.h"
@@ -13,19 +14,7 @@ struct Stop {
   Verdict verdict;
 };
 
-struct Plan {
-  explicit Plan(const Block& block)
-      : order(schedule(block)), constants(find_constants(block)), readers(block.values.size()) {
-    for (const Operator& node : block.operators) {
-      for (const ValueId id : node.inputs) ++readers[id];
-    }
-    for (const ValueId id : block.outputs) ++readers[id];
-  }
-
-  std::vector<size_t> order;
-  std::vector<bool> constants;
-  std::vector<int64_t> readers;
-};
+using Plan = CheckedGraph::Plan;
 
 void check_fits(const Value& value, const Tensor& tensor) {
   if (!tensor || tensor.type() != value.type || tensor.shape() != value.shape) {
@@ -36,10 +25,15 @@ void check_fits(const Value& value, const Tensor& tensor) {
 
 class Walk {
  public:
-  Walk(const Graph& graph, const Compute& compute, const RunOptions& options)
-      : graph_(graph), compute_(compute), options_(options), variables_(options.variables) {
+  Walk(const Graph& graph, const Device& device, const std::vector<Plan>& plans,
+       const Compute& compute, const RunOptions& options)
+      : graph_(graph),
+        device_(device),
+        plans_(plans),
+        compute_(compute),
+        options_(options),
+        variables_(options.variables) {
     for (const Block& block : graph.blocks) {
-      plans_.emplace_back(block);
       for (const Value& value : block.values) {
         if (value.variable.empty()) continue;
         if (value.data) variables_.emplace(value.variable, value.data);
@@ -75,8 +69,7 @@ class Walk {
     for (const size_t index : plan.order) {
       const Operator& node = block.operators[index];
       const Tensors operands = load(node.inputs);
-      store(node.outputs,
-            run_operator({graph_, block, node, options_.device, operands, &plan.constants}));
+      store(node.outputs, run_operator({graph_, block, node, device_, operands, &plan.constants}));
     }
     --depth_;
     return load(block.outputs);
@@ -149,32 +142,52 @@ class Walk {
   }
 
   const Graph& graph_;
+  const Device& device_;
+  const std::vector<Plan>& plans_;
   const Compute& compute_;
   const RunOptions& options_;
   Variables variables_;
-  std::vector<Plan> plans_;
+
   int64_t iterations_ = 0;
   int64_t depth_ = 0;
 };
 
 }  // namespace
 
-RunResult interpret(const Graph& graph, const Tensors& inputs, const Compute& compute,
-                    const RunOptions& options) {
-  if (Verdict verdict = validate(graph, options.device); !verdict.valid())
-    return {std::move(verdict)};
-  const Block& main = graph.main();
+CheckedGraph::Plan::Plan(const Block& block)
+    : order(schedule(block)), constants(find_constants(block)), readers(block.values.size()) {
+  for (const Operator& node : block.operators) {
+    for (const ValueId id : node.inputs) ++readers[id];
+  }
+  for (const ValueId id : block.outputs) ++readers[id];
+}
+
+CheckedGraph::CheckedGraph(const Graph& graph, const Device& device)
+    : graph_(graph), device_(device), verdict_(validate(graph, device)) {
+  if (!verdict_.valid()) return;
+  for (const Block& block : graph.blocks) plans_.emplace_back(block);
+}
+
+RunResult CheckedGraph::run(const Tensors& inputs, const Compute& compute,
+                            const RunOptions& options) const {
+  if (!verdict_.valid()) return {verdict_};
+  const Block& main = graph_.main();
   if (inputs.size() != main.inputs.size()) {
     throw Error("the graph has {} inputs but {} were given", main.inputs.size(), inputs.size());
   }
   for (size_t i = 0; i < inputs.size(); ++i) check_fits(main.values[main.inputs[i]], inputs[i]);
   try {
-    Walk walk(graph, compute, options);
+    Walk walk(graph_, device_, plans_, compute, options);
     Tensors outputs = walk.run_block(main, inputs);
     return {{}, std::move(outputs), walk.take_variables()};
   } catch (Stop& stop) {
     return {std::move(stop.verdict)};
   }
+}
+
+RunResult interpret(const Graph& graph, const Tensors& inputs, const Compute& compute,
+                    const RunOptions& options) {
+  return CheckedGraph(graph, options.device).run(inputs, compute, options);
 }
 
 }  // namespace tosavec

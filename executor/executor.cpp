@@ -67,15 +67,16 @@ std::vector<std::string> Executor::targets() {
   return names;
 }
 
-Executor::Executor(std::string_view target) {
+const Kernels& find_kernels(std::string_view target) {
   for (const int64_t candidate : runnable_targets()) {
-    if (target.empty() || to_upper(target) == to_upper(hwy::TargetName(candidate))) {
-      kernels_ = kernels_for(candidate);
-      return;
-    }
+    if (target.empty() || to_upper(target) == to_upper(hwy::TargetName(candidate)))
+      return *kernels_for(candidate);
   }
-  throw Error("this CPU has no SIMD target '{}': it has {}", target, join(targets(), ", "));
+  throw Error("this CPU has no SIMD target '{}': it has {}", target,
+              join(Executor::targets(), ", "));
 }
+
+Executor::Executor(std::string_view target) : kernels_(&find_kernels(target)) {}
 
 void Executor::compute(const OpCall& call) const {
   const Kernels::Kernel kernel = (*kernels_)[call.op];

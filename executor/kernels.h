@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <string_view>
 #include "tosavec/core/op_call.h"
 #include "tosavec/core/per_op.h"
 
@@ -9,7 +11,15 @@ namespace tosavec {
 class Kernels : public PerOp<void (*)(const OpCall&)> {
  public:
   using Kernel = void (*)(const OpCall&);
+  /// A kernel for calls that differ only in the elements of their first operand.
+  using Prepared = std::function<void(const OpCall&)>;
+
+  /// For the operators that have work to do on their other operands alone.
+  PerOp<Prepared (*)(const OpCall&)> prepare;
 };
+
+/// Those of the best target if `target` is empty. Throws Error for one that this CPU lacks.
+const Kernels& find_kernels(std::string_view target);
 
 /// Data movement is block copies, the same for every target.
 void add_layout_kernels(Kernels& kernels);

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "tosavec/core/interpreter.h"
+
+namespace tosavec {
+
+/// A graph that is validated and ordered once, for any number of runs. It must outlive this object,
+/// unchanged.
+class CheckedGraph {
+ public:
+  struct Plan {
+    explicit Plan(const Block& block);
+
+    std::vector<size_t> order;
+    std::vector<bool> constants;
+    std::vector<int64_t> readers;
+  };
+
+  CheckedGraph(const Graph& graph, const Device& device);
+
+  [[nodiscard]] const Verdict& verdict() const { return verdict_; }
+
+  /// As interpret(), but for the device that was given above.
+  [[nodiscard]] RunResult run(const Tensors& inputs, const Compute& compute,
+                              const RunOptions& options) const;
+
+ private:
+  const Graph& graph_;
+  Device device_;
+  Verdict verdict_;
+  std::vector<Plan> plans_;
+};
+
+}  // namespace tosavec
