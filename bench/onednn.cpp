@@ -3,6 +3,7 @@
 
 #include <cstring>
 
+#include <utility>
 #include "peers.h"
 
 namespace tosavec::bench {
@@ -18,7 +19,8 @@ const dnnl::engine& engine() {
 }
 
 memory copy_of(const Tensor& tensor, const memory::dims& dims, Layout layout) {
-  const auto type = tensor.type() == DType::Int8    ? memory::data_type::s8
+  const auto type = tensor.type() == DType::UInt8   ? memory::data_type::u8
+                    : tensor.type() == DType::Int8  ? memory::data_type::s8
                     : tensor.type() == DType::Int32 ? memory::data_type::s32
                                                     : memory::data_type::f32;
   memory copy({dims, type, layout}, engine());
@@ -41,6 +43,15 @@ void reorder(memory& weights, const memory::desc& wanted) {
   dnnl::reorder(weights, packed).execute(stream, weights, packed);
   stream.wait();
   weights = packed;
+}
+
+/// The same sums. With a signed input and no VNNI, oneDNN would halve the weights.
+Layer with_unsigned_input(Layer layer) {
+  if (!layer.is_integer()) return layer;
+  const Tensor input = std::exchange(layer.input, Tensor(DType::UInt8, layer.input.shape()));
+  for (int64_t i = 0; i < input.size(); ++i) layer.input.set_integer(i, input.integer(i) + 128);
+  layer.input_zero_point += 128;
+  return layer;
 }
 
 dnnl::primitive convolution(const Layer& layer, const dnnl::primitive_attr& attributes,
@@ -88,7 +99,8 @@ dnnl::primitive matmul(const Layer& layer, const dnnl::primitive_attr& attribute
 
 }  // namespace
 
-PeerRun onednn(const Layer& layer, int threads) {
+PeerRun onednn(const Layer& signed_layer, int threads) {
+  const Layer layer = with_unsigned_input(signed_layer);
   omp_set_num_threads(threads);
   dnnl::primitive_attr attributes;
   if (layer.is_integer())

@@ -12,7 +12,7 @@ struct Layer {
   /// `test` has that one operator.
   explicit Layer(const TestCase& test);
 
-  [[nodiscard]] bool is_integer() const { return input.type() == DType::Int8; }
+  [[nodiscard]] bool is_integer() const { return !is_float(input.type()); }
   /// Equal integers, or reals that differ by no more than the order of a sum can explain.
   [[nodiscard]] bool agrees_with(const Tensor& result) const;
 

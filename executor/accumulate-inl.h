@@ -1,6 +1,4 @@
-// What the convolutions and MATMUL share: operands less their zero points, the choice of
-// accumulator, and the step from sums to results.
-
+// The ways to accumulate, and the kernel that sums one tile in any of them.
 #if defined(TOSAVEC_ACCUMULATE_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef TOSAVEC_ACCUMULATE_INL_H
 #undef TOSAVEC_ACCUMULATE_INL_H
@@ -8,75 +6,63 @@
 #define TOSAVEC_ACCUMULATE_INL_H
 #endif
 
-#include <vector>
-
-#include "tosavec/executor/copying.h"
-#include "tosavec/executor/staging-inl.h"
+#include <cstring>
+#include "tosavec/executor/arithmetic.h"
+#include "tosavec/executor/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tosavec::HWY_NAMESPACE {
 
-/// The tensor less `zero_point`, as elements of T: int16_t, float or double.
-template <typename T>
-Tensor centred(const Tensor& tensor, const Tensor& zero_point) {
-  if (std::is_same_v<T, float> && is_float(tensor.type())) return widened(tensor);
-  constexpr DType kType = sizeof(T) == 2   ? DType::Int16
-                          : sizeof(T) == 4 ? DType::Fp32
-                                           : DType::Fp64;
-  Tensor result = scratch(kType, tensor.shape());
-  const auto offset = static_cast<int32_t>(zero_point.integer(0));
-  const auto convert = [&](const auto* all) HWY_ATTR {
-    parallel_for(tensor.size(), kGrain, [&](int64_t begin, int64_t end) HWY_ATTR {
-      const hn::ScalableTag<T> d;
-      const hn::Rebind<std::conditional_t<sizeof(T) == 2, int16_t, int32_t>, decltype(d)> integers;
-      const auto* from = all + begin;
-      T* to = result.data<T>() + begin;
-      for_each_vector(d, end - begin, [=](auto place) HWY_ATTR {
-        const auto value =
-            hn::Sub(load_as(place, integers, from),
-                    hn::Set(integers, static_cast<hn::TFromD<decltype(integers)>>(offset)));
-        if constexpr (sizeof(T) == 2) place.store(value, d, to);
-        if constexpr (sizeof(T) == 4) place.store(hn::ConvertTo(d, value), d, to);
-        if constexpr (sizeof(T) == 8) place.store(hn::PromoteTo(d, value), d, to);
-      });
-    });
-  };
-  if (tensor.element_bytes() == 1) {
-    convert(tensor.data<int8_t>());
-  } else {
-    convert(tensor.data<int16_t>());
-  }
-  return result;
-}
+// Each way has the type In of its operands, the tags D of its sums and Out of its results, and a
+// step.
 
-/// No sum of `terms` products of these integer operands is larger, whatever their data.
-inline double largest_sum(int64_t terms, const Tensor& a_zero_point, const Tensor& b_zero_point) {
-  auto largest = static_cast<double>(terms);
-  for (const Tensor* zero_point : {&a_zero_point, &b_zero_point}) {
-    const IntegerRange range = integer_range(zero_point->type());
-    largest *= static_cast<double>(
-        std::max(range.max - zero_point->integer(0), zero_point->integer(0) - range.min));
-  }
-  return largest;
-}
-
-// Ways to accumulate. Each has the operand type In, the tag D of its sums, and a step.
-
-/// Reals, and integers whose sums stay below 2^24.
+/// Reals.
 struct FloatSums {
   using In = float;
   using D = DF32;
+  using Out = DF32;
   static HWY_INLINE hn::Vec<D> step(hn::Vec<D> a, hn::Vec<D> b, hn::Vec<D> sum) {
     return fused_multiply_add(a, b, sum);
   }
 };
 
+/// Integers whose sums stay below 2^24, which FP32 holds exactly.
+struct SmallSums {
+  using In = float;
+  using D = DF32;
+  using Out = DI32;
+  static HWY_INLINE hn::Vec<D> step(hn::Vec<D> a, hn::Vec<D> b, hn::Vec<D> sum) {
+    return hn::MulAdd(a, b, sum);
+  }
+};
+
+/// 8-bit integers whose sums provably fit in 32 bits: two 16-bit terms in each lane.
+struct PairSums {
+  using In = int16_t;
+  using D = DI32;
+  using Out = DI32;
+  static HWY_INLINE hn::Vec<D> step(hn::Vec<D> a, hn::Vec<D> b, hn::Vec<D> sum) {
+#if HWY_TARGET == HWY_SCALAR
+    const auto low = [](hn::Vec<D> v) { return hn::ShiftRight<16>(hn::ShiftLeft<16>(v)); };
+    return hn::Add(sum, hn::Add(hn::Mul(low(a), low(b)),
+                                hn::Mul(hn::ShiftRight<16>(a), hn::ShiftRight<16>(b))));
+#else
+    const hn::Repartition<int16_t, D> halves;
+    auto other = hn::Zero(D());
+    const auto products = hn::ReorderWidenMulAccumulate(
+        D(), hn::BitCast(halves, a), hn::BitCast(halves, b), hn::Zero(D()), other);
+    return hn::Add(sum, hn::RearrangeToOddPlusEven(products, other));
+#endif
+  }
+};
+
 /// Integers of up to 48 bits, which FP64 holds exactly. With kBits, a sum that leaves that many
-/// bits at any step turns into NaN, and stays so for finish() to see.
+/// bits at any step turns into NaN, and stays so until it is narrowed.
 template <int kBits = 0>
 struct WideSums {
   using In = double;
   using D = DF64;
+  using Out = DF64;
   static HWY_INLINE hn::Vec<D> step(hn::Vec<D> a, hn::Vec<D> b, hn::Vec<D> sum) {
     sum = hn::MulAdd(a, b, sum);
     if constexpr (kBits == 0) {
@@ -88,83 +74,94 @@ struct WideSums {
   }
 };
 
-/// Calls `action` with the WideSums that an integer `output` needs for sums up to `largest`.
-template <class Action>
-void with_wide_sums(DType output, double largest, const Action& action) {
-  if (largest <= static_cast<double>(integer_range(output).max)) return action(WideSums<>());
-  if (output == DType::Int32) return action(WideSums<32>());
-  action(WideSums<48>());
+/// Adds the bias to a tile's sums and stores them. Lanes of `overflow` turn negative where an INT32
+/// does not fit.
+template <class Out, class Sum, class Place>
+HWY_INLINE void store_sum(Place place, Sum sum, const std::byte* bias, std::byte* to,
+                          hn::Vec<DI32>& overflow) {
+  using T = hn::TFromD<Out>;
+  const auto addend = hn::LoadU(Out(), reinterpret_cast<const T*>(bias) + place.at);
+  if constexpr (std::is_same_v<T, int32_t>) {
+    auto integer = addend;
+    if constexpr (std::is_same_v<hn::TFromV<Sum>, float>) {
+      integer = hn::ConvertTo(Out(), sum);
+    } else {
+      integer = sum;
+    }
+    const auto result = hn::Add(integer, addend);
+    overflow = hn::Or(overflow, hn::And(hn::Xor(result, integer), hn::Xor(result, addend)));
+    place.store(result, Out(), reinterpret_cast<T*>(to));
+  } else {
+    place.store(hn::Add(sum, addend), Out(), reinterpret_cast<T*>(to));
+  }
 }
 
-/// Turns rows of sums into rows of the output: bias, the REQUIRE on overflow, and narrowing.
-class Finisher {
- public:
-  /// `bias` may be null, or have one element for all columns.
-  Finisher(const Tensor* bias, Tensor& output) : output_(output), columns_(output.shape().back()) {
-    Tensor row = Tensor::zeros(output.type(), {columns_});
-    if (bias != nullptr && bias->size() == columns_) row = *bias;
-    if (bias != nullptr && bias->size() != columns_)
-      fill_elements(bias->data(), row.element_bytes(), columns_, row.data());
-    bias_ = output.type() == DType::Int48 ? row : widened(row);
-  }
+/// In a depthwise convolution each lane has an input of its own; otherwise all share one.
+template <class Sums, bool kDepthwise, int kVectors, int kRows>
+HWY_FLATTEN void multiply_tile(const TileJob& job) {
+  using D = typename Sums::D;
+  using V = hn::Vec<D>;
+  using Lane = hn::TFromD<D>;
+  const D d;
+  const int64_t n = lanes(d);
+  // Named, as vectors of unknown size cannot be put in an array.
+  V a0 = hn::Zero(d), a1 = a0, a2 = a0, a3 = a0, b0 = a0, b1 = a0, b2 = a0, b3 = a0;
+  V c0 = a0, c1 = a0, c2 = a0, c3 = a0, d0 = a0, d1 = a0, d2 = a0, d3 = a0;
+  V e0 = a0, e1 = a0, e2 = a0, e3 = a0, f0 = a0, f1 = a0, f2 = a0, f3 = a0;
+  const auto for_each_sum = [&](const auto& action) HWY_ATTR {
+    const auto in_row = [&](size_t row, V& first, V& second, V& third, V& fourth) HWY_ATTR {
+      action(row, 0, first);
+      if constexpr (kVectors > 1) action(row, 1, second);
+      if constexpr (kVectors > 2) action(row, 2, third);
+      if constexpr (kVectors > 3) action(row, 3, fourth);
+    };
+    in_row(0, a0, a1, a2, a3), in_row(1, b0, b1, b2, b3);
+    if constexpr (kRows > 2) {
+      in_row(2, c0, c1, c2, c3), in_row(3, d0, d1, d2, d3);
+      in_row(4, e0, e1, e2, e3), in_row(5, f0, f1, f2, f3);
+    }
+  };
 
-  /// `sums` is for `count` columns from `column` on, and is overwritten.
-  template <typename Sum>
-  HWY_INLINE void finish(Sum* sums, int64_t row, int64_t column, int64_t count) const {
-    const int64_t offset = row * columns_ + column;
-    if constexpr (std::is_same_v<Sum, double>) {
-      finish_wide(sums, offset, column, count);
-    } else if (output_.type() == DType::Int32) {
-      finish_int32(sums, output_.data<int32_t>() + offset, bias_.data<int32_t>() + column, count);
-    } else if constexpr (std::is_same_v<Sum, float>) {
-      const DF32 d;
-      const float* bias = bias_.data<float>() + column;
-      float* to = output_.type() == DType::Fp32 ? output_.data<float>() + offset : sums;
-      for_each_vector(d, count, [=](auto place) HWY_ATTR {
-        place.store(hn::Add(place.load(d, sums), place.load(d, bias)), d, to);
-      });
-      if (to == sums) unstage(sums, count, output_, offset);
+  const std::byte* upcoming = job.upcoming;
+  for (const Piece& piece : job.pieces) {
+    const std::array<const std::byte*, kTileRows> rows = piece.rows;
+    for (const Step& step : piece.steps) {
+      const Lane* weights =
+          reinterpret_cast<const Lane*>(job.panel) +
+          (piece.first_tap + step.tap) * (kDepthwise ? 1 : job.depth) * kVectors * n;
+      if constexpr (kDepthwise) {
+        const int64_t at = step.offset + job.channel_offset;
+        for_each_sum([&](size_t row, int64_t vector, V& sum) HWY_ATTR {
+          sum = Sums::step(hn::LoadU(d, reinterpret_cast<const Lane*>(rows[row] + at) + vector * n),
+                           hn::LoadU(d, weights + vector * n), sum);
+        });
+      } else {
+        const int64_t end = step.offset + step.taps * job.depth * int64_t{sizeof(Lane)};
+        for (int64_t at = step.offset; at != end; at += sizeof(Lane), weights += kVectors * n) {
+          __builtin_prefetch(upcoming, 0, 2);
+          upcoming += kVectors * n * sizeof(Lane) / 8;
+          for_each_sum([&](size_t row, int64_t vector, V& sum) HWY_ATTR {
+            Lane value;
+            std::memcpy(&value, rows[row] + at, sizeof(value));
+            sum = Sums::step(hn::Set(d, value), hn::LoadU(d, weights + vector * n), sum);
+          });
+        }
+      }
     }
   }
 
- private:
-  template <typename Sum>
-  static HWY_INLINE void finish_int32(const Sum* sums, int32_t* to, const int32_t* bias,
-                                      int64_t count) {
-    const DI32 d;
-    for_each_vector(d, count, [=](auto place) HWY_ATTR {
-      if constexpr (std::is_same_v<Sum, float>) {
-        place.store(add_checked(d, hn::ConvertTo(d, place.load(DF32(), sums)), place.load(d, bias)),
-                    d, to);
-      } else {
-        place.store(add_checked(d, place.load(d, sums), place.load(d, bias)), d, to);
-      }
-    });
-  }
-
-  void finish_wide(const double* sums, int64_t offset, int64_t column, int64_t count) const {
-    const DI64 d;
-    const IntegerRange range = integer_range(output_.type());
-    const bool is_int48 = output_.type() == DType::Int48;
-    for_each_vector(d, count, [&](auto place) HWY_ATTR {
-      const auto sum = place.load(DF64(), sums);
-      require_none(DF64(), hn::IsNaN(sum), rule::kOverflow);
-      const auto bias = is_int48 ? place.load(d, bias_.data<int64_t>() + column)
-                                 : load_as(place, d, bias_.data<int32_t>() + column);
-      const auto result = hn::Add(hn::ConvertTo(d, sum), bias);
-      require_none(d, outside(d, result, range.min, range.max), rule::kOverflow);
-      if (is_int48) {
-        place.store(result, d, output_.data<int64_t>() + offset);
-      } else {
-        store_low_bits(place, result, d, output_.data<int32_t>() + offset);
-      }
-    });
-  }
-
-  Tensor& output_;
-  int64_t columns_;
-  Tensor bias_;
-};
+  auto overflow = hn::Zero(DI32());
+  const std::byte* bias = job.bias;
+  const int64_t last_lanes = job.last_lanes;
+  for_each_sum([&](size_t row, int64_t vector, V& sum) HWY_ATTR {
+    if (vector < kVectors - 1 || last_lanes == n) {
+      store_sum<typename Sums::Out>(Whole{vector * n}, sum, bias, job.to[row], overflow);
+    } else {
+      store_sum<typename Sums::Out>(Tail{vector * n, last_lanes}, sum, bias, job.to[row], overflow);
+    }
+  });
+  require_none(DI32(), hn::Lt(overflow, hn::Zero(DI32())), rule::kOverflow);
+}
 
 }  // namespace tosavec::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "tosavec/core/parallel.h"
+#include "tosavec/executor/transposing.h"
 
 namespace tosavec {
 namespace {
@@ -11,16 +12,6 @@ namespace {
 /// The side of the squares in which a transposition is done, so that both ends stay in cache.
 constexpr int64_t kTile = 32;
 constexpr int64_t kBytesPerThread = 1 << 18;
-
-template <typename Action>
-void with_element_type(int64_t bytes, Action action) {
-  switch (bytes) {
-    case 1: return action(uint8_t{});
-    case 2: return action(uint16_t{});
-    case 4: return action(uint32_t{});
-    default: return action(uint64_t{});
-  }
-}
 
 /// Drops dimensions of 1 and joins those that continue each other. At least one is left.
 std::vector<Walk> merged(const std::vector<Walk>& walks) {
@@ -48,6 +39,11 @@ void copy_plane(const T* from, T* to, Walk rows, Walk columns) {
       if (columns.from_step == -1) std::reverse_copy(from - columns.size + 1, from + 1, to);
     }
     return;
+  }
+  if (rows.from_step == 1 && columns.to_step == 1) {
+    return transpose_plane(reinterpret_cast<const std::byte*>(from), columns.from_step,
+                           reinterpret_cast<std::byte*>(to), rows.to_step, columns.size, rows.size,
+                           sizeof(T));
   }
   for (int64_t top = 0; top < rows.size; top += kTile) {
     for (int64_t left = 0; left < columns.size; left += kTile) {

@@ -9,6 +9,19 @@ namespace tosavec {
 /// Working memory. It is a small multiple of an operand, so the limit on tensors does not apply.
 Tensor scratch(DType type, Shape shape);
 
+constexpr int64_t divide_up(int64_t count, int64_t size) { return (count + size - 1) / size; }
+
+/// Calls `action` with a zero of the unsigned type of that many bytes.
+template <typename Action>
+void with_element_type(int64_t bytes, Action action) {
+  switch (bytes) {
+    case 1: return action(uint8_t{});
+    case 2: return action(uint16_t{});
+    case 4: return action(uint32_t{});
+    default: return action(uint64_t{});
+  }
+}
+
 /// One dimension of a copy, with its steps in elements.
 struct Walk {
   int64_t size;

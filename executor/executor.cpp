@@ -19,8 +19,8 @@ const Kernels* target_kernels() {
     Kernels all;
     for (const auto add :
          {add_integer_kernels, add_arithmetic_kernels, add_function_kernels, add_conversion_kernels,
-          add_gemm_kernels, add_depthwise_kernel, add_pool_kernels, add_reduction_kernels,
-          add_resize_kernel, add_fourier_kernels, add_layout_kernels}) {
+          add_gemm_kernels, add_pool_kernels, add_reduction_kernels, add_resize_kernel,
+          add_fourier_kernels, add_layout_kernels}) {
       add(all);
     }
     return all;

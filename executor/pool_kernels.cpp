@@ -4,7 +4,7 @@
 #define HWY_TARGET_INCLUDE "tosavec/executor/pool_kernels.cpp"
 #include <hwy/foreach_target.h>
 
-#include "tosavec/executor/accumulate-inl.h"
+#include "tosavec/executor/staging-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tosavec::HWY_NAMESPACE {

@@ -29,7 +29,7 @@ void add_arithmetic_kernels(Kernels& kernels);
 void add_function_kernels(Kernels& kernels);
 void add_conversion_kernels(Kernels& kernels);
 void add_gemm_kernels(Kernels& kernels);
-void add_depthwise_kernel(Kernels& kernels);
+
 void add_pool_kernels(Kernels& kernels);
 void add_reduction_kernels(Kernels& kernels);
 void add_resize_kernel(Kernels& kernels);
