@@ -1,5 +1,7 @@
 #include "tosavec/core/tensor.h"
 
+#include <sys/mman.h>
+
 #include <bit>
 #include <cstring>
 #include <new>
@@ -10,6 +12,19 @@
 namespace tosavec {
 
 static_assert(std::endian::native == std::endian::little, "files are read as they lie in memory");
+
+namespace {
+
+/// Huge pages cost far less to touch for the first time, and to stride through.
+void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr size_t kHugePage = 2 << 20;
+  if (std::align(kHugePage, kHugePage, memory, bytes) != nullptr)
+    madvise(memory, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+#endif
+}
+
+}  // namespace
 
 Tensor::Tensor(DType type, Shape shape, int64_t most_bytes)
     : type_(type),
@@ -24,6 +39,7 @@ Tensor::Tensor(DType type, Shape shape, int64_t most_bytes)
   static constexpr std::align_val_t kCacheLine{64};
   storage_.reset(::operator new(byte_size(), kCacheLine),
                  [](void* memory) { ::operator delete(memory, kCacheLine); });
+  prefer_huge_pages(storage_.get(), byte_size());
 }
 
 Tensor Tensor::zeros(DType type, Shape shape) {

@@ -51,7 +51,12 @@ struct PairSums {
     auto other = hn::Zero(D());
     const auto products = hn::ReorderWidenMulAccumulate(
         D(), hn::BitCast(halves, a), hn::BitCast(halves, b), hn::Zero(D()), other);
-    return hn::Add(sum, hn::RearrangeToOddPlusEven(products, other));
+    sum = hn::Add(sum, hn::RearrangeToOddPlusEven(products, other));
+#if HWY_ARCH_X86 && HWY_TARGET != HWY_EMU128
+    // Without this GCC does all of a tile's products before its sums, and runs out of registers.
+    asm volatile("" : "+v"(sum.raw));
+#endif
+    return sum;
 #endif
   }
 };
@@ -98,12 +103,13 @@ HWY_INLINE void store_sum(Place place, Sum sum, const std::byte* bias, std::byte
 
 /// In a depthwise convolution each lane has an input of its own; otherwise all share one.
 template <class Sums, bool kDepthwise, int kVectors, int kRows>
-HWY_FLATTEN void multiply_tile(const TileJob& job) {
+HWY_INLINE void multiply_panel(const TileJob& job, int64_t panel) {
   using D = typename Sums::D;
   using V = hn::Vec<D>;
   using Lane = hn::TFromD<D>;
   const D d;
   const int64_t n = lanes(d);
+  const int64_t column_bytes = panel * kVectors * n * int64_t{sizeof(Lane)};
   // Named, as vectors of unknown size cannot be put in an array.
   V a0 = hn::Zero(d), a1 = a0, a2 = a0, a3 = a0, b0 = a0, b1 = a0, b2 = a0, b3 = a0;
   V c0 = a0, c1 = a0, c2 = a0, c3 = a0, d0 = a0, d1 = a0, d2 = a0, d3 = a0;
@@ -127,10 +133,10 @@ HWY_FLATTEN void multiply_tile(const TileJob& job) {
     const std::array<const std::byte*, kTileRows> rows = piece.rows;
     for (const Step& step : piece.steps) {
       const Lane* weights =
-          reinterpret_cast<const Lane*>(job.panel) +
+          reinterpret_cast<const Lane*>(job.panel + panel * job.panel_bytes) +
           (piece.first_tap + step.tap) * (kDepthwise ? 1 : job.depth) * kVectors * n;
       if constexpr (kDepthwise) {
-        const int64_t at = step.offset + job.channel_offset;
+        const int64_t at = step.offset + job.channel_offset + column_bytes;
         for_each_sum([&](size_t row, int64_t vector, V& sum) HWY_ATTR {
           sum = Sums::step(hn::LoadU(d, reinterpret_cast<const Lane*>(rows[row] + at) + vector * n),
                            hn::LoadU(d, weights + vector * n), sum);
@@ -151,16 +157,29 @@ HWY_FLATTEN void multiply_tile(const TileJob& job) {
   }
 
   auto overflow = hn::Zero(DI32());
-  const std::byte* bias = job.bias;
-  const int64_t last_lanes = job.last_lanes;
-  for_each_sum([&](size_t row, int64_t vector, V& sum) HWY_ATTR {
-    if (vector < kVectors - 1 || last_lanes == n) {
-      store_sum<typename Sums::Out>(Whole{vector * n}, sum, bias, job.to[row], overflow);
-    } else {
-      store_sum<typename Sums::Out>(Tail{vector * n, last_lanes}, sum, bias, job.to[row], overflow);
-    }
-  });
+  const std::byte* bias = job.bias + column_bytes;
+  if (job.last_lanes == n) {
+    for_each_sum([&](size_t row, int64_t vector, V& sum) HWY_ATTR {
+      store_sum<typename Sums::Out>(Whole{vector * n}, sum, bias, job.to[row] + column_bytes,
+                                    overflow);
+    });
+  } else {
+    for_each_sum([&](size_t row, int64_t vector, V& sum) HWY_ATTR {
+      if (vector < kVectors - 1) {
+        store_sum<typename Sums::Out>(Whole{vector * n}, sum, bias, job.to[row], overflow);
+      } else {
+        store_sum<typename Sums::Out>(Tail{vector * n, job.last_lanes}, sum, bias, job.to[row],
+                                      overflow);
+      }
+    });
+  }
   require_none(DI32(), hn::Lt(overflow, hn::Zero(DI32())), rule::kOverflow);
+}
+
+template <class Sums, bool kDepthwise, int kVectors, int kRows>
+HWY_FLATTEN void multiply_tile(const TileJob& job) {
+  for (int64_t panel = 0; panel < job.panels; ++panel)
+    multiply_panel<Sums, kDepthwise, kVectors, kRows>(job, panel);
 }
 
 }  // namespace tosavec::HWY_NAMESPACE

@@ -4,11 +4,13 @@
 
 namespace tosavec {
 
-/// One tile times one panel of weights.
+/// One tile times a panel of weights, or several consecutive ones that are full.
 struct TileJob {
   std::span<const Piece> pieces;
   /// As [tap][depth][vector][lane].
   const std::byte* panel;
+  int64_t panels;
+  int64_t panel_bytes;
   /// Lanes of the input for each tap.
   int64_t depth;
   /// In a depthwise convolution, the bytes from a pixel's start to the panel's first channel.

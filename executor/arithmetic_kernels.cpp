@@ -39,8 +39,10 @@ void sub(const OpCall& call) {
 
 void mul(const OpCall& call) {
   const int shift = static_cast<int>(call.in[2].integer(0));
-  if (shift == 0)
-    return map_any_binary(call, [](auto /*d*/, auto a, auto b) HWY_ATTR { return hn::Mul(a, b); });
+  const auto product = [](auto /*d*/, auto a, auto b) HWY_ATTR { return hn::Mul(a, b); };
+  if (shift == 0 && call.in[0].type() == DType::Int8)
+    return map_binary(call, DI32(), product, int8_t{});
+  if (shift == 0) return map_any_binary(call, product);
   map_binary(call, DI64(), [=](DI64 d, auto a, auto b) HWY_ATTR {
     // Rounding in two steps, as the product plus half of 2^63 would not fit.
     const auto halves = hn::ShiftRightSame(multiply_wide(a, b), shift - 1);
@@ -74,13 +76,22 @@ void greater_equal(const OpCall& call) {
 }
 
 void clamp(const OpCall& call) {
-  with_lanes(call.in[0].type(), [&]<class D>(D /*d*/) HWY_ATTR {
+  const DType type = call.in[0].type();
+  const auto on_lanes = [&]<class D>(D /*d*/) HWY_ATTR {
     const auto least = static_cast<hn::TFromD<D>>(call.attrs.min_val);
     const auto most = static_cast<hn::TFromD<D>>(call.attrs.max_val);
     map_unary(call, D(), [=, mode = call.attrs.nan_mode](D d, auto value) HWY_ATTR {
       return minimum(d, maximum(d, value, hn::Set(d, least), mode), hn::Set(d, most), mode);
     });
-  });
+  };
+  const auto fits = [&](double bound) {
+    return bound >= static_cast<double>(integer_range(type).min) &&
+           bound <= static_cast<double>(integer_range(type).max);
+  };
+  // Before 1.0 a file holds an integer bound in 32 bits, whatever the type.
+  if (!is_float(type) && fits(call.attrs.min_val) && fits(call.attrs.max_val))
+    return with_integer_lanes(type, on_lanes);
+  with_lanes(type, on_lanes);
 }
 
 void absolute(const OpCall& call) {
@@ -125,20 +136,19 @@ void reciprocal(const OpCall& call) {
 
 void select(const OpCall& call) {
   // Choosing needs no arithmetic, so reals go as integers of their width.
-  const int64_t bytes = call.out[0].element_bytes();
-  const DType type = bytes == 1 ? DType::Int8 : bytes == 2 ? DType::Int16 : DType::Int32;
-  const Tensor inputs[] = {call.in[0], call.in[1].reinterpreted(type),
-                           call.in[2].reinterpreted(type)};
-  Tensor output = call.out[0].reinterpreted(type);
-  for_each_chunk(inputs, output, [](const Chunk& chunk) HWY_ATTR {
-    const DI32 d;
-    for_each_vector(d, chunk.count, [=](auto place) HWY_ATTR {
-      const auto operand = [=](size_t i) HWY_ATTR {
-        return place.load(d, static_cast<const int32_t*>(chunk.in[i]));
-      };
-      place.store(hn::IfThenElse(hn::Eq(operand(0), hn::Zero(d)), operand(2), operand(1)), d,
-                  static_cast<int32_t*>(chunk.out));
-    });
+  with_integer_lanes(call.out[0].type(), [&]<class D>(D /*d*/) HWY_ATTR {
+    using T = hn::TFromD<D>;
+    for_each_chunk(
+        call.in, call.out[0], {.in = true, .out = true}, [](const Chunk& chunk) HWY_ATTR {
+          const D d;
+          for_each_vector(d, chunk.count, [=](auto place) HWY_ATTR {
+            const auto condition = load_as(place, d, static_cast<const int8_t*>(chunk.in[0]));
+            place.store(hn::IfThenElse(hn::Eq(condition, hn::Zero(d)),
+                                       place.load(d, static_cast<const T*>(chunk.in[2])),
+                                       place.load(d, static_cast<const T*>(chunk.in[1]))),
+                        d, static_cast<T*>(chunk.out));
+          });
+        });
   });
 }
 

@@ -18,9 +18,9 @@ const Kernels* target_kernels() {
   static const Kernels kernels = [] {
     Kernels all;
     for (const auto add :
-         {add_integer_kernels, add_arithmetic_kernels, add_function_kernels, add_conversion_kernels,
-          add_gemm_kernels, add_pool_kernels, add_reduction_kernels, add_resize_kernel,
-          add_fourier_kernels, add_layout_kernels}) {
+         {add_integer_kernels, add_arithmetic_kernels, add_function_kernels, add_cast_kernel,
+          add_rescale_kernel, add_gemm_kernels, add_pool_kernels, add_reduction_kernels,
+          add_argmax_kernel, add_resize_kernel, add_fourier_kernels, add_layout_kernels}) {
       add(all);
     }
     return all;

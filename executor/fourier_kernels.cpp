@@ -46,9 +46,10 @@ Planes make_roots(int64_t steps, bool inverse) {
 
 /// Transforms each column of [rows][columns]. In Stockham's order every butterfly works on two
 /// dense runs that share one root, and the result needs no bit reversal.
-void transform_columns(Planes& image, Planes& spare, int64_t rows, const Planes& roots) {
+void transform_columns(Planes& image, Planes& spare, int64_t rows, int64_t columns,
+                       const Planes& roots) {
   const DF64 d;
-  int64_t run = image.real.size() / rows;
+  int64_t run = columns;
   for (int64_t half = rows / 2; half >= 1; half /= 2, run *= 2) {
     for (int64_t i = 0; i < half; ++i) {
       const int64_t root = i * roots.real.size() / (2 * half);
@@ -75,22 +76,53 @@ void transform_columns(Planes& image, Planes& spare, int64_t rows, const Planes&
   }
 }
 
-Planes flipped(const Planes& image, int64_t rows, int64_t columns) {
-  return {transposed(image.real, 1, rows, columns), transposed(image.imag, 1, rows, columns)};
+/// One image of a call. RFFT2D's input has no `imag`.
+template <typename T>
+struct Image {
+  T* real;
+  T* imag;
+  int64_t height;
+  int64_t width;
+};
+
+/// Transforms each row of `from` into a column of `to`, which keeps as many results as it is high.
+/// Rows go a strip at a time, so that the working memory stays in cache.
+template <typename From, typename To>
+void transform_rows(Image<From> from, Image<To> to, const Planes& roots) {
+  const int64_t strip = std::min<int64_t>(from.height, 32);
+  Planes part = make_planes(from.width * strip);
+  Planes spare = make_planes(from.width * strip);
+  for (int64_t top = 0; top < from.height; top += strip) {
+    const int64_t count = std::min(strip, from.height - top);
+    for (const auto& [source, plane] :
+         {std::pair{from.real, part.real.data<double>()}, {from.imag, part.imag.data<double>()}}) {
+      for (int64_t x = 0; x < from.width; ++x) {
+        for (int64_t y = 0; y < count; ++y)
+          plane[x * count + y] = source == nullptr ? 0 : source[(top + y) * from.width + x];
+      }
+    }
+    transform_columns(part, spare, from.width, count, roots);
+    for (int64_t y = 0; y < to.height; ++y) {
+      std::copy_n(part.real.data<double>() + y * count, count, to.real + y * to.width + top);
+      std::copy_n(part.imag.data<double>() + y * count, count, to.imag + y * to.width + top);
+    }
+  }
 }
 
-Planes transform_fast(Planes image, int64_t height, int64_t width, const Planes& roots) {
-  Planes spare = make_planes(height * width);
-  transform_columns(image, spare, height, roots);
-  image = flipped(image, height, width);
-  transform_columns(image, spare, width, roots);
-  return flipped(image, width, height);
+void transform_fast(Image<const float> input, Image<float> output, const Planes& roots) {
+  Planes planes = make_planes(output.width * output.height);
+  const Image<double> flipped{planes.real.data<double>(), planes.imag.data<double>(), output.width,
+                              output.height};
+  transform_rows(input, flipped, roots);
+  transform_rows(flipped, output, roots);
 }
 
 /// Term by term. Butterflies mix every input into every output, which is wrong for a NaN or an
 /// infinity, and can pass a local bound when the inputs differ enormously in size.
-Planes transform_directly(const Planes& image, int64_t height, int64_t width, const Planes& roots,
-                          bool has_imag) {
+void transform_directly(Image<const float> input, Image<float> output, const Planes& roots) {
+  const int64_t height = input.height;
+  const int64_t width = input.width;
+  const bool has_imag = input.imag != nullptr;
   const DF64 d;
   const DI64 di;
   const int64_t steps = roots.real.size();
@@ -110,8 +142,8 @@ Planes transform_directly(const Planes& image, int64_t height, int64_t width, co
       const auto root = hn::And(hn::Add(y_angle, x_angle), hn::Set(di, steps - 1));
       const VF64 cosine = hn::GatherIndex(d, roots.real.data<double>(), root);
       const VF64 sine = hn::GatherIndex(d, roots.imag.data<double>(), root);
-      const VF64 x = splat(image.real.data<double>()[i]);
-      const VF64 y = splat(image.imag.data<double>()[i]);
+      const VF64 x = splat(input.real[i]);
+      const VF64 y = splat(has_imag ? input.imag[i] : 0);
       // RFFT2D leaves out an imaginary term whose two angles are both whole half turns.
       const auto within_half_turn =
           hn::And(hn::Or(y_angle, x_angle), hn::Set(di, std::max<int64_t>(steps / 2, 1) - 1));
@@ -124,7 +156,12 @@ Planes transform_directly(const Planes& image, int64_t height, int64_t width, co
     place.store(real, d, result.real.data<double>());
     place.store(imag, d, result.imag.data<double>());
   });
-  return result;
+  for (int64_t y = 0; y < height; ++y) {
+    std::copy_n(result.real.data<double>() + y * width, output.width,
+                output.real + y * output.width);
+    std::copy_n(result.imag.data<double>() + y * width, output.width,
+                output.imag + y * output.width);
+  }
 }
 
 /// FP64 butterflies err by about 2^-50 of the largest input, and a local bound allows 2^-24 of the
@@ -152,28 +189,14 @@ void fourier(const OpCall& call) {
   const bool has_imag = call.in.size() == 2;
   const Planes roots = make_roots(std::max(height, width), call.attrs.inverse);
   parallel_for(call.in[0].dim(0), kGrain / 16 / size, [&](int64_t begin, int64_t end) HWY_ATTR {
-    const DF64 d;
     for (int64_t batch = begin; batch < end; ++batch) {
-      Planes image = make_planes(size);
-      for_each_vector(d, size, [&](auto place) HWY_ATTR {
-        place.store(load_as(place, d, call.in[0].data<float>() + batch * size), d,
-                    image.real.data<double>());
-        place.store(
-            has_imag ? load_as(place, d, call.in[1].data<float>() + batch * size) : hn::Zero(d), d,
-            image.imag.data<double>());
-      });
-      const Planes result = suits_butterflies(call, batch * size, size)
-                                ? transform_fast(image, height, width, roots)
-                                : transform_directly(image, height, width, roots, has_imag);
-      for (int64_t row = 0; row < height; ++row) {
-        const int64_t offset = (batch * height + row) * kept;
-        for_each_vector(d, kept, [&](auto place) HWY_ATTR {
-          store_result<DF64>(place, place.load(d, result.real.data<double>() + row * width),
-                             call.out[0].data<float>() + offset);
-          store_result<DF64>(place, place.load(d, result.imag.data<double>() + row * width),
-                             call.out[1].data<float>() + offset);
-        });
-      }
+      const Image<const float> input{call.in[0].data<float>() + batch * size,
+                                     has_imag ? call.in[1].data<float>() + batch * size : nullptr,
+                                     height, width};
+      const Image<float> output{call.out[0].data<float>() + batch * height * kept,
+                                call.out[1].data<float>() + batch * height * kept, height, kept};
+      suits_butterflies(call, batch * size, size) ? transform_fast(input, output, roots)
+                                                  : transform_directly(input, output, roots);
     }
   });
 }

@@ -12,42 +12,29 @@ namespace {
 
 using V = hn::Vec<DI32>;
 
-/// For bitwise operators, which need no widening: the tensors' bytes are their lanes.
 template <class Function>
 void map_bits(const OpCall& call, const Function& function) {
-  Tensor& output = call.out[0];
-  const Tensor& second = call.in.back();
-  if (call.in[0].size() != output.size() || second.size() != output.size()) {
-    return map_binary(call, DI32(), [&](DI32 /*d*/, V a, V b) HWY_ATTR { return function(a, b); });
-  }
-  parallel_for(static_cast<int64_t>(output.byte_size()), 4 * kGrain,
-               [&](int64_t begin, int64_t end) HWY_ATTR {
-                 const hn::ScalableTag<uint8_t> d;
-                 const uint8_t* a = call.in[0].data<uint8_t>() + begin;
-                 const uint8_t* b = second.data<uint8_t>() + begin;
-                 uint8_t* to = output.data<uint8_t>() + begin;
-                 for_each_vector(d, end - begin, [=](auto place) HWY_ATTR {
-                   place.store(function(place.load(d, a), place.load(d, b)), d, to);
-                 });
-               });
+  with_integer_lanes(call.in[0].type(), [&](auto d) HWY_ATTR { map_binary(call, d, function); });
 }
 
 void bitwise_and(const OpCall& call) {
-  map_bits(call, [](auto a, auto b) HWY_ATTR { return hn::And(a, b); });
-}
-void bitwise_or(const OpCall& call) {
-  map_bits(call, [](auto a, auto b) HWY_ATTR { return hn::Or(a, b); });
-}
-void bitwise_xor(const OpCall& call) {
-  map_bits(call, [](auto a, auto b) HWY_ATTR { return hn::Xor(a, b); });
-}
-void bitwise_not(const OpCall& call) {
-  map_bits(call, [](auto a, auto /*same*/) HWY_ATTR { return hn::Not(a); });
+  map_bits(call, [](auto /*d*/, auto a, auto b) HWY_ATTR { return hn::And(a, b); });
 }
 
-void logical_not(const OpCall& call) {
-  map_bits(call, [](auto a, auto /*same*/)
-                     HWY_ATTR { return hn::Xor(a, hn::Set(hn::DFromV<decltype(a)>(), 1)); });
+void bitwise_or(const OpCall& call) {
+  map_bits(call, [](auto /*d*/, auto a, auto b) HWY_ATTR { return hn::Or(a, b); });
+}
+
+void bitwise_xor(const OpCall& call) {
+  map_bits(call, [](auto /*d*/, auto a, auto b) HWY_ATTR { return hn::Xor(a, b); });
+}
+
+void invert(const OpCall& call) {
+  const int8_t flipped = call.op == Op::LogicalNot ? 1 : -1;
+  with_integer_lanes(call.in[0].type(), [&]<class D>(D /*d*/) HWY_ATTR {
+    map_unary(call, D(),
+              [=](D d, auto value) HWY_ATTR { return hn::Xor(value, hn::Set(d, flipped)); });
+  });
 }
 
 template <class Function>
@@ -83,7 +70,7 @@ void logical_right_shift(const OpCall& call) {
 
 /// A quotient of 32-bit integers is never so near an integer that FP64 rounds across it.
 void intdiv(const OpCall& call) {
-  for_each_chunk(call.in, call.out[0], [](const Chunk& chunk) HWY_ATTR {
+  for_each_chunk(call.in, call.out[0], {}, [](const Chunk& chunk) HWY_ATTR {
     const DF64 d;
     const hn::Rebind<int32_t, DF64> narrow_tag;
     for_each_vector(d, chunk.count, [&](auto place) HWY_ATTR {
@@ -109,8 +96,8 @@ void count_leading_zeros(const OpCall& call) {
 }
 
 void table(const OpCall& call) {
-  const Tensor wide = widened(call.in[1]);
-  const auto* entries = wide.data<int32_t>();
+  std::vector<int32_t> wide(call.in[1].size());
+  const int32_t* entries = stage(call.in[1], 0, call.in[1].size(), wide.data());
   if (call.in[0].type() == DType::Int8) {
     return map_unary(call, DI32(), [=](DI32 d, V value) HWY_ATTR {
       return hn::GatherIndex(d, entries, hn::Add(value, hn::Set(d, 128)));
@@ -131,8 +118,7 @@ void add_integer_kernels(Kernels& kernels) {
   kernels[Op::BitwiseAnd] = kernels[Op::LogicalAnd] = bitwise_and;
   kernels[Op::BitwiseOr] = kernels[Op::LogicalOr] = bitwise_or;
   kernels[Op::BitwiseXor] = kernels[Op::LogicalXor] = bitwise_xor;
-  kernels[Op::BitwiseNot] = bitwise_not;
-  kernels[Op::LogicalNot] = logical_not;
+  kernels[Op::BitwiseNot] = kernels[Op::LogicalNot] = invert;
   kernels[Op::ArithmeticRightShift] = arithmetic_right_shift;
   kernels[Op::LogicalLeftShift] = logical_left_shift;
   kernels[Op::LogicalRightShift] = logical_right_shift;

@@ -1,9 +1,11 @@
 #include <bit>
+#include <vector>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "tosavec/executor/pool_kernels.cpp"
 #include <hwy/foreach_target.h>
 
+#include "tosavec/executor/scaling-inl.h"
 #include "tosavec/executor/staging-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -31,25 +33,29 @@ struct Window {
 template <typename T, class Pool>
 void for_each_window(const OpCall& call, const Pool& pool) {
   const Attributes& attrs = call.attrs;
-  const Tensor input = widened(call.in[0]);
+  const Tensor& input = call.in[0];
   Tensor& output = call.out[0];
   const int64_t channels = input.dim(3);
+  const int64_t line_size = input.dim(2) * channels;
   const int64_t row_size = output.dim(2) * channels;
   parallel_for(output.dim(0) * output.dim(1), kGrain / row_size / attrs.kernel[0],
                [&](int64_t begin, int64_t end) HWY_ATTR {
                  std::vector<T> staged(row_size);
+                 std::vector<T> lines(input.element_bytes() == sizeof(T)
+                                          ? 0
+                                          : std::min(attrs.kernel[0], input.dim(1)) * line_size);
                  for (int64_t row = begin; row < end; ++row) {
                    const int64_t start_y = row % output.dim(1) * attrs.stride[0] - attrs.pad[0];
                    const int64_t top = std::max<int64_t>(start_y, 0);
                    const int64_t height = std::min(start_y + attrs.kernel[0], input.dim(1)) - top;
-                   const T* line = input.data<T>() + (row / output.dim(1) * input.dim(1) + top) *
-                                                         input.dim(2) * channels;
+                   const T* line =
+                       stage(input, (row / output.dim(1) * input.dim(1) + top) * line_size,
+                             height * line_size, lines.data());
                    for (int64_t x = 0; x < output.dim(2); ++x) {
                      const int64_t start_x = x * attrs.stride[1] - attrs.pad[2];
                      const int64_t left = std::max<int64_t>(start_x, 0);
                      const int64_t width = std::min(start_x + attrs.kernel[1], input.dim(2)) - left;
-                     pool(Window<T>{line + left * channels, height, width, input.dim(2) * channels,
-                                    channels},
+                     pool(Window<T>{line + left * channels, height, width, line_size, channels},
                           &staged[x * channels]);
                    }
                    unstage(staged.data(), row_size, output, row * row_size);
@@ -58,7 +64,7 @@ void for_each_window(const OpCall& call, const Pool& pool) {
 }
 
 void max_pool(const OpCall& call) {
-  with_lanes(call.in[0].type(), [&]<class D>(D d) HWY_ATTR {
+  with_own_lanes(call.in[0].type(), [&]<class D>(D d) HWY_ATTR {
     using T = hn::TFromD<D>;
     for_each_window<T>(call,
                        [d, mode = call.attrs.nan_mode](const Window<T>& window, T* to) HWY_ATTR {
@@ -87,32 +93,35 @@ void average_reals(const OpCall& call) {
   });
 }
 
+template <typename T>
 void average_integers(const OpCall& call) {
-  const int64_t input_zp = call.in[1].integer(0);
-  const int64_t output_zp = call.in[2].integer(0);
-  const IntegerRange range = integer_range(call.out[0].type());
-  for_each_window<int32_t>(call, [=](const Window<int32_t>& window, int32_t* to) HWY_ATTR {
-    const DI64 d;
+  const auto input_zp = static_cast<int32_t>(call.in[1].integer(0));
+  const auto output_zp = static_cast<int32_t>(call.in[2].integer(0));
+  for_each_window<T>(call, [=](const Window<T>& window, T* to) HWY_ATTR {
+    const DI32 d;
     const int64_t count = window.height * window.width;
     const int bits = static_cast<int>(std::bit_width(static_cast<uint64_t>(count - 1)));
-    const auto multiplier = hn::Set(d, (int64_t{0x40000001} << bits) / count);
-    const bool may_overflow = count > INT32_MAX / (range.max - range.min);
+    const auto multiplier = static_cast<int32_t>((int64_t{0x40000001} << bits) / count);
+    const bool may_overflow = count > INT32_MAX / std::numeric_limits<hwy::MakeUnsigned<T>>::max();
     for_each_vector(d, window.pixel_step, [&](auto place) HWY_ATTR {
       auto sum = hn::Zero(d);
-      window.for_each_pixel([&](const int32_t* pixel) HWY_ATTR {
-        sum = hn::Add(sum, hn::Sub(load_as(place, d, pixel), hn::Set(d, input_zp)));
-        if (may_overflow) require_none(d, outside(d, sum, INT32_MIN, INT32_MAX), rule::kOverflow);
+      window.for_each_pixel([&](const T* pixel) HWY_ATTR {
+        const auto term = hn::Sub(load_as(place, d, pixel), hn::Set(d, input_zp));
+        sum = may_overflow ? add_checked(d, sum, term) : hn::Add(sum, term);
       });
-      const auto rounded =
-          hn::Add(multiply_wide(sum, multiplier), hn::Set(d, int64_t{1} << (29 + bits)));
-      const auto mean = hn::Add(hn::ShiftRightSame(rounded, 30 + bits), hn::Set(d, output_zp));
-      store_low_bits(place, hn::Clamp(mean, hn::Set(d, range.min), hn::Set(d, range.max)), d, to);
+      // The shift is 30 + bits. Where that is below 32, the sum is small enough to move left.
+      const auto mean = scale_once(hn::ShiftLeftSame(sum, std::max(2 - bits, 0)),
+                                   hn::Set(d, multiplier), hn::Set(d, std::max(bits - 2, 0)));
+      place.store(hn::DemoteTo(hn::Rebind<T, DI32>(), hn::Add(mean, hn::Set(d, output_zp))),
+                  hn::Rebind<T, DI32>(), to);
     });
   });
 }
 
 void average_pool(const OpCall& call) {
-  return is_float(call.in[0].type()) ? average_reals(call) : average_integers(call);
+  if (is_float(call.in[0].type())) return average_reals(call);
+  call.in[0].type() == DType::Int8 ? average_integers<int8_t>(call)
+                                   : average_integers<int16_t>(call);
 }
 
 }  // namespace

@@ -9,6 +9,8 @@ namespace tosavec {
 namespace {
 
 constexpr int64_t kBandBytes = 128 << 10;
+/// Panels that fit the first-level cache together are all taken by one tile before the next.
+constexpr int64_t kSweepBytes = 20 << 10;
 constexpr int64_t kProductsPerThread = 1 << 20;
 
 /// Each channel `times` times over, so that input and output channels correspond one to one.
@@ -31,6 +33,8 @@ class Product::Worker {
         panels_(product.panels_),
         input_(input),
         output_(output),
+        is_direct_(output.type() == arithmetic_.result),
+        sweep_(is_direct_ ? std::max<int64_t>(kSweepBytes / panels_.bytes(), 1) : 1),
         tiler_(product.windows_, product.pixel_bytes_,
                !product.is_depthwise_ && product.channels_ % arithmetic_.terms_per_lane() == 0,
                product.zeros_) {}
@@ -49,8 +53,12 @@ class Product::Worker {
     for (int64_t turn = begin; turn < end; is_group_new_ = false) {
       turn = tiler_.make(turn, end, source_, singly);
       const int64_t first = panels_.first_of(group_index_);
-      for (int64_t panel = first; panel < panels_.first_of(group_index_ + 1); ++panel)
-        multiply(panel, group_.data + (panel - first) * panels_.bytes());
+      const int64_t last = panels_.first_of(group_index_ + 1);
+      const int64_t full = std::min(last, product_.columns_ / panels_.width());
+      for (int64_t panel = first, count = 0; panel < last; panel += count) {
+        count = std::clamp<int64_t>(full - panel, 1, sweep_);
+        multiply(panel, count, group_.data + (panel - first) * panels_.bytes());
+      }
     }
   }
 
@@ -73,7 +81,7 @@ class Product::Worker {
     source_ = {staged_.data(), first};
   }
 
-  void multiply(int64_t panel, const std::byte* weights) {
+  void multiply(int64_t panel, int64_t count, const std::byte* weights) {
     constexpr int64_t kRowBytes = Arithmetic::kMostVectors * Arithmetic::kMostVectorBytes;
     alignas(64) std::byte results[kTileRows * kRowBytes];
     const int64_t column = panel * panels_.width();
@@ -81,23 +89,27 @@ class Product::Worker {
     const int64_t vectors = divide_up(columns, arithmetic_.lanes);
     const int64_t offset = column * arithmetic_.lane_bytes();
     const int64_t row_bytes = product_.columns_ * arithmetic_.lane_bytes();
-    const bool is_direct = output_.type() == arithmetic_.result;
+
     TileJob job{.panel = weights,
+                .panels = count,
+                .panel_bytes = panels_.bytes(),
                 .depth = product_.depth_,
                 .channel_offset = offset,
                 .upcoming = weights,
                 .bias = product_.constants_.data() + offset,
                 .last_lanes = columns - (vectors - 1) * arithmetic_.lanes};
     int64_t eighths =
-        panels_.are_kept() && is_group_new_ && column + columns < product_.columns_ ? 8 : 0;
+        panels_.are_kept() && is_group_new_ && count == 1 && column + columns < product_.columns_
+            ? 8
+            : 0;
     for (const Tile& tile : tiler_.tiles()) {
       job.pieces = tiler_.pieces(tile);
       if (eighths > 0) job.upcoming = weights + panels_.bytes() * (16 - eighths--) / 8;
       for (int64_t row = 0; row < kTileRows; ++row)
-        job.to[row] = is_direct ? output_.data() + tile.pixels[row] * row_bytes + offset
-                                : results + row * kRowBytes;
+        job.to[row] = is_direct_ ? output_.data() + tile.pixels[row] * row_bytes + offset
+                                 : results + row * kRowBytes;
       arithmetic_.multiply[vectors - 1][tile.height <= Arithmetic::kFewRows ? 1 : 0](job);
-      for (int64_t row = 0; !is_direct && row < tile.height; ++row)
+      for (int64_t row = 0; !is_direct_ && row < tile.height; ++row)
         arithmetic_.narrow(job.to[row], columns, output_,
                            tile.pixels[row] * product_.columns_ + column);
     }
@@ -108,6 +120,9 @@ class Product::Worker {
   const Panels& panels_;
   const Tensor& input_;
   Tensor& output_;
+  /// Whether tiles store straight to the output.
+  bool is_direct_;
+  int64_t sweep_;
   Tiler tiler_;
   Tensor packed_;
   Panels::Group group_{};

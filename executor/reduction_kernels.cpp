@@ -1,60 +1,12 @@
-#include "tosavec/executor/copying.h"
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "tosavec/executor/reduction_kernels.cpp"
 #include <hwy/foreach_target.h>
 
-#include "tosavec/executor/staging-inl.h"
+#include "tosavec/executor/lines-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tosavec::HWY_NAMESPACE {
 namespace {
-
-/// The input seen as [outer][length][inner], reduced along its middle.
-struct Lines {
-  explicit Lines(const OpCall& call)
-      : input(call.in[0]),
-        length(input.dim(call.attrs.axis)),
-        inner(element_count(std::span(input.shape()).subspan(call.attrs.axis + 1))),
-        outer(input.size() / length / inner) {}
-
-  /// Moves the outer axis inside, so that lanes are lines even when each line is dense.
-  [[nodiscard]] Lines across() const {
-    Lines lines = *this;
-    if (inner > 1) return lines;
-    lines.input = transposed(input, 1, outer, length);
-    std::swap(lines.inner, lines.outer);
-    return lines;
-  }
-
-  Tensor input;
-  int64_t length;
-  int64_t inner;
-  int64_t outer;
-};
-
-/// Takes lines side by side, each in order. For up to kChunk of them, `State` gets start(row),
-/// then next(row, index) for each further row, then gives its result().
-template <class State, typename... Args>
-void reduce_in_order(const Lines& lines, Tensor& output, const Args&... args) {
-  using T = typename State::In;
-  const int64_t chunks = (lines.inner + kChunk - 1) / kChunk;
-  parallel_for(lines.outer * chunks, kGrain / (lines.length * std::min(lines.inner, kChunk)),
-               [&](int64_t begin, int64_t end) HWY_ATTR {
-                 alignas(64) T buffer[kChunk];
-                 State state(args...);
-                 for (int64_t job = begin; job < end; ++job) {
-                   const int64_t column = job % chunks * kChunk;
-                   const int64_t count = std::min(kChunk, lines.inner - column);
-                   const int64_t first = job / chunks * lines.length * lines.inner + column;
-                   state.start(stage(lines.input, first, count, buffer), count);
-                   for (int64_t i = 1; i < lines.length; ++i)
-                     state.next(stage(lines.input, first + i * lines.inner, count, buffer), count,
-                                i);
-                   unstage(state.result(count), count, output, job / chunks * lines.inner + column);
-                 }
-               });
-}
 
 /// A running combine(d, so_far, value), in lanes of D.
 template <class D, class Combine>
@@ -72,8 +24,8 @@ class Running {
 
   template <typename T>
   void next(const T* row, int64_t count, int64_t /*index*/ = 0) {
-    for_each_vector(D(), count, [&](auto place) HWY_ATTR {
-      place.store(combine_(D(), place.load(D(), values), load_as(place, D(), row)), D(), values);
+    for_each_vector(D(), count, [this, row, combine = combine_](auto place) HWY_ATTR {
+      place.store(combine(D(), place.load(D(), values), load_as(place, D(), row)), D(), values);
     });
   }
 
@@ -118,20 +70,35 @@ void reduce(const OpCall& call, D /*d*/, const Combine& combine) {
   });
 }
 
-void reduce_max(const OpCall& call) {
-  with_lanes(call.in[0].type(), [&](auto tag) HWY_ATTR {
-    reduce(call, tag, [mode = call.attrs.nan_mode](auto d, auto a, auto b) HWY_ATTR {
-      return maximum(d, a, b, mode);
-    });
+/// For a `combine` that chooses one of its operands.
+template <class Combine>
+void reduce_by_choice(const OpCall& call, const Combine& combine) {
+  with_own_lanes(call.in[0].type(), [&]<class D>(D d) HWY_ATTR {
+    using T = hn::TFromD<D>;
+    // Reals keep to one order, which decides between the two zeros.
+    if constexpr (hwy::IsFloat<T>()) {
+      reduce(call, d, combine);
+    } else {
+      const Lines lines(call);
+      if (lines.inner > 1 || lines.length < lanes(d))
+        return reduce_in_order<Running<D, Combine>>(lines.across(), call.out[0], combine);
+      parallel_for(lines.outer, kGrain / lines.length, [&](int64_t begin, int64_t end) HWY_ATTR {
+        for (int64_t line = begin; line < end; ++line)
+          call.out[0].data<T>()[line] =
+              choose_among(d, lines.input.data<T>() + line * lines.length, lines.length, combine);
+      });
+    }
   });
 }
 
+void reduce_max(const OpCall& call) {
+  reduce_by_choice(call, [mode = call.attrs.nan_mode](auto d, auto a, auto b)
+                             HWY_ATTR { return maximum(d, a, b, mode); });
+}
+
 void reduce_min(const OpCall& call) {
-  with_lanes(call.in[0].type(), [&](auto tag) HWY_ATTR {
-    reduce(call, tag, [mode = call.attrs.nan_mode](auto d, auto a, auto b) HWY_ATTR {
-      return minimum(d, a, b, mode);
-    });
-  });
+  reduce_by_choice(call, [mode = call.attrs.nan_mode](auto d, auto a, auto b)
+                             HWY_ATTR { return minimum(d, a, b, mode); });
 }
 
 /// True if no partial sum along the axis can leave 32 bits, in any order.
@@ -161,52 +128,6 @@ void reduce_product(const OpCall& call) {
   reduce_in_order<Running<DF64, decltype(multiply)>>(Lines(call).across(), call.out[0], multiply);
 }
 
-template <class D>
-class FirstLargest {
- public:
-  using In = hn::TFromD<D>;
-
-  explicit FirstLargest(NanMode mode) : mode_(mode) {}
-
-  void start(const In* row, int64_t count) {
-    std::copy_n(row, count, best_);
-    std::fill_n(indices_, count, 0);
-  }
-
-  void next(const In* row, int64_t count, int64_t index) {
-    const D d;
-    const DI32 di;
-    for_each_vector(d, count, [&](auto place) HWY_ATTR {
-      const auto value = place.load(d, row);
-      const auto best = place.load(d, best_);
-      auto better = hn::Gt(value, best);
-      if constexpr (hwy::IsFloat<In>()) {
-        better = hn::Or(better, mode_ == NanMode::Ignore
-                                    ? hn::AndNot(hn::IsNaN(value), hn::IsNaN(best))
-                                    : hn::AndNot(hn::IsNaN(best), hn::IsNaN(value)));
-      }
-      place.store(hn::IfThenElse(better, value, best), d, best_);
-      place.store(
-          hn::IfThenElse(hn::RebindMask(di, better), hn::Set(di, static_cast<int32_t>(index)),
-                         place.load(di, indices_)),
-          di, indices_);
-    });
-  }
-
-  const int32_t* result(int64_t /*count*/) { return indices_; }
-
- private:
-  alignas(64) In best_[kChunk];
-  alignas(64) int32_t indices_[kChunk];
-  NanMode mode_;
-};
-
-void argmax(const OpCall& call) {
-  with_lanes(call.in[0].type(), [&]<class D>(D /*d*/) HWY_ATTR {
-    reduce_in_order<FirstLargest<D>>(Lines(call).across(), call.out[0], call.attrs.nan_mode);
-  });
-}
-
 }  // namespace
 
 void add_reduction_kernels(Kernels& kernels) {
@@ -214,7 +135,6 @@ void add_reduction_kernels(Kernels& kernels) {
   kernels[Op::ReduceAll] = kernels[Op::ReduceMin] = reduce_min;
   kernels[Op::ReduceSum] = reduce_sum;
   kernels[Op::ReduceProduct] = reduce_product;
-  kernels[Op::Argmax] = argmax;
 }
 
 }  // namespace tosavec::HWY_NAMESPACE

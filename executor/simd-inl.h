@@ -27,11 +27,12 @@ namespace hn = hwy::HWY_NAMESPACE;
 void add_integer_kernels(Kernels& kernels);
 void add_arithmetic_kernels(Kernels& kernels);
 void add_function_kernels(Kernels& kernels);
-void add_conversion_kernels(Kernels& kernels);
+void add_cast_kernel(Kernels& kernels);
+void add_rescale_kernel(Kernels& kernels);
 void add_gemm_kernels(Kernels& kernels);
-
 void add_pool_kernels(Kernels& kernels);
 void add_reduction_kernels(Kernels& kernels);
+void add_argmax_kernel(Kernels& kernels);
 void add_resize_kernel(Kernels& kernels);
 void add_fourier_kernels(Kernels& kernels);
 

@@ -1,5 +1,6 @@
 // Kernels compute on 32-bit lanes: int32_t for integers, float for reals. Narrower tensors are
-// widened on the way in and narrowed on the way out, so that arithmetic is written once.
+// widened on the way in and narrowed on the way out, so that arithmetic is written once. A kernel
+// whose results fit its operands' type may work on lanes of that type instead.
 
 #if defined(TOSAVEC_STAGING_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef TOSAVEC_STAGING_INL_H
@@ -22,22 +23,28 @@ const void* widen(DType type, const void* from, int64_t count, void* buffer);
 /// Integers keep their low bits; reals round to nearest, ties to even.
 void narrow(DType type, const void* from, int64_t count, void* to);
 
-/// The whole tensor as INT32 or FP32.
-Tensor widened(const Tensor& tensor);
+template <typename T>
+inline constexpr bool kIsNarrow = std::is_same_v<T, int8_t> || std::is_same_v<T, int16_t>;
 
-/// Elements from `offset` on, through widen().
+/// Elements from `offset` on: as they are for a narrow T, and otherwise through widen().
 template <typename T>
 const T* stage(const Tensor& tensor, int64_t offset, int64_t count, T* buffer) {
+  if (kIsNarrow<T>) return tensor.data<T>() + offset;
   return static_cast<const T*>(
       widen(tensor.type(), tensor.data() + offset * tensor.element_bytes(), count, buffer));
 }
 
-/// Writes elements from `offset` on, through narrow().
-inline void unstage(const void* from, int64_t count, Tensor& tensor, int64_t offset) {
-  narrow(tensor.type(), from, count, tensor.data() + offset * tensor.element_bytes());
+/// The reverse of stage().
+template <typename T>
+void unstage(const T* from, int64_t count, Tensor& tensor, int64_t offset) {
+  if constexpr (kIsNarrow<T>) {
+    std::copy_n(from, count, tensor.data<T>() + offset);
+  } else {
+    narrow(tensor.type(), from, count, tensor.data() + offset * tensor.element_bytes());
+  }
 }
 
-/// Up to kChunk elements of an elementwise operator, widened and broadcast.
+/// Consecutive elements of an elementwise operator, widened and broadcast.
 struct Chunk {
   std::array<const void*, 3> in;
   void* out;
@@ -45,17 +52,43 @@ struct Chunk {
   int64_t offset;
 };
 
+/// The ends of a kernel that are left in their own types.
+struct Unstaged {
+  bool in = false;
+  bool out = false;
+};
+
 /// Covers `output` with chunks, across threads.
-void for_each_chunk(std::span<const Tensor> inputs, Tensor& output,
+void for_each_chunk(std::span<const Tensor> inputs, Tensor& output, Unstaged unstaged,
                     const std::function<void(const Chunk&)>& kernel);
 
-/// Calls `action` with the tag of the lanes on which `type` is computed.
+/// Calls `action` with the tag of the 32-bit lanes on which `type` is computed.
 template <class Action>
 void with_lanes(DType type, const Action& action) {
   if (is_float(type)) {
     action(DF32());
   } else {
     action(DI32());
+  }
+}
+
+/// Calls `action` with the tag of signed integer lanes as wide as an element of `type`.
+template <class Action>
+void with_integer_lanes(DType type, const Action& action) {
+  switch (info(type).bytes) {
+    case 1: return action(hn::ScalableTag<int8_t>());
+    case 2: return action(hn::ScalableTag<int16_t>());
+    default: return action(DI32());
+  }
+}
+
+/// As with_lanes(), but integers keep their width.
+template <class Action>
+void with_own_lanes(DType type, const Action& action) {
+  if (is_float(type)) {
+    action(DF32());
+  } else {
+    with_integer_lanes(type, action);
   }
 }
 
@@ -82,34 +115,43 @@ HWY_INLINE void store_result(Place place, Vector result, void* to) {
   }
 }
 
-/// The staged type behind lanes of D, which may be 64 bits wide.
+/// The type in memory behind lanes of D, which may be 64 bits wide.
 template <class D>
-using Staged = std::conditional_t<hwy::IsFloat<hn::TFromD<D>>(), float, int32_t>;
+using Staged =
+    std::conditional_t<kIsNarrow<hn::TFromD<D>>, hn::TFromD<D>,
+                       std::conditional_t<hwy::IsFloat<hn::TFromD<D>>(), float, int32_t>>;
 
-/// output = function(d, input), a vector at a time.
+/// output = function(d, input), a vector at a time. A result in narrow lanes is not staged.
 template <class D, class Function>
 void map_unary(const OpCall& call, D /*d*/, const Function& function) {
-  for_each_chunk(call.in.first(1), call.out[0], [&](const Chunk& chunk) HWY_ATTR {
-    const Chunk local = chunk;
-    for_each_vector(D(), local.count, [&](auto place) HWY_ATTR {
-      store_result<D>(
-          place, function(D(), load_as(place, D(), static_cast<const Staged<D>*>(local.in[0]))),
-          local.out);
-    });
-  });
+  using Out = hn::TFromV<decltype(function(D(), hn::Zero(D())))>;
+  for_each_chunk(
+      call.in.first(1), call.out[0], {kIsNarrow<Staged<D>>, kIsNarrow<Out>},
+      [&](const Chunk& chunk) HWY_ATTR {
+        // Copies, which no store can alias.
+        const Chunk local = chunk;
+        const Function apply = function;
+        for_each_vector(D(), local.count, [&](auto place) HWY_ATTR {
+          store_result<D>(
+              place, apply(D(), load_as(place, D(), static_cast<const Staged<D>*>(local.in[0]))),
+              local.out);
+        });
+      });
 }
 
-/// output = function(d, input1, input2), a vector at a time.
-template <class D, class Function>
-void map_binary(const OpCall& call, D /*d*/, const Function& function) {
-  for_each_chunk(call.in.first(2), call.out[0], [&](const Chunk& chunk) HWY_ATTR {
-    const Chunk local = chunk;
-    for_each_vector(D(), local.count, [&](auto place) HWY_ATTR {
-      const auto a = load_as(place, D(), static_cast<const Staged<D>*>(local.in[0]));
-      const auto b = load_as(place, D(), static_cast<const Staged<D>*>(local.in[1]));
-      store_result<D>(place, function(D(), a, b), local.out);
-    });
-  });
+/// output = function(d, input1, input2) likewise. Inputs of a narrow In are not staged.
+template <class D, class Function, typename In = Staged<D>>
+void map_binary(const OpCall& call, D /*d*/, const Function& function, In /*zero*/ = {}) {
+  for_each_chunk(call.in.first(2), call.out[0], {kIsNarrow<In>, kIsNarrow<Staged<D>>},
+                 [&](const Chunk& chunk) HWY_ATTR {
+                   const Chunk local = chunk;
+                   const Function apply = function;
+                   for_each_vector(D(), local.count, [&](auto place) HWY_ATTR {
+                     const auto a = load_as(place, D(), static_cast<const In*>(local.in[0]));
+                     const auto b = load_as(place, D(), static_cast<const In*>(local.in[1]));
+                     store_result<D>(place, apply(D(), a, b), local.out);
+                   });
+                 });
 }
 
 /// A mask as the 0 and 1 of a BOOL.

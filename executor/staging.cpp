@@ -98,12 +98,40 @@ void with_format(DType type, const Action& action) {
   }
 }
 
+/// x86 converts FP16 in one instruction, with the same results but for a NaN's payload.
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2 && !defined(HWY_DISABLE_F16C)
+constexpr bool kConvertsHalves = true;
+#else
+constexpr bool kConvertsHalves = false;
+#endif
+
+template <class D>
+void widen_halves(D d, const uint16_t* from, int64_t count, float* to) {
+  for_each_vector(d, count, [=](auto place) HWY_ATTR {
+    const auto bits = place.load(hn::Rebind<uint16_t, D>(), from);
+    place.store(hn::PromoteTo(d, hn::BitCast(hn::Rebind<hwy::float16_t, D>(), bits)), d, to);
+  });
+}
+
+template <class D>
+void narrow_halves(D d, const float* from, int64_t count, uint16_t* to) {
+  const hn::Rebind<uint16_t, D> bits;
+  for_each_vector(d, count, [=](auto place) HWY_ATTR {
+    const auto halves = hn::DemoteTo(hn::Rebind<hwy::float16_t, D>(), place.load(d, from));
+    place.store(hn::BitCast(bits, halves), bits, to);
+  });
+}
+
 bool is_staged(DType type) { return type == DType::Int32 || type == DType::Fp32; }
 
 }  // namespace
 
 const void* widen(DType type, const void* from, int64_t count, void* buffer) {
   if (is_staged(type)) return from;
+  if (kConvertsHalves && type == DType::Fp16) {
+    widen_halves(DF32(), static_cast<const uint16_t*>(from), count, static_cast<float*>(buffer));
+    return buffer;
+  }
   with_format(type, [=]<class Format>(Format /*format*/) HWY_ATTR {
     for_each_vector(DI32(), count, [=](auto place) HWY_ATTR {
       const auto bits = load_as(place, DI32(), static_cast<const typename Format::Bits*>(from));
@@ -118,6 +146,9 @@ void narrow(DType type, const void* from, int64_t count, void* to) {
     if (from != to) std::memcpy(to, from, count * 4);
     return;
   }
+  if (kConvertsHalves && type == DType::Fp16)
+    return narrow_halves(DF32(), static_cast<const float*>(from), count,
+                         static_cast<uint16_t*>(to));
   with_format(type, [=]<class Format>(Format /*format*/) HWY_ATTR {
     for_each_vector(DI32(), count, [=](auto place) HWY_ATTR {
       const auto bits = Format::encode(place.load(DI32(), static_cast<const int32_t*>(from)));
@@ -126,44 +157,42 @@ void narrow(DType type, const void* from, int64_t count, void* to) {
   });
 }
 
-Tensor widened(const Tensor& tensor) {
-  if (is_staged(tensor.type())) return tensor;
-  Tensor wide = scratch(is_float(tensor.type()) ? DType::Fp32 : DType::Int32, tensor.shape());
-  parallel_for(tensor.size(), kGrain, [&](int64_t begin, int64_t end) {
-    stage(tensor, begin, end - begin, wide.data<int32_t>() + begin);
-  });
-  return wide;
-}
-
-void for_each_chunk(std::span<const Tensor> inputs, Tensor& output,
+void for_each_chunk(std::span<const Tensor> inputs, Tensor& output, Unstaged unstaged,
                     const std::function<void(const Chunk&)>& kernel) {
-  parallel_for(
-      (output.size() + kChunk - 1) / kChunk, kGrain / kChunk, [&](int64_t first, int64_t last) {
-        alignas(64) int32_t staged[4][kChunk];
-        alignas(64) int32_t gathered[3][kChunk];
-        std::array<std::optional<BroadcastReader>, 3> readers;
-        for (size_t i = 0; i < inputs.size(); ++i) {
-          if (inputs[i].size() != output.size())
-            readers[i].emplace(inputs[i], output.shape(), first * kChunk);
-        }
-        Chunk chunk{};
-        for (int64_t index = first; index < last; ++index) {
-          chunk.offset = index * kChunk;
-          chunk.count = std::min(kChunk, output.size() - chunk.offset);
-          for (size_t i = 0; i < inputs.size(); ++i) {
-            std::optional<BroadcastReader>& reader = readers[i];
-            if (!reader) {
-              chunk.in[i] = stage(inputs[i], chunk.offset, chunk.count, staged[i]);
-            } else if (inputs[i].size() > 1 || index == first) {
-              reader->read(chunk.count, reinterpret_cast<std::byte*>(gathered[i]));
-              chunk.in[i] = widen(inputs[i].type(), gathered[i], chunk.count, staged[i]);
-            }
-          }
-          chunk.out = is_staged(output.type()) ? output.data<int32_t>() + chunk.offset : staged[3];
-          kernel(chunk);
-          unstage(chunk.out, chunk.count, output, chunk.offset);
-        }
+  const bool stages_output = !unstaged.out && !is_staged(output.type());
+  const bool needs_buffers =
+      stages_output || std::ranges::any_of(inputs, [&](const Tensor& input) {
+        return input.size() != output.size() || !(unstaged.in || is_staged(input.type()));
       });
+  parallel_for(divide_up(output.size(), kChunk), kGrain / kChunk, [&](int64_t first, int64_t last) {
+    alignas(64) int32_t staged[4][kChunk];
+    alignas(64) int32_t gathered[3][kChunk];
+    std::array<std::optional<BroadcastReader>, 3> readers;
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      if (inputs[i].size() != output.size())
+        readers[i].emplace(inputs[i], output.shape(), first * kChunk);
+    }
+    const int64_t step = needs_buffers ? 1 : last - first;
+    Chunk chunk{};
+    for (int64_t index = first; index < last; index += step) {
+      chunk.offset = index * kChunk;
+      chunk.count = std::min(step * kChunk, output.size() - chunk.offset);
+      for (size_t i = 0; i < inputs.size(); ++i) {
+        if (inputs[i].size() == 1 && index > first) continue;
+        const void* from = gathered[i];
+        if (readers[i]) {
+          readers[i]->read(chunk.count, reinterpret_cast<std::byte*>(gathered[i]));
+        } else {
+          from = inputs[i].data() + chunk.offset * inputs[i].element_bytes();
+        }
+        chunk.in[i] = unstaged.in ? from : widen(inputs[i].type(), from, chunk.count, staged[i]);
+      }
+      chunk.out = output.data() + chunk.offset * output.element_bytes();
+      if (stages_output) chunk.out = staged[3];
+      kernel(chunk);
+      if (stages_output) unstage(staged[3], chunk.count, output, chunk.offset);
+    }
+  });
 }
 
 }  // namespace tosavec::HWY_NAMESPACE

@@ -1,0 +1,104 @@
+// Walks along the axis of a reduction.
+
+#if defined(TOSAVEC_LINES_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef TOSAVEC_LINES_INL_H
+#undef TOSAVEC_LINES_INL_H
+#else
+#define TOSAVEC_LINES_INL_H
+#endif
+
+#include "tosavec/executor/copying.h"
+#include "tosavec/executor/staging-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tosavec::HWY_NAMESPACE {
+
+/// The input seen as [outer][length][inner], reduced along its middle.
+struct Lines {
+  explicit Lines(const OpCall& call)
+      : input(call.in[0]),
+        length(input.dim(call.attrs.axis)),
+        inner(element_count(std::span(input.shape()).subspan(call.attrs.axis + 1))),
+        outer(input.size() / length / inner) {}
+
+  /// Moves the outer axis inside, so that lanes are lines even when each line is dense.
+  [[nodiscard]] Lines across() const {
+    Lines lines = *this;
+    if (inner > 1) return lines;
+    lines.input = transposed(input, 1, outer, length);
+    std::swap(lines.inner, lines.outer);
+    return lines;
+  }
+
+  Tensor input;
+  int64_t length;
+  int64_t inner;
+  int64_t outer;
+};
+
+/// Takes lines side by side, each in order. For up to kChunk of them, `State` gets start(row),
+/// then next(row, index) for each further row, then gives its result().
+template <class State, typename... Args>
+void reduce_in_order(const Lines& lines, Tensor& output, const Args&... args) {
+  using T = typename State::In;
+  const int64_t chunks = (lines.inner + kChunk - 1) / kChunk;
+  parallel_for(lines.outer * chunks, kGrain / (lines.length * std::min(lines.inner, kChunk)),
+               [&](int64_t begin, int64_t end) HWY_ATTR {
+                 alignas(64) T buffer[kChunk];
+                 State state(args...);
+                 for (int64_t job = begin; job < end; ++job) {
+                   const int64_t column = job % chunks * kChunk;
+                   const int64_t count = std::min(kChunk, lines.inner - column);
+                   const int64_t first = job / chunks * lines.length * lines.inner + column;
+                   state.start(stage(lines.input, first, count, buffer), count);
+                   for (int64_t i = 1; i < lines.length; ++i)
+                     state.next(stage(lines.input, first + i * lines.inner, count, buffer), count,
+                                i);
+                   unstage(state.result(count), count, output, job / chunks * lines.inner + column);
+                 }
+               });
+}
+
+/// Combines `count` values, a vector's worth at least, into one. Some are taken twice, and the
+/// order depends on the target, so `combine` must be a choice between its operands.
+template <class D, class Combine>
+HWY_INLINE Staged<D> choose_among(D d, const Staged<D>* values, int64_t count,
+                                  const Combine& combine) {
+  const int64_t n = lanes(d);
+  auto first = hn::LoadU(d, values + count - n);
+  auto second = first;
+  auto third = first;
+  auto fourth = first;
+  int64_t at = 0;
+  for (; at + 4 * n <= count; at += 4 * n) {
+    first = combine(d, first, hn::LoadU(d, values + at));
+    second = combine(d, second, hn::LoadU(d, values + at + n));
+    third = combine(d, third, hn::LoadU(d, values + at + 2 * n));
+    fourth = combine(d, fourth, hn::LoadU(d, values + at + 3 * n));
+  }
+  for (; at + n < count; at += n) first = combine(d, first, hn::LoadU(d, values + at));
+  first = combine(d, combine(d, first, second), combine(d, third, fourth));
+#if HWY_TARGET != HWY_SCALAR
+  // Halves a block of 16 bytes in registers, once the blocks have been combined through memory.
+  const hn::Full128<Staged<D>> block;
+  Staged<D> spilled[hn::MaxLanes(D())];
+  hn::StoreU(first, d, spilled);
+  auto best = hn::LoadU(block, spilled);
+  for (at = lanes(block); at < n; at += lanes(block))
+    best = combine(block, best, hn::LoadU(block, spilled + at));
+  const auto fold = [&]<int kBytes>(std::integral_constant<int, kBytes> /*bytes*/) HWY_ATTR {
+    if constexpr (kBytes >= sizeof(Staged<D>))
+      best = combine(block, best, hn::CombineShiftRightBytes<kBytes>(block, best, best));
+  };
+  fold(std::integral_constant<int, 8>()), fold(std::integral_constant<int, 4>());
+  fold(std::integral_constant<int, 2>()), fold(std::integral_constant<int, 1>());
+  return hn::GetLane(best);
+#else
+  return hn::GetLane(first);
+#endif
+}
+
+}  // namespace tosavec::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
