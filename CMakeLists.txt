@@ -36,7 +36,7 @@ tosavec_layer(oracles USES tosavec::core)
 tosavec_layer(executor USES tosavec::core PRIVATE hwy::hwy)
 # Kernels stage reals and integers through the same buffers.
 target_compile_options(tosavec_executor PRIVATE -fno-strict-aliasing)
-# At -O2 GCC leaves the loops that fill and reverse scalar.
+# At -O2 GCC leaves the loops that fill scalar.
 set_source_files_properties(executor/copying.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 tosavec_layer(generator USES tosavec::oracles tosavec::executor PRIVATE ${XXHASH_LIBRARY})
 tosavec_layer(fuzz USES tosavec::generator PRIVATE pugixml::pugixml ${CMAKE_DL_LIBS})

@@ -20,7 +20,14 @@ class FirstLargest {
     std::fill_n(indices_, count, 0);
   }
 
-  void next(const In* row, int64_t count, int64_t index) {
+  void next(std::span<const In* const> rows, int64_t count, int64_t index) {
+    for (const In* row : rows) compare(row, count, index++);
+  }
+
+  const int32_t* result(int64_t /*count*/) { return indices_; }
+
+ private:
+  void compare(const In* row, int64_t count, int64_t index) {
     const D d;
     const DI32 di;
     for_each_vector(d, count, [&](auto place) HWY_ATTR {
@@ -40,9 +47,6 @@ class FirstLargest {
     });
   }
 
-  const int32_t* result(int64_t /*count*/) { return indices_; }
-
- private:
   alignas(64) In best_[kChunk];
   alignas(64) int32_t indices_[kChunk];
   NanMode mode_;
@@ -62,21 +66,25 @@ HWY_INLINE int64_t find_first(D d, const Staged<D>* values, int64_t count, Stage
   }
 }
 
+template <NanMode kMode, class D>
+HWY_INLINE Staged<D> largest_of(D d, const Staged<D>* values, int64_t count) {
+  return choose_among(d, values, count,
+                      [](auto tag, auto a, auto b) HWY_ATTR { return maximum(tag, a, b, kMode); });
+}
+
 /// Of a dense line no shorter than a vector: finds the first stretch that holds the largest value,
 /// and searches that alone.
 template <NanMode kMode, class D>
 int32_t argmax_of_line(D d, const Tensor& input, int64_t first, int64_t length) {
   using T = Staged<D>;
-  constexpr int64_t kStretch = 2048 / sizeof(T);
+  constexpr int64_t kStretch = 4096 / sizeof(T);
   alignas(64) T buffer[kStretch];
   const int64_t count = std::min(kStretch, length);
   T best{};
   int64_t best_at = 0;
   for (int64_t next = 0; next < length; next += count) {
     const int64_t at = std::min(next, length - count);
-    const T largest =
-        choose_among(d, stage(input, first + at, count, buffer), count,
-                     [](auto tag, auto a, auto b) HWY_ATTR { return maximum(tag, a, b, kMode); });
+    const T largest = largest_of<kMode>(d, stage(input, first + at, count, buffer), count);
     const bool wins_by_nan = std::isnan(largest) != std::isnan(best) &&
                              std::isnan(kMode == NanMode::Ignore ? best : largest);
     if (next == 0 || largest > best || wins_by_nan) best = largest, best_at = at;

@@ -29,6 +29,24 @@ std::vector<Walk> merged(const std::vector<Walk>& walks) {
   return result;
 }
 
+/// The `count` elements that end at `end`, last first. Shifts do what a shuffle of bytes would, as
+/// the baseline x86 has none.
+template <typename T>
+void copy_reversed(const T* end, int64_t count, T* to) {
+  using Words [[gnu::vector_size(16)]] = uint32_t;
+  using Halves [[gnu::vector_size(16)]] = uint16_t;
+  constexpr int64_t kStep = sizeof(Words) / sizeof(T);
+  for (; sizeof(T) <= 4 && count >= kStep; count -= kStep, to += kStep) {
+    Words words;
+    std::memcpy(&words, end -= kStep, sizeof(words));
+    words = __builtin_shufflevector(words, words, 3, 2, 1, 0);
+    auto halves = reinterpret_cast<Halves>(sizeof(T) <= 2 ? words << 16 | words >> 16 : words);
+    if (sizeof(T) == 1) halves = halves << 8 | halves >> 8;
+    std::memcpy(to, &halves, sizeof(halves));
+  }
+  std::reverse_copy(end - count, end, to);
+}
+
 template <typename T>
 void copy_plane(const T* from, T* to, Walk rows, Walk columns) {
   if (columns.to_step == 1 &&
@@ -36,7 +54,7 @@ void copy_plane(const T* from, T* to, Walk rows, Walk columns) {
     for (int64_t row = 0; row < rows.size; ++row, from += rows.from_step, to += rows.to_step) {
       if (columns.from_step == 1) std::memcpy(to, from, columns.size * sizeof(T));
       if (columns.from_step == 0) std::fill_n(to, columns.size, *from);
-      if (columns.from_step == -1) std::reverse_copy(from - columns.size + 1, from + 1, to);
+      if (columns.from_step == -1) copy_reversed(from + 1, columns.size, to);
     }
     return;
   }

@@ -37,26 +37,31 @@ struct Lines {
 };
 
 /// Takes lines side by side, each in order. For up to kChunk of them, `State` gets start(row),
-/// then next(row, index) for each further row, then gives its result().
+/// then next(rows, index) for the further rows, a few at a time, then gives its result().
 template <class State, typename... Args>
 void reduce_in_order(const Lines& lines, Tensor& output, const Args&... args) {
   using T = typename State::In;
-  const int64_t chunks = (lines.inner + kChunk - 1) / kChunk;
-  parallel_for(lines.outer * chunks, kGrain / (lines.length * std::min(lines.inner, kChunk)),
-               [&](int64_t begin, int64_t end) HWY_ATTR {
-                 alignas(64) T buffer[kChunk];
-                 State state(args...);
-                 for (int64_t job = begin; job < end; ++job) {
-                   const int64_t column = job % chunks * kChunk;
-                   const int64_t count = std::min(kChunk, lines.inner - column);
-                   const int64_t first = job / chunks * lines.length * lines.inner + column;
-                   state.start(stage(lines.input, first, count, buffer), count);
-                   for (int64_t i = 1; i < lines.length; ++i)
-                     state.next(stage(lines.input, first + i * lines.inner, count, buffer), count,
-                                i);
-                   unstage(state.result(count), count, output, job / chunks * lines.inner + column);
-                 }
-               });
+  const int64_t chunks = divide_up(lines.inner, kChunk);
+  const auto body = [&](int64_t begin, int64_t end) HWY_ATTR {
+    constexpr int64_t kRows = 4;
+    alignas(64) T buffers[kRows][kChunk];
+    State state(args...);
+    for (int64_t job = begin; job < end; ++job) {
+      const int64_t column = job % chunks * kChunk;
+      const int64_t count = std::min(kChunk, lines.inner - column);
+      const int64_t first = job / chunks * lines.length * lines.inner + column;
+      const auto row = [&](int64_t i) {
+        return stage(lines.input, first + i * lines.inner, count, buffers[i % kRows]);
+      };
+      state.start(row(0), count);
+      int64_t i = 1;
+      for (; i + kRows <= lines.length; i += kRows)
+        state.next(std::array{row(i), row(i + 1), row(i + 2), row(i + 3)}, count, i);
+      for (; i < lines.length; ++i) state.next(std::array{row(i)}, count, i);
+      unstage(state.result(count), count, output, job / chunks * lines.inner + column);
+    }
+  };
+  parallel_for(lines.outer * chunks, kGrain / (lines.length * std::min(lines.inner, kChunk)), body);
 }
 
 /// Combines `count` values, a vector's worth at least, into one. Some are taken twice, and the

@@ -18,27 +18,29 @@ class Running {
 
   void start(const In* row, int64_t count) {
     for_each_vector(D(), count, [&](auto place) HWY_ATTR {
-      place.store(load_as(place, D(), row), D(), values);
+      place.store(load_as(place, D(), row), D(), values_);
     });
   }
 
-  template <typename T>
-  void next(const T* row, int64_t count, int64_t /*index*/ = 0) {
-    for_each_vector(D(), count, [this, row, combine = combine_](auto place) HWY_ATTR {
-      place.store(combine(D(), place.load(D(), values), load_as(place, D(), row)), D(), values);
+  template <size_t kRows>
+  void next(std::array<const In*, kRows> rows, int64_t count, int64_t /*index*/) {
+    for_each_vector(D(), count, [this, rows, combine = combine_](auto place) HWY_ATTR {
+      auto so_far = place.load(D(), values_);
+      HWY_UNROLL(4)
+      for (const In* row : rows) so_far = combine(D(), so_far, load_as(place, D(), row));
+      place.store(so_far, D(), values_);
     });
   }
 
   const In* result(int64_t count) {
     for_each_vector(D(), count, [&](auto place) HWY_ATTR {
-      store_result<D>(place, place.load(D(), values), result_);
+      store_result<D>(place, place.load(D(), values_), result_);
     });
     return result_;
   }
 
-  alignas(64) hn::TFromD<D> values[kChunk];
-
  private:
+  alignas(64) hn::TFromD<D> values_[kChunk];
   Combine combine_;
   alignas(64) In result_[kChunk];
 };
@@ -47,27 +49,56 @@ class Running {
 /// so that every target sums in one order.
 constexpr int64_t kFold = 64;
 
+/// Combines each of `partials` with every kFold-th of `values`.
+template <typename T, class Combine>
+HWY_INLINE void fold(T* partials, const T* values, int64_t count, const Combine combine) {
+  const hn::CappedTag<T, kFold / 8> d;
+  const int64_t n = lanes(d);
+  const int64_t whole = count / kFold * kFold;
+  for (int64_t lane = 0; lane < kFold && whole > 0; lane += 8 * n) {
+    auto v0 = hn::Zero(d), v1 = v0, v2 = v0, v3 = v0, v4 = v0, v5 = v0, v6 = v0, v7 = v0;
+    const auto for_each = [&](const auto& action) HWY_ATTR {
+      action(v0, lane), action(v1, lane + n), action(v2, lane + 2 * n), action(v3, lane + 3 * n);
+      action(v4, lane + 4 * n), action(v5, lane + 5 * n), action(v6, lane + 6 * n),
+          action(v7, lane + 7 * n);
+    };
+    for_each([&](auto& v, int64_t i) HWY_ATTR { v = hn::LoadU(d, partials + i); });
+    for (const T* row = values; row != values + whole; row += kFold)
+      for_each([&](auto& v, int64_t i) HWY_ATTR { v = combine(d, v, hn::LoadU(d, row + i)); });
+    for_each([&](auto& v, int64_t i) HWY_ATTR { hn::StoreU(v, d, partials + i); });
+  }
+  int64_t at = 0;
+  const auto finish = [&](auto tag) HWY_ATTR {
+    for (; whole + at + lanes(tag) <= count; at += lanes(tag))
+      hn::StoreU(combine(tag, hn::LoadU(tag, partials + at), hn::LoadU(tag, values + whole + at)),
+                 tag, partials + at);
+  };
+  finish(d);
+  finish(hn::CappedTag<T, 1>());
+}
+
 /// For a `combine` that may be applied in any order.
 template <class D, class Combine>
 void reduce(const OpCall& call, D /*d*/, const Combine& combine) {
   const Lines lines(call);
   if (lines.inner > 1 || lines.length < kFold)
     return reduce_in_order<Running<D, Combine>>(lines.across(), call.out[0], combine);
-  parallel_for(lines.outer, kGrain / lines.length, [&](int64_t begin, int64_t end) HWY_ATTR {
-    alignas(64) Staged<D> buffer[kChunk];
-    Running<D, Combine> state(combine);
-    for (int64_t line = begin; line < end; ++line) {
-      state.start(stage(lines.input, line * lines.length, kFold, buffer), kFold);
-      for (int64_t at = kFold; at < lines.length; at += kChunk) {
-        const int64_t count = std::min(kChunk, lines.length - at);
-        const Staged<D>* values = stage(lines.input, line * lines.length + at, count, buffer);
-        for (int64_t i = 0; i < count; i += kFold)
-          state.next(values + i, std::min(kFold, count - i));
-      }
-      for (int64_t half = kFold / 2; half > 0; half /= 2) state.next(state.values + half, half);
-      unstage(state.result(1), 1, call.out[0], line);
-    }
-  });
+  parallel_for(
+      lines.outer, kGrain / lines.length, [&](int64_t begin, int64_t end) HWY_ATTR HWY_FLATTEN {
+        alignas(64) Staged<D> buffer[kChunk];
+        alignas(64) Staged<D> partials[kFold];
+        for (int64_t line = begin; line < end; ++line) {
+          std::copy_n(stage(lines.input, line * lines.length, kFold, buffer), kFold, partials);
+          for (int64_t at = kFold; at < lines.length; at += kChunk) {
+            const int64_t count = std::min(kChunk, lines.length - at);
+            fold(partials, stage(lines.input, line * lines.length + at, count, buffer), count,
+                 combine);
+          }
+          for (int64_t half = kFold / 2; half > 0; half /= 2)
+            fold(partials, partials + half, half, combine);
+          unstage(partials, 1, call.out[0], line);
+        }
+      });
 }
 
 /// For a `combine` that chooses one of its operands.

@@ -52,7 +52,7 @@ struct Scales {
     const int32_t* shift = shifts.data();
     const int64_t wrap = period;
     int64_t at = chunk.offset % wrap;
-    for_each_vector(d, chunk.count, [&](auto place) HWY_ATTR {
+    for_each_vector(d, chunk.count, [=, &at](auto place) HWY_ATTR {
       auto channel = place;
       channel.at = at;
       body(place, load_as(channel, d, multiplier), load_as(channel, d, shift));
@@ -117,7 +117,9 @@ void rescale_32(const Scales& scales, Tensor& output) {
           if constexpr (kIsNarrow<Out>) {
             place.store(hn::DemoteTo(hn::Rebind<Out, DI32>(), result), hn::Rebind<Out, DI32>(), to);
           } else {
-            place.store(hn::Clamp(result, hn::Set(d, least), hn::Set(d, most)), d, to);
+            place.store(
+                most == INT32_MAX ? result : hn::Clamp(result, hn::Set(d, least), hn::Set(d, most)),
+                d, to);
           }
         });
       });

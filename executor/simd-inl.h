@@ -97,9 +97,11 @@ struct Tail {
 /// Calls body(place) for each vector of `count` elements. All tails are handled here: `body`
 /// reaches memory through `place`, with `d` or any tag of as many lanes.
 template <class D, class Body>
-HWY_INLINE void for_each_vector(D d, int64_t count, const Body& body) {
+HWY_INLINE HWY_FLATTEN void for_each_vector(D d, int64_t count, const Body& body) {
   int64_t at = 0;
-  for (; at + lanes(d) <= count; at += lanes(d)) body(Whole{at});
+  // A copy that no store can alias, so that what it captured stays in registers.
+  const Body own = body;
+  for (; at + lanes(d) <= count; at += lanes(d)) own(Whole{at});
   if (at < count) body(Tail{at, count - at});
 }
 

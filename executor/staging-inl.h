@@ -17,6 +17,8 @@ namespace tosavec::HWY_NAMESPACE {
 /// Elements that are staged at a time: small enough for the first-level cache.
 inline constexpr int64_t kChunk = 1024;
 
+inline bool is_staged(DType type) { return type == DType::Int32 || type == DType::Fp32; }
+
 /// `count` elements as 32-bit lanes: `from` itself if it needs no widening, otherwise `buffer`.
 const void* widen(DType type, const void* from, int64_t count, void* buffer);
 

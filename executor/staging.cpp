@@ -1,7 +1,4 @@
 #include <cstring>
-#include <optional>
-
-#include "tosavec/executor/copying.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "tosavec/executor/staging.cpp"
@@ -122,8 +119,6 @@ void narrow_halves(D d, const float* from, int64_t count, uint16_t* to) {
   });
 }
 
-bool is_staged(DType type) { return type == DType::Int32 || type == DType::Fp32; }
-
 }  // namespace
 
 const void* widen(DType type, const void* from, int64_t count, void* buffer) {
@@ -154,44 +149,6 @@ void narrow(DType type, const void* from, int64_t count, void* to) {
       const auto bits = Format::encode(place.load(DI32(), static_cast<const int32_t*>(from)));
       store_low_bits(place, bits, DI32(), static_cast<typename Format::Bits*>(to));
     });
-  });
-}
-
-void for_each_chunk(std::span<const Tensor> inputs, Tensor& output, Unstaged unstaged,
-                    const std::function<void(const Chunk&)>& kernel) {
-  const bool stages_output = !unstaged.out && !is_staged(output.type());
-  const bool needs_buffers =
-      stages_output || std::ranges::any_of(inputs, [&](const Tensor& input) {
-        return input.size() != output.size() || !(unstaged.in || is_staged(input.type()));
-      });
-  parallel_for(divide_up(output.size(), kChunk), kGrain / kChunk, [&](int64_t first, int64_t last) {
-    alignas(64) int32_t staged[4][kChunk];
-    alignas(64) int32_t gathered[3][kChunk];
-    std::array<std::optional<BroadcastReader>, 3> readers;
-    for (size_t i = 0; i < inputs.size(); ++i) {
-      if (inputs[i].size() != output.size())
-        readers[i].emplace(inputs[i], output.shape(), first * kChunk);
-    }
-    const int64_t step = needs_buffers ? 1 : last - first;
-    Chunk chunk{};
-    for (int64_t index = first; index < last; index += step) {
-      chunk.offset = index * kChunk;
-      chunk.count = std::min(step * kChunk, output.size() - chunk.offset);
-      for (size_t i = 0; i < inputs.size(); ++i) {
-        if (inputs[i].size() == 1 && index > first) continue;
-        const void* from = gathered[i];
-        if (readers[i]) {
-          readers[i]->read(chunk.count, reinterpret_cast<std::byte*>(gathered[i]));
-        } else {
-          from = inputs[i].data() + chunk.offset * inputs[i].element_bytes();
-        }
-        chunk.in[i] = unstaged.in ? from : widen(inputs[i].type(), from, chunk.count, staged[i]);
-      }
-      chunk.out = output.data() + chunk.offset * output.element_bytes();
-      if (stages_output) chunk.out = staged[3];
-      kernel(chunk);
-      if (stages_output) unstage(staged[3], chunk.count, output, chunk.offset);
-    }
   });
 }
 

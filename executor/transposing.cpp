@@ -56,17 +56,22 @@ void transpose_elements(const T* from, int64_t from_step, T* to, int64_t to_step
     }
     return;
   }
-  // Whole cache lines at both ends. A last square overlaps the one before it.
-  for (int64_t top = 0; top < rows; top += kLine) {
+  // A strip is as high as lets its source lines stay in cache until all their columns are used. A
+  // last square overlaps the one before it.
+  constexpr int64_t kStrip = 128 * sizeof(T);
+  for (int64_t top = 0; top < rows; top += kStrip) {
     for (int64_t left = 0; left < columns; left += kSide) {
       const int64_t column = std::min(left, columns - kSide);
-      for (int64_t next = top; next < std::min(top + kLine, rows); next += kSide) {
+      // The next line of each row is fetched by one of the four squares that share this one.
+      const T* ahead =
+          from + std::min(left + kLine, columns - 1) + left / kSide % 4 * (kSide / 4) * from_step;
+      for (int64_t next = top; next < std::min(top + kStrip, rows); next += kSide) {
         const int64_t row = std::min(next, rows - kSide);
         Square<T>::transpose(from + row * from_step + column, from_step,
                              to + column * to_step + row, to_step);
+        for (int64_t i = 0; i < kSide / 4; ++i)
+          __builtin_prefetch(ahead + (row + i) * from_step, 0, 2);
       }
-      for (int64_t i = 0; i < kSide; ++i)
-        __builtin_prefetch(to + (column + i) * to_step + std::min(top + kLine, rows - 1), 1, 2);
     }
   }
 }
