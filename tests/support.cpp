@@ -93,4 +93,16 @@ std::string error_of(const std::function<void()>& action) {
   return ::testing::AssertionFailure() << "'" << text << "' lacks '" << part << "'";
 }
 
+void expect_agreement(const TestCase& test) {
+  const Assessment assessment = diff(test, *built_ins()[1], *built_ins()[0], {});
+  EXPECT_TRUE(assessment.passed()) << test.name << ": " << assessment.reason;
+  const Outcome best = built_ins()[1]->run(test, {});
+  for (size_t i = 2; i < built_ins().size(); ++i) {
+    const Outcome other = built_ins()[i]->run(test, {});
+    EXPECT_TRUE(other.verdict.kind == best.verdict.kind &&
+                std::ranges::equal(other.outputs, best.outputs, same_values))
+        << test.name << " differs on " << built_ins()[i]->name();
+  }
+}
+
 }  // namespace tosavec::testing

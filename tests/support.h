@@ -27,6 +27,9 @@ const std::vector<std::unique_ptr<Implementation>>& built_ins();
 void expect_result(const TestCase& test, const Numbers& expected, size_t output = 0);
 void expect_verdict(const TestCase& test, Verdict::Kind kind, std::string_view rule);
 
+/// The best target is judged by the oracle, and the others must give its very bits.
+void expect_agreement(const TestCase& test);
+
 /// The message of the Error that `action` throws; a test failure if it throws none.
 std::string error_of(const std::function<void()>& action);
 ::testing::AssertionResult contains(const std::string& text, const std::string& part);

@@ -1,0 +1,95 @@
+// Convolutions and MATMUL: tiles, bands and panels, padding, and weights that are packed once.
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "support.h"
+#include "tosavec/core/parallel.h"
+#include "tosavec/executor/executor.h"
+#include "tosavec/executor/prepared_graph.h"
+#include "tosavec/fuzz/compare.h"
+#include "tosavec/generator/cases.h"
+
+namespace tosavec::testing {
+namespace {
+
+/// Also with other inputs on the second run, and with the work split across threads.
+void expect_agreement_when_prepared(const std::string& name) {
+  set_thread_limit(1);
+  const TestCase test = generate_case(name, {}).test;
+  set_thread_limit(0);
+  expect_agreement(test);
+  const PreparedGraph prepared(test.graph);
+  EXPECT_TRUE(
+      std::ranges::equal(prepared.run(test.inputs).outputs, test.expected_outputs, same_values))
+      << name;
+  const Tensors others = generate_case(name, {.seed = 1}).test.inputs;
+  EXPECT_TRUE(std::ranges::equal(prepared.run(others).outputs,
+                                 Executor().run(test.graph, others).outputs, same_values))
+      << name;
+}
+
+TEST(Products, DrawnConvolutions) {
+  const char* const types[] = {"i8xi8_acci32", "f32xf32_accf32", "i16xi8_acci48", "f16xf16_accf32"};
+  Random random(3);
+  for (int i = 0; i < 60; ++i) {
+    const int64_t kernel = random.between(1, 3);
+    const int64_t stride = random.between(1, 2);
+    const int64_t dilation = random.between(1, 2);
+    const int64_t before = random.between(0, 2);
+    const int64_t after = random.between(0, 2);
+    const auto size = [&] {
+      return random.between(5, 12) * stride + (kernel - 1) * dilation + 1 - before - after;
+    };
+    const int64_t height = size();
+    const int64_t width = size();
+    const int64_t channels = random.between(1, 40);
+    const bool depthwise = i % 3 == 0;
+    expect_agreement_when_prepared(fmt::format(
+        "{0}conv2d_{1}x{1}_2x{2}x{3}x{4}_{5}_st{6}{6}_pad{7}{8}{8}{7}_dilat{9}{9}_{10}{11}",
+        depthwise ? "depthwise_" : "", kernel, height, width, channels, types[i % 4], stride,
+        before, after, dilation, depthwise ? "cm" : "oc", random.between(1, depthwise ? 3 : 70)));
+  }
+}
+
+TEST(Products, SeveralBandsAndGroupsOfPanels) {
+  for (const char* name :
+       {"conv2d_3x3_2x81x61x33_i8xi8_acci32_st22_pad1111_dilat11_oc5",
+        "conv2d_3x3_1x3x3x300_f32xf32_accf32_st11_pad1111_dilat11_oc90",
+        "depthwise_conv2d_3x3_2x60x50x21_f16xf16_accf32_st11_pad2222_dilat22",
+        "conv3d_2x2x2_2x12x20x20x17_i8xi8_acci32_st111_pad101010_dilat111_oc3",
+        "transpose_conv2d_4x4_2x40x40x30_i8xi8_acci32_st22_pad0000_os2x82x82x3",
+        "matmul_2x7x2001_i8_outi32_w230_bC", "matmul_1x3000x30_f16_outf32_w9_bC"})
+    expect_agreement_when_prepared(name);
+}
+
+/// One input pixel with padding on both sides of it, under a window of three.
+TestCase padded_pixel(double pixel, const Numbers& weights, double bias) {
+  const Tensor zero = list(DType::Fp32, {0});
+  Attributes attrs;
+  attrs.pad = {0, 0, 1, 1};
+  attrs.stride = attrs.dilation = {1, 1};
+  attrs.acc_type = DType::Fp32;
+  return one_operator(
+      Op::Conv2d,
+      {tensor(DType::Fp32, {1, 1, 1, 1}, {pixel}), tensor(DType::Fp32, {1, 1, 3, 1}, weights),
+       list(DType::Fp32, {bias}), zero, zero},
+      DType::Fp32, attrs);
+}
+
+TEST(Products, PaddingIsNotMultiplied) {
+  expect_result(padded_pixel(2, {INFINITY, 3, NAN}, 1), {7});
+  // The product is too small to be anything but -0, and a product with padding would be +0.
+  expect_result(padded_pixel(0x1p-100, {1, -0x1p-100, 1}, -0.0), {-0.0});
+}
+
+TEST(Products, APreparedGraphGivesTheVerdictOfAnIllegalOne) {
+  TestCase test = padded_pixel(2, {1, 1, 1}, 0);
+  test.graph.blocks[0].operators.back().attributes.stride = {0, 1};
+  EXPECT_EQ(PreparedGraph(test.graph).run(test.inputs).verdict.kind, Verdict::Kind::Error);
+}
+
+}  // namespace
+
+}  // namespace tosavec::testing

@@ -1,0 +1,89 @@
+// Kernels whose path depends on the length of an axis, at lengths around their blocks.
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <map>
+
+#include "support.h"
+#include "tosavec/generator/cases.h"
+
+namespace tosavec::testing {
+namespace {
+
+constexpr int kLengths[] = {15, 16, 33, 63, 64, 65, 129, 1023, 1025, 1100, 4097, 8300};
+
+void expect_agreement_at_each_length(const char* pattern) {
+  for (const int length : kLengths)
+    expect_agreement(generate_case(fmt::format(fmt::runtime(pattern), length), {}).test);
+}
+
+TEST(Streaming, Reductions) {
+  for (const char* pattern :
+       {"reduce_max_3x{}_i8_axis1", "reduce_min_3x{}_i16_axis1", "reduce_max_3x{}_i32_axis1",
+        "reduce_min_3x{}_f16_axis1", "reduce_sum_3x{}_f32_axis1", "reduce_sum_3x{}_i32_axis1",
+        "reduce_sum_7x{}_i32_axis0", "reduce_min_10x{}_i8_axis0", "argmax_3x{}_i8_axis1",
+        "argmax_3x{}_i16_axis1", "argmax_3x{}_bf16_axis1", "argmax_6x{}_f32_axis0"})
+    expect_agreement_at_each_length(pattern);
+}
+
+TEST(Streaming, LayoutBroadcastsAndChannels) {
+  for (const char* pattern :
+       {"reverse_2x{}_i8_axis1", "reverse_2x{}_i16_axis1", "reverse_2x{}_f32_axis1",
+        "transpose_{}x17_i8_order10", "transpose_9x{}_i16_order10", "transpose_{}x5_f32_order10",
+        "add_5x{}_f16_bcast01", "bitwise_xor_5x{}_i8_bcast12", "select_5x{}_i16_bcast210",
+        "rescale_5x{}_i16_outi16_sc1_rmD_pc1", "rescale_5x{}_i8_outi8_sc0_rmS_pc1"})
+    expect_agreement_at_each_length(pattern);
+}
+
+TEST(Streaming, ArgmaxTakesTheFirstOfTiesAndOfNans) {
+  const auto expect_index = [](double others, const std::map<int, double>& values, NanMode mode,
+                               double index) {
+    Tensor line = filled(DType::Fp32, {1, 2500}, others);
+    for (const auto& [at, value] : values) line.set_number(at, value);
+    Attributes attrs;
+    attrs.axis = 1;
+    attrs.nan_mode = mode;
+    expect_result(one_operator(Op::Argmax, {line}, DType::Int32, attrs), {index});
+  };
+  expect_index(-1, {{1500, -0.0}, {1501, 0}, {2499, 0}}, NanMode::Propagate, 1500);
+  expect_index(1, {{3, 9}, {2040, NAN}, {2499, NAN}}, NanMode::Propagate, 2040);
+  expect_index(1, {{0, NAN}, {2499, 2}}, NanMode::Ignore, 2499);
+  expect_index(NAN, {{2100, -INFINITY}}, NanMode::Ignore, 2100);
+  expect_index(NAN, {}, NanMode::Ignore, 0);
+}
+
+TEST(Streaming, RescaleAtTheEndsOfEveryShift) {
+  const Tensor zero = list(DType::Int32, {0});
+  for (const RoundingMode mode : {RoundingMode::Single, RoundingMode::Double}) {
+    Attributes attrs;
+    attrs.scale32 = true;
+    attrs.rounding_mode = mode;
+    for (int shift = 2; shift <= 62; ++shift) {
+      const double limit = std::ldexp(1, std::min(shift, 32) - 1);
+      for (const double multiplier : {0.0, 1.0, 0x1p30, 0x1p30 + 1, 0x1p31 - 1}) {
+        const auto rescale = [&](const Numbers& values) {
+          return one_operator(Op::Rescale,
+                              {list(DType::Int32, values), list(DType::Int32, {multiplier}),
+                               list(DType::Int8, {1.0 * shift}), zero, zero},
+                              DType::Int32, attrs);
+        };
+        expect_agreement(
+            rescale({-limit, 1 - limit, -limit / 2, -2, -1, 0, 1, limit / 2, limit - 1}));
+        if (shift >= 32) continue;
+        for (const double beyond : {limit, -limit - 1})
+          expect_verdict(rescale({0, beyond}), Verdict::Kind::Unpredictable,
+                         rule::kScaleInputRange);
+      }
+    }
+  }
+}
+
+TEST(Streaming, FourierTransformsOfSeveralStrips) {
+  for (const char* name : {"rfft2d_1x4x128_f32", "rfft2d_2x128x2_f32", "fft2d_1x2x128_f32_invTrue"})
+    expect_agreement(generate_case(name, {}).test);
+}
+
+}  // namespace
+
+}  // namespace tosavec::testing
