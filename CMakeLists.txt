@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(tosavec VERSION 0.2.0 LANGUAGES CXX)
+project(tosavec VERSION 0.3.0 LANGUAGES CXX)
 
 option(TOSAVEC_WERROR "Treat warnings as errors" OFF)
 option(TOSAVEC_TESTS "Build the tests and the benchmark" ${PROJECT_IS_TOP_LEVEL})
@@ -36,8 +36,9 @@ tosavec_layer(oracles USES tosavec::core)
 tosavec_layer(executor USES tosavec::core PRIVATE hwy::hwy)
 # Kernels stage reals and integers through the same buffers.
 target_compile_options(tosavec_executor PRIVATE -fno-strict-aliasing)
-# At -O2 GCC leaves the loops that fill scalar.
-set_source_files_properties(executor/copying.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+# GCC vectorises the loops of these only at -O3, and only if nothing traps.
+set_source_files_properties(core/float_format.cpp executor/copying.cpp generator/cases.cpp generator/dot_product_data.cpp
+  PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3;-fno-trapping-math>")
 tosavec_layer(generator USES tosavec::oracles tosavec::executor PRIVATE ${XXHASH_LIBRARY})
 tosavec_layer(fuzz USES tosavec::generator PRIVATE pugixml::pugixml ${CMAKE_DL_LIBS})
 

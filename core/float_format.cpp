@@ -39,22 +39,36 @@ double decode_as(uint32_t bits) {
   return (bits & kLayout.sign) != 0 ? -value : value;
 }
 
+/// Without a branch, so that loops over it vectorise.
 template <DType kType>
 uint32_t encode_as(double value) {
   constexpr Layout kLayout(kType);
-  if (std::isnan(value)) return kLayout.overflow | (uint32_t{1} << (kLayout.fraction_bits - 1));
-  const uint32_t sign = std::signbit(value) ? kLayout.sign : 0;
-  const double magnitude = std::abs(value);
-  const int exponent =
-      std::max(static_cast<int>(std::bit_cast<uint64_t>(magnitude) >> 52) - 1023, 1 - kLayout.bias);
-  if (exponent > kLayout.bias + 1) return sign | kLayout.overflow;
-  // A significand that rounds up to the next power of two carries into the exponent by itself.
-  const double scaled = magnitude * power_of_two(kLayout.fraction_bits - exponent);
-  // Beside 2^52 there is room for whole numbers only, so the sum rounds it.
-  const auto significand = static_cast<uint32_t>(std::bit_cast<uint64_t>(scaled + 0x1p52));
+  const auto high_word = [](double x) {
+    return static_cast<uint32_t>(std::bit_cast<uint64_t>(x) >> 32);
+  };
+  // A NaN compares false, and so takes the limit too.
+  const double limit = power_of_two(kLayout.bias + 1) * (kLayout.has_infinity ? 1 : 1.875);
+  const double magnitude = std::abs(value) < limit ? std::abs(value) : limit;
+  const double normal = power_of_two(1 - kLayout.bias);
+  const auto binade = std::bit_cast<double>(
+      std::bit_cast<uint64_t>(magnitude > normal ? magnitude : normal) >> 52 << 52);
+  // Beside this anchor there is room for the significand only, so the sum rounds it. One that
+  // rounds up to the next power of two carries into the exponent by itself.
+  const double anchor = binade * power_of_two(52 - kLayout.fraction_bits);
+  const auto significand = static_cast<uint32_t>(std::bit_cast<uint64_t>(magnitude + anchor));
   const uint32_t bits =
-      (static_cast<uint32_t>(exponent + kLayout.bias - 1) << kLayout.fraction_bits) + significand;
-  return sign | std::min(bits, kLayout.overflow);
+      (((high_word(binade) - high_word(normal)) >> 20) << kLayout.fraction_bits) + significand;
+  const double flags =
+      std::isnan(value)
+          ? std::bit_cast<double>(uint64_t{1} << (kLayout.fraction_bits + 31))
+          : std::bit_cast<double>(std::bit_cast<uint64_t>(value) >> 63 << (info(kType).bits + 31));
+  return bits | high_word(flags);
+}
+
+template <DType kType, typename Bits>
+void encode_all(std::span<const double> values, void* to) {
+  std::ranges::transform(values, static_cast<Bits*>(to),
+                         [](double value) { return static_cast<Bits>(encode_as<kType>(value)); });
 }
 
 }  // namespace
@@ -76,6 +90,16 @@ uint32_t encode_narrow_float(DType type, double value) {
     case DType::Fp16: return encode_as<DType::Fp16>(value);
     case DType::Bf16: return encode_as<DType::Bf16>(value);
     default: return encode_as<DType::Fp32>(value);
+  }
+}
+
+void encode_floats(DType type, std::span<const double> values, void* to) {
+  switch (type) {
+    case DType::Fp8E4M3: return encode_all<DType::Fp8E4M3, uint8_t>(values, to);
+    case DType::Fp8E5M2: return encode_all<DType::Fp8E5M2, uint8_t>(values, to);
+    case DType::Fp16: return encode_all<DType::Fp16, uint16_t>(values, to);
+    case DType::Bf16: return encode_all<DType::Bf16, uint16_t>(values, to);
+    default: return encode_all<DType::Fp32, uint32_t>(values, to);
   }
 }
 

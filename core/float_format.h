@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include <span>
 #include "tosavec/core/dtype.h"
 
 // Scalar conversions for floating-point types of 32 bits or fewer. Files, the generator and the
@@ -28,6 +29,9 @@ inline uint32_t encode_float(DType type, double value) {
   if (type != DType::Fp32 || std::isnan(value)) return encode_narrow_float(type, value);
   return std::bit_cast<uint32_t>(static_cast<float>(value));
 }
+
+/// encode_float() of each value, into elements of the type's own width.
+void encode_floats(DType type, std::span<const double> values, void* to);
 
 inline double round_to(DType type, double value) {
   return type == DType::Fp64 ? value : decode_float(type, encode_float(type, value));

@@ -13,17 +13,25 @@ namespace {
 /// Draws of data for a valid test, until its result is defined and not degenerate.
 constexpr int kAttempts = 12;
 
+template <typename Bits>
+bool all_finite(const Tensor& tensor) {
+  const auto largest =
+      static_cast<Bits>(encode_float(tensor.type(), largest_finite(tensor.type())));
+  Bits most = 0;
+  for (const Bits bits : std::span(tensor.data<Bits>(), tensor.size()))
+    most = std::max<Bits>(most, bits & std::numeric_limits<Bits>::max());
+  return most <= largest;
+}
+
 /// Processors differ in the sign and payload of a NaN that they make.
 void canonicalize_nans(Tensor& tensor) {
   if (!is_float(tensor.type())) return;
-  const uint64_t magnitude = (uint64_t{1} << (info(tensor.type()).bits - 1)) - 1;
-  const uint64_t largest = encode_float(tensor.type(), largest_finite(tensor.type()));
+  if (tensor.element_bytes() == 2 && all_finite<int16_t>(tensor)) return;
+  if (tensor.element_bytes() == 4 && all_finite<int32_t>(tensor)) return;
   // It may share its elements with an input.
-  const Tensor given = tensor;
-  for (int64_t i = 0; i < given.size(); ++i) {
-    if ((given.bits(i) & magnitude) <= largest || !std::isnan(given.number(i))) continue;
-    if (tensor.data() == given.data()) tensor = given.clone();
-    tensor.set_number(i, NAN);
+  tensor = tensor.clone();
+  for (int64_t i = 0; i < tensor.size(); ++i) {
+    if (std::isnan(tensor.number(i))) tensor.set_number(i, NAN);
   }
 }
 

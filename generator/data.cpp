@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numbers>
 #include <unordered_map>
 
+#include <array>
 #include "tosavec/core/error.h"
 #include "tosavec/core/float_format.h"
+#include "tosavec/generator/exponential.h"
 
 namespace tosavec {
 namespace {
@@ -49,8 +50,14 @@ void draw_reals(Tensor& tensor, Random& random, const Draw draw) {
     for (int64_t i = 0; i < tensor.size(); ++i) tensor.set_number(i, draw(random));
     return;
   }
-  draw_bits(tensor, random,
-            [=, type = tensor.type()](Random& stream) { return encode_float(type, draw(stream)); });
+  Random stream = random;
+  std::array<double, 256> values;
+  for (int64_t at = 0; at < tensor.size(); at += std::ssize(values)) {
+    const std::span batch(values.data(), std::min(std::ssize(values), tensor.size() - at));
+    for (double& value : batch) value = draw(stream);
+    encode_floats(tensor.type(), batch, tensor.data() + at * tensor.element_bytes());
+  }
+  random = stream;
 }
 
 double extreme_real(DType type, bool with_nan, Random& random) {
@@ -83,13 +90,7 @@ double extreme_real(DType type, bool with_nan, Random& random) {
 
 }  // namespace
 
-double portable_exp(double x) {
-  const double twos = std::nearbyint(std::clamp(x, -700.0, 700.0) * std::numbers::log2e);
-  const double rest = std::clamp(x, -700.0, 700.0) - twos * std::numbers::ln2;
-  double sum = 1;
-  for (int n = 16; n >= 1; --n) sum = 1 + sum * rest / n;
-  return std::ldexp(sum, static_cast<int>(twos));
-}
+double portable_exp(double x) { return exp_within_range(std::clamp(x, -700.0, 700.0)); }
 
 namespace fill {
 

@@ -36,7 +36,7 @@ struct DotProductOperand {
   int64_t length;
   DType input_type;
   DType output_type;
-  /// An element's index within its dot product.
+  /// An element's index within its dot product: a sum of one part for each axis.
   std::function<int64_t(const Ints& position)> term;
   /// The number of its first element in the sequence.
   int64_t first = 0;
