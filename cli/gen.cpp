@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "tosavec/cli/test_command.h"
+#include "tosavec/core/memory.h"
 #include "tosavec/core/parallel.h"
 #include "tosavec/fuzz/compare.h"
 #include "tosavec/generator/cases.h"
@@ -90,6 +91,7 @@ class Generation {
 
   ExitStatus run(bool json) {
     if (gen_.output.empty() && !gen_.dry_run) throw Error("gen needs -o DIR, or --dry-run");
+    keep_freed_memory();
     if (gen_.names.empty()) {
       parallel_for(kSuiteParts, 1, [&](int64_t begin, int64_t end) {
         for (int64_t part = begin; part < end; ++part) make_all(plan_part(part, options_));

@@ -1,30 +1,16 @@
 #include "tosavec/core/tensor.h"
 
-#include <sys/mman.h>
-
 #include <bit>
 #include <cstring>
 #include <new>
 
 #include "tosavec/core/error.h"
 #include "tosavec/core/float_format.h"
+#include "tosavec/core/memory.h"
 
 namespace tosavec {
 
 static_assert(std::endian::native == std::endian::little, "files are read as they lie in memory");
-
-namespace {
-
-/// Huge pages cost far less to touch for the first time, and to stride through.
-void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] size_t bytes) {
-#ifdef MADV_HUGEPAGE
-  constexpr size_t kHugePage = 2 << 20;
-  if (std::align(kHugePage, kHugePage, memory, bytes) != nullptr)
-    madvise(memory, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
-#endif
-}
-
-}  // namespace
 
 Tensor::Tensor(DType type, Shape shape, int64_t most_bytes)
     : type_(type),

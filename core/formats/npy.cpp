@@ -5,6 +5,7 @@
 #include "tosavec/core/error.h"
 #include "tosavec/core/formats/numpy_types.h"
 #include "tosavec/core/formats/tensor_file.h"
+#include "tosavec/core/memory.h"
 #include "tosavec/core/text.h"
 
 namespace tosavec {
@@ -112,7 +113,10 @@ std::string serialize_npy(const Tensor& tensor) {
   std::string bytes(kMagic);
   bytes += {1, 0, static_cast<char>(header.size() % 256), static_cast<char>(header.size() / 256)};
   bytes += header;
-  return bytes.append(tensor.data<char>(), tensor.byte_size());
+  bytes.reserve(bytes.size() + tensor.byte_size());
+  prefer_huge_pages(bytes.data(), bytes.capacity());
+  bytes.append(tensor.data<char>(), tensor.byte_size());
+  return bytes;
 }
 
 }  // namespace tosavec
