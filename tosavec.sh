@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what is missing, builds into build/, and runs `build/tosavec ARGS`.
-# `./tosavec.sh test [CTEST ARGS]` runs the tests instead.
+# `./tosavec.sh test [CTEST ARGS]` runs the tests instead, and `./tosavec.sh bench [ARGS]` the benchmark.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 
@@ -9,13 +9,22 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
   "$root/cmake/install-packages.sh" g++ cmake ninja-build clang libclang-rt-dev libhwy-dev \
     libflatbuffers-dev flatbuffers-compiler-dev nlohmann-json3-dev libcli11-dev libfmt-dev libtbb-dev \
     libxxhash-dev libpugixml-dev libgtest-dev libbenchmark-dev libmpfr-dev
+  [[ ${1:-} != bench ]] || "$root/bench/install-peers.sh"
   [[ -f $root/build/CMakeCache.txt ]] || cmake -S "$root" --preset "${TOSAVEC_PRESET:-default}"
   targets=(programs)
   [[ ${1:-} != test ]] || targets=(all)
+  if [[ ${1:-} == bench ]]; then
+    # Finds the peers, which an earlier build may have lacked.
+    cmake "$root/build"
+    targets=(tosavec-bench)
+  fi
   cmake --build "$root/build" --parallel "$(nproc)" --target "${targets[@]}"
 } >&2
 
 if [[ ${1:-} == test ]]; then
   exec ctest --test-dir "$root/build" --parallel "$(nproc)" --output-on-failure --label-exclude peer "${@:2}"
+fi
+if [[ ${1:-} == bench ]]; then
+  exec "$root/build/tosavec-bench" --benchmark_out="$root/build/bench.json" "${@:2}"
 fi
 exec "$root/build/tosavec" "$@"

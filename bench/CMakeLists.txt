@@ -17,9 +17,10 @@ target_link_libraries(tosavec-bench PRIVATE tosavec::fuzz benchmark::benchmark C
 tosavec_compile_options(tosavec-bench)
 add_dependencies(tosavec-bench tosavec)
 
-set(TOSAVEC_TOSA_TOOLS "" CACHE PATH "The folder tosa_tools of an installed tosa-tools, to time its model")
+set(TOSAVEC_TOSA_TOOLS ${PROJECT_SOURCE_DIR}/build-peers/tosa_tools
+  CACHE PATH "The folder tosa_tools of an installed tosa-tools, to time its model")
 set(timer "")
-if(TOSAVEC_TOSA_TOOLS)
+if(EXISTS ${TOSAVEC_TOSA_TOOLS})
   set(tools ${TOSAVEC_TOSA_TOOLS})
   file(GLOB openmp ${tools}.libs/libomp*.so)
   add_executable(reference-timer reference_timer_main.cpp)

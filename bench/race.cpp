@@ -11,8 +11,6 @@ constexpr int kRounds = 8;
 /// A turn has several runs, as the first finds the caches full of another's data.
 constexpr int kLeastRuns = 3;
 constexpr double kTurnSeconds = 0.015;
-/// Enough for one as slow as the oracle.
-constexpr double kMostSeconds = 0.6;
 
 double seconds_of(const std::function<void()>& action) {
   const auto start = std::chrono::steady_clock::now();
@@ -22,7 +20,7 @@ double seconds_of(const std::function<void()>& action) {
 
 }  // namespace
 
-Figures race(const std::vector<Contender>& contenders) {
+Figures race(const std::vector<Contender>& contenders, double most_seconds) {
   Figures best;
   Figures spent;
   for (int round = 0; round < kRounds; ++round) {
@@ -30,7 +28,7 @@ Figures race(const std::vector<Contender>& contenders) {
       double& least = best.emplace(name, HUGE_VAL).first->second;
       double& total = spent[name];
       const double turn_end = total + kTurnSeconds;
-      for (int runs = 0; total < kMostSeconds && (runs < kLeastRuns || total < turn_end); ++runs) {
+      for (int runs = 0; total < most_seconds && (runs < kLeastRuns || total < turn_end); ++runs) {
         const double seconds = seconds_of(run);
         least = std::min(least, seconds);
         total += seconds;

@@ -16,6 +16,7 @@ struct Contender {
 using Figures = std::map<std::string, double>;
 
 /// Each one's best time. They take turns, so that a busy moment of the machine favours none.
-Figures race(const std::vector<Contender>& contenders);
+/// One that has used up `most_seconds` runs no more.
+Figures race(const std::vector<Contender>& contenders, double most_seconds = 0.6);
 
 }  // namespace tosavec::bench

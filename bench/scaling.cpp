@@ -21,7 +21,8 @@ constexpr const char* kLargeConvolutions[] = {
     "conv2d_3x3_1x14x14x512_i8xi8_acci32_st11_pad1111_dilat11_oc512",
 };
 
-/// With 1 or 10 hundreds between the two parts. Even the smaller ones outgrow the caches.
+/// With 300 or 3000 between the two parts. Even the smaller ones, of over 100 MB, outgrow the
+/// caches.
 constexpr std::pair<const char*, const char*> kGrowing[] = {
     {"conv2d_3x3_1x", "x1000x96_i8xi8_acci32_st11_pad1111_dilat11_oc96"},
     {"depthwise_conv2d_3x3_1x", "x1000x96_i8xi8_acci32_st11_pad1111_dilat11_cm1"},
@@ -50,7 +51,7 @@ Contender process(std::string name, const std::vector<std::string>& command) {
 }
 
 Figures speedup(const Contender& one, const Contender& two) {
-  Figures figures = race({one, two});
+  Figures figures = race({one, two}, 5);
   figures["speedup"] = figures[one.name] / figures[two.name];
   return figures;
 }
@@ -105,7 +106,8 @@ double megabytes(const Tensors& tensors) {
 Figures growth(const std::string& small_name, const std::string& large_name) {
   const TestCase small = make_test(small_name);
   const TestCase large = make_test(large_name);
-  Figures figures = race({executor("small", small, 1), executor("large", large, 1)});
+  // Time for several runs: in a virtual machine, the first to touch so much memory is very slow.
+  Figures figures = race({executor("small", small, 1), executor("large", large, 1)}, 12);
   figures["time_ratio"] = figures["large"] / figures["small"];
   figures["live_mb"] = megabytes(large.inputs) + megabytes(large.expected_outputs);
   figures["peak_mb"] = megabytes(large.inputs) + megabytes_added(executor({}, large, 2));
@@ -119,8 +121,8 @@ std::vector<Experiment> scaling_experiments() {
   for (const std::string name : kLargeConvolutions)
     all.push_back({"threads/" + name, [=] { return threads_on_operator(name); }});
   for (const auto& [front, back] : kGrowing) {
-    const std::string small = fmt::format("{}100{}", front, back);
-    const std::string large = fmt::format("{}1000{}", front, back);
+    const std::string small = fmt::format("{}300{}", front, back);
+    const std::string large = fmt::format("{}3000{}", front, back);
     all.push_back({"growth/" + large, [=] { return growth(small, large); }});
   }
   return all;

@@ -17,6 +17,27 @@ namespace tosavec::HWY_NAMESPACE {
 /// Elements that are staged at a time: small enough for the first-level cache.
 inline constexpr int64_t kChunk = 1024;
 
+/// x86 converts FP16 in one instruction, with the same results but for a NaN's payload.
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2 && !defined(HWY_DISABLE_F16C)
+inline constexpr bool kConvertsHalves = true;
+#else
+inline constexpr bool kConvertsHalves = false;
+#endif
+
+/// These two are only for a target with kConvertsHalves.
+template <class Place>
+HWY_INLINE hn::Vec<DF32> load_halves(Place place, const void* from) {
+  const auto bits = place.load(hn::Rebind<uint16_t, DF32>(), static_cast<const uint16_t*>(from));
+  return hn::PromoteTo(DF32(), hn::BitCast(hn::Rebind<hwy::float16_t, DF32>(), bits));
+}
+
+template <class Place>
+HWY_INLINE void store_halves(Place place, hn::Vec<DF32> values, void* to) {
+  const hn::Rebind<uint16_t, DF32> bits;
+  place.store(hn::BitCast(bits, hn::DemoteTo(hn::Rebind<hwy::float16_t, DF32>(), values)), bits,
+              static_cast<uint16_t*>(to));
+}
+
 inline bool is_staged(DType type) { return type == DType::Int32 || type == DType::Fp32; }
 
 /// `count` elements as 32-bit lanes: `from` itself if it needs no widening, otherwise `buffer`.
@@ -130,13 +151,24 @@ void map_unary(const OpCall& call, D /*d*/, const Function& function) {
   for_each_chunk(
       call.in.first(1), call.out[0], {kIsNarrow<Staged<D>>, kIsNarrow<Out>},
       [&](const Chunk& chunk) HWY_ATTR {
-        // Copies, which no store can alias.
-        const Chunk local = chunk;
-        const Function apply = function;
-        for_each_vector(D(), local.count, [&](auto place) HWY_ATTR {
+        for_each_vector(D(), chunk.count, [=](auto place) HWY_ATTR {
           store_result<D>(
-              place, apply(D(), load_as(place, D(), static_cast<const Staged<D>*>(local.in[0]))),
-              local.out);
+              place, function(D(), load_as(place, D(), static_cast<const Staged<D>*>(chunk.in[0]))),
+              chunk.out);
+        });
+      });
+}
+
+/// map_binary() of FP16, without staging.
+template <class Function>
+void map_halves(const OpCall& call, const Function& function) {
+  for_each_chunk(
+      call.in.first(2), call.out[0], {.in = true, .out = true}, [&](const Chunk& chunk) HWY_ATTR {
+        for_each_vector(DF32(), chunk.count, [=](auto place) HWY_ATTR {
+          store_halves(
+              place,
+              function(DF32(), load_halves(place, chunk.in[0]), load_halves(place, chunk.in[1])),
+              chunk.out);
         });
       });
 }
@@ -144,14 +176,16 @@ void map_unary(const OpCall& call, D /*d*/, const Function& function) {
 /// output = function(d, input1, input2) likewise. Inputs of a narrow In are not staged.
 template <class D, class Function, typename In = Staged<D>>
 void map_binary(const OpCall& call, D /*d*/, const Function& function, In /*zero*/ = {}) {
+  using Out = hn::TFromV<decltype(function(D(), hn::Zero(D()), hn::Zero(D())))>;
+  if constexpr (kConvertsHalves && std::is_same_v<Out, float>) {
+    if (call.out[0].type() == DType::Fp16) return map_halves(call, function);
+  }
   for_each_chunk(call.in.first(2), call.out[0], {kIsNarrow<In>, kIsNarrow<Staged<D>>},
                  [&](const Chunk& chunk) HWY_ATTR {
-                   const Chunk local = chunk;
-                   const Function apply = function;
-                   for_each_vector(D(), local.count, [&](auto place) HWY_ATTR {
-                     const auto a = load_as(place, D(), static_cast<const In*>(local.in[0]));
-                     const auto b = load_as(place, D(), static_cast<const In*>(local.in[1]));
-                     store_result<D>(place, apply(D(), a, b), local.out);
+                   for_each_vector(D(), chunk.count, [=](auto place) HWY_ATTR {
+                     const auto a = load_as(place, D(), static_cast<const In*>(chunk.in[0]));
+                     const auto b = load_as(place, D(), static_cast<const In*>(chunk.in[1]));
+                     store_result<D>(place, function(D(), a, b), chunk.out);
                    });
                  });
 }

@@ -95,36 +95,14 @@ void with_format(DType type, const Action& action) {
   }
 }
 
-/// x86 converts FP16 in one instruction, with the same results but for a NaN's payload.
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2 && !defined(HWY_DISABLE_F16C)
-constexpr bool kConvertsHalves = true;
-#else
-constexpr bool kConvertsHalves = false;
-#endif
-
-template <class D>
-void widen_halves(D d, const uint16_t* from, int64_t count, float* to) {
-  for_each_vector(d, count, [=](auto place) HWY_ATTR {
-    const auto bits = place.load(hn::Rebind<uint16_t, D>(), from);
-    place.store(hn::PromoteTo(d, hn::BitCast(hn::Rebind<hwy::float16_t, D>(), bits)), d, to);
-  });
-}
-
-template <class D>
-void narrow_halves(D d, const float* from, int64_t count, uint16_t* to) {
-  const hn::Rebind<uint16_t, D> bits;
-  for_each_vector(d, count, [=](auto place) HWY_ATTR {
-    const auto halves = hn::DemoteTo(hn::Rebind<hwy::float16_t, D>(), place.load(d, from));
-    place.store(hn::BitCast(bits, halves), bits, to);
-  });
-}
-
 }  // namespace
 
 const void* widen(DType type, const void* from, int64_t count, void* buffer) {
   if (is_staged(type)) return from;
   if (kConvertsHalves && type == DType::Fp16) {
-    widen_halves(DF32(), static_cast<const uint16_t*>(from), count, static_cast<float*>(buffer));
+    for_each_vector(DF32(), count, [=](auto place) HWY_ATTR {
+      place.store(load_halves(place, from), DF32(), static_cast<float*>(buffer));
+    });
     return buffer;
   }
   with_format(type, [=]<class Format>(Format /*format*/) HWY_ATTR {
@@ -141,9 +119,11 @@ void narrow(DType type, const void* from, int64_t count, void* to) {
     if (from != to) std::memcpy(to, from, count * 4);
     return;
   }
-  if (kConvertsHalves && type == DType::Fp16)
-    return narrow_halves(DF32(), static_cast<const float*>(from), count,
-                         static_cast<uint16_t*>(to));
+  if (kConvertsHalves && type == DType::Fp16) {
+    return for_each_vector(DF32(), count, [=](auto place) HWY_ATTR {
+      store_halves(place, place.load(DF32(), static_cast<const float*>(from)), to);
+    });
+  }
   with_format(type, [=]<class Format>(Format /*format*/) HWY_ATTR {
     for_each_vector(DI32(), count, [=](auto place) HWY_ATTR {
       const auto bits = Format::encode(place.load(DI32(), static_cast<const int32_t*>(from)));
