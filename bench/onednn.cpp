@@ -1,10 +1,12 @@
-#include <omp.h>
 #include <dnnl.hpp>
 
 #include <cstring>
 
 #include <utility>
 #include "peers.h"
+
+// <omp.h> belongs to one compiler, and clang-tidy cannot read GCC's.
+extern "C" void omp_set_num_threads(int threads);
 
 namespace tosavec::bench {
 namespace {

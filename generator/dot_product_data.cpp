@@ -76,8 +76,10 @@ class Terms {
 
  private:
   void enter_next_row() {
-    for (size_t axis = rows_.size(); axis-- > 0 && ++position_[axis] == rows_[axis];)
+    for (size_t axis = rows_.size(); axis-- > 0;) {
+      if (++position_[axis] < rows_[axis]) break;
       position_[axis] = 0;
+    }
     row_term_ = static_cast<double>(operand_.term(position_));
     column_ = 0;
   }
