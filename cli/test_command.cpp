@@ -114,7 +114,9 @@ Report TestCommand::assess_all(const Assess& assess) const {
           throw Unsupported("the device lacks one of {}",
                             join(feature_names(needed_features(test.graph)), ", "));
         }
-        return with_place(entry.path, [&] { return assess({test, device, results}); });
+        return with_place(entry.path, [&] {
+          return assess({test, device, results, static_cast<size_t>(i)});
+        });
       });
       if (entry.subject.empty()) entry.subject = subject;
     }

@@ -23,6 +23,8 @@ class TestCommand {
     Device device;
     /// Where its results lie within a folder of results.
     Path results;
+    /// Its place among the report's tests.
+    size_t index = 0;
   };
   using Assess = std::function<Assessment(const Job&)>;
 

@@ -71,18 +71,18 @@ struct Verify {
     for (const std::string& result : named_results)
       arguments.insert(arguments.end(), {"--result", result});
     // One test of a tree has its results further down.
-    std::map<std::string, Path> folders;
+    std::map<size_t, Path> folders;
     std::mutex mutex;
     Report report = tests.assess_and_note("verify", arguments, [&](const TestCommand::Job& job) {
       std::unique_lock lock(mutex);
-      folders[job.test.name] = job.results;
+      folders[job.index] = job.results;
       lock.unlock();
       return verify_one(job);
     });
-    for (ReportEntry& entry : report.tests) {
+    for (size_t i = 0; i < report.tests.size(); ++i) {
+      ReportEntry& entry = report.tests[i];
       if (entry.failed() && !results_folder.empty())
-        entry.replay +=
-            " --results " + shell_word((Path(results_folder) / folders[entry.name]).string());
+        entry.replay += " --results " + shell_word((Path(results_folder) / folders[i]).string());
     }
     return reports.deliver(std::move(report), json);
   }

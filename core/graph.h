@@ -35,6 +35,10 @@ struct Operator {
   ValueIds outputs;
 };
 
+inline bool is_constant(const Operator& node) {
+  return node.op == Op::Const || node.op == Op::ConstShape;
+}
+
 struct Block {
   /// What COND_IF and WHILE_LOOP call it by.
   std::string name = "main";

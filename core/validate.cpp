@@ -149,7 +149,7 @@ Verdict validate(const Graph& graph, const Device& device) {
 std::vector<bool> find_constants(const Block& block) {
   std::vector<bool> constants(block.values.size());
   for (const Operator& node : block.operators) {
-    if (node.op != Op::Const && node.op != Op::ConstShape) continue;
+    if (!is_constant(node)) continue;
     for (const ValueId id : node.outputs) constants[id] = block.values[id].variable.empty();
   }
   return constants;

@@ -88,7 +88,7 @@ void clamp(const OpCall& call) {
     return bound >= static_cast<double>(integer_range(type).min) &&
            bound <= static_cast<double>(integer_range(type).max);
   };
-  // Before 1.0 a file holds an integer bound in 32 bits, whatever the type.
+  // A graph that was made in memory can have bounds outside the type.
   if (!is_float(type) && fits(call.attrs.min_val) && fits(call.attrs.max_val))
     return with_integer_lanes(type, on_lanes);
   with_lanes(type, on_lanes);

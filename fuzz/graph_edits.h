@@ -29,8 +29,5 @@ Graph isolate(const OpView& view);
 void drop_operator(Graph& graph, size_t index, const Tensors& values);
 
 /// True for CONST and CONST_SHAPE.
-inline bool is_constant(const Operator& node) {
-  return node.op == Op::Const || node.op == Op::ConstShape;
-}
 
 }  // namespace tosavec

@@ -65,6 +65,7 @@ std::optional<Graph> draw_operator_case(CaseRequest request, const CaseSize& siz
     return std::nullopt;
   if (random.one_in(8))
     request.emphasis = random.one_in(2) ? Emphasis::Splat : Emphasis::SharedOperand;
+  if (random.one_in(64)) request.emphasis = Emphasis::LargestSum;
   request.variant = static_cast<int>(random.index(2));
   for (int draw = 1; draw <= kDraws; ++draw) {
     ShrinkingChoices choices(random, 2 * draw - 1);

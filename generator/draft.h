@@ -20,6 +20,7 @@ enum class Emphasis : uint8_t {
   DotProductSet,   ///< one of the specification's data sets
   Splat,           ///< one operand is a constant with all elements equal
   SharedOperand,   ///< one tensor is both operands
+  LargestSum,      ///< a convolution with hundreds of terms, each as large as can be
 };
 
 struct CaseRequest {

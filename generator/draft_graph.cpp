@@ -22,7 +22,7 @@ void name_values(Block& block) {
   std::vector<int> order_of(block.values.size(), 2);
   for (const ValueId id : block.inputs) order_of[id] = 0;
   for (const Operator& node : block.operators) {
-    if (node.op == Op::Const || node.op == Op::ConstShape) order_of[node.outputs[0]] = 1;
+    if (is_constant(node)) order_of[node.outputs[0]] = 1;
   }
   for (const ValueId id : block.outputs) order_of[id] = 3;
   ValueIds order(block.values.size());
@@ -95,8 +95,8 @@ ValueId Draft::zero_point(std::string_view key, DType of_type, bool as_unsigned)
     const Ints options = bits == 16 ? Ints{0, middle}
                          : wants(Emphasis::None)
                              ? Ints{kAny, 0, all.min + (as_unsigned ? 1 : 0), all.max, middle}
-                             : Ints{kAny};
-    const int64_t value = named_number(key, pick(key, options), options[0]);
+                             : Ints{wants(Emphasis::LargestSum) ? all.min : kAny};
+    const int64_t value = named_number(key, pick(key, options), bits == 16 ? 0 : kAny);
     range = value == kAny ? all : IntegerRange{value, value};
   }
   return parameter(of_type, {1}, [range](Tensor& data, Random& random) {

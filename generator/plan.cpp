@@ -140,6 +140,8 @@ class OperatorPlan {
     if (entry_.inputs.size() > 1)
       add_one(request(row, Emphasis::SharedOperand), TestKind::Positive,
               [&] { return says("same"); });
+    if (!is_float(type) && entry_.group == "tensor")
+      add_one(request(row, Emphasis::LargestSum), TestKind::Positive, [&] { return says("peak"); });
     CaseRequest wish = request(row, Emphasis::Splat);
     for (const char* word : {"aS", "bS", "cS"}) {
       if (wish.variant < std::ssize(entry_.inputs))

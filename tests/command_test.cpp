@@ -61,6 +61,14 @@ TEST_F(Program, BlamesAWrongExpectedValueOnTheFile) {
       contains(call(1, {"verify", test, "--result", "result-0=" + file}), "element [1, 2]"));
 }
 
+TEST_F(Program, TestsOfOneNameReplayWithTheirOwnResults) {
+  for (const char* suite : {"tree/first", "tree/second"})
+    call(0, {"gen", "--name", kName, "-o", at(suite)});
+  const Json report = report_of(1, {"verify", at("tree"), "--results", at("missing")});
+  EXPECT_TRUE(contains(report["tests"][0]["replay"], "missing/first/"));
+  EXPECT_TRUE(contains(report["tests"][1]["replay"], "missing/second/"));
+}
+
 TEST_F(Program, ABrokenFileIsNeverAnExpectedError) {
   const std::string graph = at("add_ERRORIF_RankMismatch_3_i32/test.json");
   const std::string text = read_file(make_test() + "/test.json");

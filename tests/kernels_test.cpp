@@ -82,8 +82,8 @@ TEST(Kernels, WorkThatIsSplitAcrossThreadsAndBlocks) {
                            "matmul_2x9x9000_f32_outf32_w35",
                            "depthwise_conv2d_3x3_1x70x70x19_i8xi8_acci32_st11_pad1111_dilat11",
                            "rescale_300x700_i32_outi8_sc1_rmD_pc1", "add_3x200x301_i32_bcast02",
-                           "reduce_sum_70x2100_f32_axis0", "reduce_max_70x2100_i8_axis1",
-                           "transpose_5x300x257_i16_order021",
+                           "add_3x200x301_i32_bcast03", "reduce_sum_70x2100_f32_axis0",
+                           "reduce_max_70x2100_i8_axis1", "transpose_5x300x257_i16_order021",
                            "resize_1x90x90x7_i16_modeB_outi48_sc4x2x4x2_off-1x-1_bor1x1",
                            "max_pool2d_1x150x150x9_f16_st11_kern33_pad1111",
                            "fft2d_8x16x32_f32_invTrue_lclbnd1", "pad_300x1000_i16_pad1221"}) {

@@ -64,6 +64,18 @@ TEST(Products, SeveralBandsAndGroupsOfPanels) {
     expect_agreement_when_prepared(name);
 }
 
+TEST(Products, PeakTestsReachBothEndsOfTheAccumulator) {
+  for (const char* name :
+       {"depthwise_conv2d_17x17_1x18x18x9_i8xi8_acci32_st11_pad0000_dilat11_izp-128_wzp-126_peak",
+        "conv2d_3x3_1x4x4x3_i16xi8_acci48_st11_pad1111_dilat11_oc16_peak"}) {
+    const TestCase test = generate_case(name, {}).test;
+    expect_agreement(test);
+    const Tensor& output = test.expected_outputs[0];
+    EXPECT_EQ(std::ranges::max(output.integers()), integer_range(output.type()).max) << name;
+    EXPECT_EQ(std::ranges::min(output.integers()), integer_range(output.type()).min) << name;
+  }
+}
+
 /// One input pixel with padding on both sides of it, under a window of three.
 TestCase padded_pixel(double pixel, const Numbers& weights, double bias) {
   const Tensor zero = list(DType::Fp32, {0});

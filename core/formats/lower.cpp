@@ -78,8 +78,7 @@ Record lower_block(const Block& block, const Version& version) {
   Records operators;
   operators.reserve(block.operators.size());
   for (const Operator& node : block.operators) {
-    const bool is_constant = node.op == Op::Const || node.op == Op::ConstShape;
-    if (is_constant && node.outputs.size() == 1 && folded[node.outputs[0]]) continue;
+    if (is_constant(node) && node.outputs.size() == 1 && folded[node.outputs[0]]) continue;
     try {
       operators.push_back(lower_operator(node, block, version));
     } catch (const Error& error) {

@@ -166,8 +166,7 @@ class Printer {
     const DType input_type = node.inputs.empty() ? DType::Int32 : block.values[node.inputs[0]].type;
     for (const AttributeField& field : info(node.op).attributes)
       all.push_back(attribute_text(node, field, input_type));
-    if ((node.op == Op::Const || node.op == Op::ConstShape) && !node.outputs.empty() &&
-        block.values[node.outputs[0]].data)
+    if (is_constant(node) && !node.outputs.empty() && block.values[node.outputs[0]].data)
       all.push_back("values = " + mlir_elements(block.values[node.outputs[0]].data));
     return all.empty() ? "" : " {" + join(all, ", ") + "}";
   }

@@ -46,7 +46,7 @@ void fourier(Draft& c) {
     shape = {2, 4, 4};
   } else if (!c.wants(Emphasis::DotProductSet)) {
     shape = {c.around("batch", {1, 3}), c.pick("height", {4, 1, 2, 8, 16}),
-             c.pick("width", {8, 1, 2, 4, 16, 32})};
+             c.pick("width", {8, 1, 2, 4, 16, 32, 64})};
   }
   shape = c.named_shape(shape);
   if (c.op() == Op::Fft2d) c.attrs.inverse = c.named_word("inv", {"False", "True"}) == 1;

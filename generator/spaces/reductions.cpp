@@ -29,7 +29,7 @@ Fill line_data(const Draft& c, DataKind kind, int64_t length) {
   if (is_float(c.type()))
     return kind == DataKind::Extremes
                ? fill::mixed(fill::ordinary(), fill::extremes(),
-                             std::min<int64_t>(odds, c.op() == Op::ReduceSum ? odds : 4))
+                             c.op() == Op::ReduceSum ? odds : std::min(odds, 4 + length / 32))
                : fill::ordinary();
   // In a long line of narrow integers, the largest would always be the type's own.
   const IntegerRange range = integer_range(c.type());
@@ -46,6 +46,13 @@ void reduction(Draft& c) {
       length > 0 && from_last % std::ssize(shape) > 0) {
     shape.back() = 2 + shape.back() % 2;
     shape[shape.size() - 1 - from_last % shape.size()] = length;
+  }
+  // A dense line that is taken in several parts, between which ties and NaNs must be settled.
+  if (c.wants(Emphasis::None) && c.pick("long line", {0, 0, 0, 1}) != 0 &&
+      from_last % std::ssize(shape) == 0) {
+    std::ranges::fill(shape, 1);
+    shape.front() = 3;
+    shape.back() = 1300;
   }
   shape = c.named_shape(shape);
   const int64_t rank = std::ssize(shape);

@@ -81,6 +81,9 @@ Shape draw_window(Draft& c, size_t axes) {
     Axis axis = special < axes ? Axis{} : draw_axis(c, std::string(1, "dyx"[index + 3 - axes]));
     if (index == special && on_limit) apply_limits(c, axis);
     if (index == special && !on_limit) axis = {.kernel = 2, .positions = c.vector_size("large")};
+    // Enough terms for a sum of 8-bit products to pass 2^24, where FP32 stops being exact.
+    if (c.wants(Emphasis::LargestSum) && !is_pool(c.op()))
+      axis = {.kernel = axes == 3 ? 7 : 17, .positions = 2};
     if (has_set) axis.positions = axes == 3 ? 6 : 13;
     // Three axes of full size would be thousands of pixels.
     if (axes == 3 && c.wants(Emphasis::None))
@@ -108,6 +111,33 @@ Fill bias_data(const Draft& c, DataKind kind, int64_t terms) {
   return fill::integers(-std::max<int64_t>(most, 0), most);
 }
 
+/// Makes every product as large as it can be, and gives each channel the bias with which a whole
+/// window lands exactly on one end of the accumulator.
+void reach_accumulator_ends(Draft& c, const ValueIds& operands, Random& random) {
+  Tensor& input = c.tensor(operands[0]);
+  Tensor& weight = c.tensor(operands[1]);
+  Tensor& bias = c.tensor(operands[2]);
+  const int64_t input_zp = c.tensor(operands[3]).integer(0);
+  const int64_t weight_zp = c.tensor(operands[4]).integer(0);
+  const IntegerRange inputs = integer_range(input.type());
+  const int64_t far = inputs.max - input_zp >= input_zp - inputs.min ? inputs.max : inputs.min;
+  // The last element falls short, so that the outputs are not all alike.
+  for (int64_t i = 0; i < input.size(); ++i)
+    input.set_integer(i, i + 1 < input.size() || i == 0 ? far : (far + input_zp) / 2);
+  const int64_t channels = bias.size();
+  const int64_t terms = weight.size() / channels;
+  const int64_t most = integer_range(weight.type()).max;
+  for (int64_t channel = 0; channel < channels; ++channel) {
+    const int64_t value = random.one_in(2) ? most : -most;
+    for (int64_t i = 0; i < terms; ++i)
+      weight.set_integer(
+          c.op() == Op::DepthwiseConv2d ? i * channels + channel : channel * terms + i, value);
+    const int64_t sum = terms * (far - input_zp) * (value - weight_zp);
+    const IntegerRange ends = integer_range(bias.type());
+    bias.set_integer(channel, (sum < 0 ? ends.min : ends.max) - sum);
+  }
+}
+
 void add_convolution(Draft& c, const Shape& shape, const Shape& weight_shape, int64_t channels) {
   const bool has_local_bound = c.op() != Op::FullyConnected && c.release() >= kRelease1;
   c.attrs.local_bound =
@@ -126,7 +156,14 @@ void add_convolution(Draft& c, const Shape& shape, const Shape& weight_shape, in
   const ValueId bias = c.operand(c.type(2), {one_bias ? 1 : channels}, bias_data(c, kind, terms),
                                  Draft::Source::Constant);
   const ValueId input_zp = c.zero_point("izp", c.type(0));
-  c.apply({input, weight, bias, input_zp, c.zero_point("wzp", c.type(1))});
+  const ValueIds operands{input, weight, bias, input_zp, c.zero_point("wzp", c.type(1))};
+  const auto wants_peak = [&] {
+    return c.wants(Emphasis::LargestSum) ||
+           (c.wants(Emphasis::None) && c.pick("peak", {0, 0, 0, 1}) != 0);
+  };
+  if (!is_float(c.type()) && !one_bias && c.named_word("", {"", "peak"}, wants_peak()) == 1)
+    c.then([&c, operands](Random& random) { reach_accumulator_ends(c, operands, random); });
+  c.apply(operands);
 }
 
 void convolution(Draft& c) {
