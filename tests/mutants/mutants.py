@@ -164,6 +164,9 @@ class Tester:
             ),
             *("--first", "--reduce-time=0", "--timeout=2", "--json", "-j1"),
         )
+        # A mutant that cannot even be loaded.
+        if "this CPU has no SIMD target" in campaign.stderr:
+            return 0
         if not campaign.stdout:
             raise RuntimeError(campaign.stderr)
         first = json.loads(campaign.stdout).get("first_failure")
