@@ -26,12 +26,13 @@ void add(const Experiment& experiment) {
 }
 
 void run_all(const Settings& settings) {
+  // First, as starting a program takes longer once this process has grown.
+  for (const Experiment& experiment : scaling_experiments()) add(experiment);
   std::vector<Row> rows;
   for (const Workload& workload : all_workloads()) {
     add({"kernels/" + workload.name,
          [&, workload] { return rows.emplace_back(measure(workload, settings)).seconds; }});
   }
-  for (const Experiment& experiment : scaling_experiments()) add(experiment);
   benchmark::AddCustomContext("target", Executor::targets().front());
   benchmark::AddCustomContext("threads", std::to_string(settings.threads));
   benchmark::RunSpecifiedBenchmarks();
