@@ -14,7 +14,7 @@ HWY_BEFORE_NAMESPACE();
 namespace tosavec::HWY_NAMESPACE {
 
 // Each way has the type In of its operands, the tags D of its sums and Out of its results, and a
-// step.
+// step. Those with integer lanes put kTerms weights of kWeightBits in each.
 
 /// Reals.
 struct FloatSums {
@@ -41,6 +41,8 @@ struct PairSums {
   using In = int16_t;
   using D = DI32;
   using Out = DI32;
+  static constexpr int kTerms = 2;
+  static constexpr int kWeightBits = 16;
   static HWY_INLINE hn::Vec<D> step(hn::Vec<D> a, hn::Vec<D> b, hn::Vec<D> sum) {
 #if HWY_TARGET == HWY_SCALAR
     const auto low = [](hn::Vec<D> v) { return hn::ShiftRight<16>(hn::ShiftLeft<16>(v)); };
@@ -101,9 +103,24 @@ HWY_INLINE void store_sum(Place place, Sum sum, const std::byte* bias, std::byte
   }
 }
 
+/// Minus what the input's zero point adds to a vector of sums, over the taps that a tile takes.
+/// `before` is that vector in the first of Arithmetic::sum_padding's rows.
+HWY_INLINE hn::Vec<DI32> zero_point_correction(std::span<const Piece> pieces, const int32_t* before,
+                                               int64_t columns) {
+  const DI32 d;
+  auto correction = hn::Zero(d);
+  for (const Piece& piece : pieces) {
+    const int64_t end = piece.first_tap + piece.steps.back().tap + piece.steps.back().taps;
+    correction = hn::Add(correction, hn::Sub(hn::LoadU(d, before + piece.first_tap * columns),
+                                             hn::LoadU(d, before + end * columns)));
+  }
+  return correction;
+}
+
 /// In a depthwise convolution each lane has an input of its own; otherwise all share one.
 template <class Sums, bool kDepthwise, int kVectors, int kRows>
-HWY_INLINE void multiply_panel(const TileJob& job, int64_t panel) {
+HWY_INLINE void multiply_panel(const TileJob& job, int64_t repeat, int64_t panel) {
+  using In = typename Sums::In;
   using D = typename Sums::D;
   using V = hn::Vec<D>;
   using Lane = hn::TFromD<D>;
@@ -128,22 +145,36 @@ HWY_INLINE void multiply_panel(const TileJob& job, int64_t panel) {
     }
   };
 
+  const auto* first_row = reinterpret_cast<const Lane*>(job.panel + panel * job.panel_bytes);
+  if constexpr (sizeof(In) == 1) {
+    V corrections[kVectors];
+    for_each_sum([&](size_t row, int64_t vector, V& sum) HWY_ATTR {
+      if (row == 0)
+        corrections[vector] = zero_point_correction(
+            job.pieces, first_row + (job.length * kVectors + vector) * n, kVectors * n);
+      sum = corrections[vector];
+    });
+  }
+
+  const int64_t input_bytes =
+      repeat * job.input_step +
+      (kDepthwise ? job.channel_offset + panel * kVectors * n * int64_t{sizeof(In)} : 0);
   const std::byte* upcoming = job.upcoming;
   for (const Piece& piece : job.pieces) {
     const std::array<const std::byte*, kTileRows> rows = piece.rows;
     for (const Step& step : piece.steps) {
       const Lane* weights =
-          reinterpret_cast<const Lane*>(job.panel + panel * job.panel_bytes) +
-          (piece.first_tap + step.tap) * (kDepthwise ? 1 : job.depth) * kVectors * n;
+          first_row + (piece.first_tap + step.tap) * (kDepthwise ? 1 : job.depth) * kVectors * n;
+      int64_t at = step.offset + input_bytes;
       if constexpr (kDepthwise) {
-        const int64_t at = step.offset + job.channel_offset + column_bytes;
         for_each_sum([&](size_t row, int64_t vector, V& sum) HWY_ATTR {
-          sum = Sums::step(hn::LoadU(d, reinterpret_cast<const Lane*>(rows[row] + at) + vector * n),
-                           hn::LoadU(d, weights + vector * n), sum);
+          sum =
+              Sums::step(load_as(Whole{vector * n}, d, reinterpret_cast<const In*>(rows[row] + at)),
+                         hn::LoadU(d, weights + vector * n), sum);
         });
       } else {
-        const int64_t end = step.offset + step.taps * job.depth * int64_t{sizeof(Lane)};
-        for (int64_t at = step.offset; at != end; at += sizeof(Lane), weights += kVectors * n) {
+        const int64_t end = at + step.taps * job.depth * int64_t{sizeof(Lane)};
+        for (; at != end; at += sizeof(Lane), weights += kVectors * n) {
           __builtin_prefetch(upcoming, 0, 2);
           upcoming += kVectors * n * sizeof(Lane) / 8;
           for_each_sum([&](size_t row, int64_t vector, V& sum) HWY_ATTR {
@@ -158,18 +189,20 @@ HWY_INLINE void multiply_panel(const TileJob& job, int64_t panel) {
 
   auto overflow = hn::Zero(DI32());
   const std::byte* bias = job.bias + column_bytes;
+  const int64_t output_bytes = repeat * job.output_step + column_bytes;
   if (job.last_lanes == n) {
     for_each_sum([&](size_t row, int64_t vector, V& sum) HWY_ATTR {
-      store_sum<typename Sums::Out>(Whole{vector * n}, sum, bias, job.to[row] + column_bytes,
+      store_sum<typename Sums::Out>(Whole{vector * n}, sum, bias, job.to[row] + output_bytes,
                                     overflow);
     });
   } else {
     for_each_sum([&](size_t row, int64_t vector, V& sum) HWY_ATTR {
       if (vector < kVectors - 1) {
-        store_sum<typename Sums::Out>(Whole{vector * n}, sum, bias, job.to[row], overflow);
-      } else {
-        store_sum<typename Sums::Out>(Tail{vector * n, job.last_lanes}, sum, bias, job.to[row],
+        store_sum<typename Sums::Out>(Whole{vector * n}, sum, bias, job.to[row] + output_bytes,
                                       overflow);
+      } else {
+        store_sum<typename Sums::Out>(Tail{vector * n, job.last_lanes}, sum, bias,
+                                      job.to[row] + output_bytes, overflow);
       }
     });
   }
@@ -178,8 +211,10 @@ HWY_INLINE void multiply_panel(const TileJob& job, int64_t panel) {
 
 template <class Sums, bool kDepthwise, int kVectors, int kRows>
 HWY_FLATTEN void multiply_tile(const TileJob& job) {
-  for (int64_t panel = 0; panel < job.panels; ++panel)
-    multiply_panel<Sums, kDepthwise, kVectors, kRows>(job, panel);
+  for (int64_t repeat = 0; repeat < job.repeats; ++repeat) {
+    for (int64_t panel = 0; panel < job.panels; ++panel)
+      multiply_panel<Sums, kDepthwise, kVectors, kRows>(job, repeat, panel);
+  }
 }
 
 }  // namespace tosavec::HWY_NAMESPACE

@@ -13,6 +13,12 @@ struct TileJob {
   int64_t panel_bytes;
   /// Lanes of the input for each tap.
   int64_t depth;
+  /// The rows of weights in a panel.
+  int64_t length;
+  /// The tile is repeated so many times in all, each time so many bytes further on.
+  int64_t repeats;
+  int64_t input_step;
+  int64_t output_step;
   /// In a depthwise convolution, the bytes from a pixel's start to the panel's first channel.
   int64_t channel_offset;
   /// An eighth of a panel that is needed next, to be fetched meanwhile.
@@ -43,8 +49,15 @@ struct Arithmetic {
   [[nodiscard]] int64_t lane_bytes() const { return info(result).bytes; }
   [[nodiscard]] int64_t vector_bytes() const { return lanes * lane_bytes(); }
   [[nodiscard]] int64_t terms_per_lane() const { return lane_bytes() / info(operand).bytes; }
+  /// Bytes have no room to take the input's zero point away. They are only made unsigned where the
+  /// operand is, and a panel ends in what the zero point adds to its sums.
+  [[nodiscard]] bool centres_input() const { return info(operand).bytes > 1; }
+  /// What is subtracted from an input to make it an operand.
+  [[nodiscard]] int32_t input_offset(int32_t zero_point) const {
+    return centres_input() ? zero_point : operand == DType::UInt8 ? INT8_MIN : 0;
+  }
 
-  /// What inputs and weights are turned into, less their zero points.
+  /// What inputs and weights are turned into.
   DType operand;
   /// What a tile stores, and its bias.
   DType result;
@@ -58,6 +71,10 @@ struct Arithmetic {
                  std::byte* to);
   /// Likewise, as the rows of a panel.
   void (*pack_rows)(const Submatrix& weights, int32_t zero_point, std::byte* to);
+  /// Appends `taps` + 1 rows to a panel: what an operand of `padding` gives over the taps before
+  /// each.
+  void (*sum_padding)(std::byte* panel, int64_t taps, int64_t depth, int64_t columns,
+                      int32_t padding);
   void (*stage_bias)(const Tensor& bias, std::byte* to);
   bool (*all_finite)(const float* values, int64_t count);
   /// Writes results to an output of another type, from its element `first` on.

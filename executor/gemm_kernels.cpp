@@ -9,6 +9,7 @@
 #include <hwy/foreach_target.h>
 
 #include "tosavec/executor/accumulate-inl.h"
+#include "tosavec/executor/byte_sums-inl.h"
 #include "tosavec/executor/operands-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -19,7 +20,9 @@ namespace {
 constexpr int kWidestTile = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3 ? 2 : 4;
 
 template <typename T>
-constexpr DType kTypeOf = std::is_same_v<T, int16_t>   ? DType::Int16
+constexpr DType kTypeOf = std::is_same_v<T, int8_t>    ? DType::Int8
+                          : std::is_same_v<T, uint8_t> ? DType::UInt8
+                          : std::is_same_v<T, int16_t> ? DType::Int16
                           : std::is_same_v<T, int32_t> ? DType::Int32
                           : std::is_same_v<T, float>   ? DType::Fp32
                                                        : DType::Fp64;
@@ -40,11 +43,16 @@ const Arithmetic& arithmetic_of() {
                     .result = kTypeOf<Result>,
                     .lanes = lanes(typename Sums::D()),
                     .most_vectors = kVectors,
-                    .centre = centre<typename Sums::In>,
                     .pack_rows = pack_rows<Sums>,
                     .stage_bias = stage_bias<Result>,
                     .all_finite = all_finite,
                     .narrow = std::is_same_v<Result, double> ? narrow_wide : narrow_reals};
+    if constexpr (sizeof(typename Sums::In) == 1) {
+      made.centre = offset_bytes;
+      made.sum_padding = sum_padding<Sums>;
+    } else {
+      made.centre = centre<typename Sums::In>;
+    }
     add_tile_kernels<Sums, kDepthwise, kVectors>(made);
     return made;
   }();
@@ -70,6 +78,11 @@ const Arithmetic& choose_arithmetic(const OpCall& call) {
   const DType output = call.out[0].type();
   if (is_float(output)) return arithmetic_of<FloatSums, kDepthwise>();
   const double largest = largest_sum(call);
+#if TOSAVEC_BYTE_SUMS
+  if (output == DType::Int32 && largest <= INT32_MAX && has_byte_sums() &&
+      (kDepthwise || offset_of(call.in.back()) == 0))
+    return arithmetic_of<std::conditional_t<kDepthwise, SingleSums, QuadSums>, kDepthwise>();
+#endif
   if (output == DType::Int32 && largest <= (kDepthwise ? 0x1p24 : INT32_MAX))
     return arithmetic_of<std::conditional_t<kDepthwise, SmallSums, PairSums>, kDepthwise>();
   if (largest <= static_cast<double>(integer_range(output).max))

@@ -39,6 +39,17 @@ HWY_INLINE void centre_integers(const From* from, int64_t count, int32_t zero_po
   });
 }
 
+/// Bytes less an offset, modulo 256.
+inline void offset_bytes(const Tensor& tensor, int64_t first, int64_t count, int32_t offset,
+                         std::byte* to) {
+  const hn::ScalableTag<int8_t> d;
+  const int8_t* from = tensor.data<int8_t>() + first;
+  for_each_vector(d, count, [=](auto place) HWY_ATTR {
+    place.store(hn::Sub(place.load(d, from), hn::Set(d, static_cast<int8_t>(offset))), d,
+                reinterpret_cast<int8_t*>(to));
+  });
+}
+
 template <typename T>
 void centre(const Tensor& tensor, int64_t first, int64_t count, int32_t zero_point, std::byte* to) {
   if (is_float(tensor.type())) {
@@ -51,19 +62,21 @@ void centre(const Tensor& tensor, int64_t first, int64_t count, int32_t zero_poi
   });
 }
 
-/// Two rows to a row of the panel, and a last single one with zeros.
-inline void pack_pairs(const Submatrix& weights, int32_t zero_point, int32_t* to, int64_t padded) {
+/// Sums::kTerms rows to a row of the panel. Zeros stand for those past the last.
+template <class Sums>
+void pack_terms(const Submatrix& weights, int32_t zero_point, int32_t* to, int64_t padded) {
   const DI32 d;
-  for (int64_t row = 0; row < weights.rows; row += 2, to += padded) {
-    const bool has_second = row + 1 < weights.rows;
-    const int8_t* first = weights.tensor.data<int8_t>() + weights.first + row * weights.step;
-    const int8_t* second = has_second ? first + weights.step : first;
-    for_each_vector(d, weights.columns, [=](auto place) HWY_ATTR {
-      const auto low = hn::Sub(load_as(place, d, first), hn::Set(d, zero_point));
-      const auto high = hn::Sub(load_as(place, d, second), hn::Set(d, zero_point));
-      place.store(hn::Or(hn::And(low, hn::Set(d, 0xFFFF)),
-                         has_second ? hn::ShiftLeft<16>(high) : hn::Zero(d)),
-                  d, to);
+  for (int64_t row = 0; row < weights.rows; row += Sums::kTerms, to += padded) {
+    const int64_t terms = weights.rows - row;
+    const int8_t* from = weights.tensor.data<int8_t>() + weights.first + row * weights.step;
+    for_each_vector(d, weights.columns, [=, step = weights.step](auto place) HWY_ATTR {
+      auto lane = hn::Zero(d);
+      for (int term = 0; term < Sums::kTerms && term < terms; ++term) {
+        const auto weight = hn::Sub(load_as(place, d, from + term * step), hn::Set(d, zero_point));
+        const auto bits = hn::And(weight, hn::Set(d, (1 << Sums::kWeightBits) - 1));
+        lane = hn::Or(lane, hn::ShiftLeftSame(bits, term * Sums::kWeightBits));
+      }
+      place.store(lane, d, to);
     });
   }
 }
@@ -74,8 +87,8 @@ void pack_rows(const Submatrix& weights, int32_t zero_point, std::byte* to) {
   const typename Sums::D d;
   const int64_t padded = divide_up(weights.columns, lanes(d)) * lanes(d);
   auto* panel = reinterpret_cast<Lane*>(to);
-  if constexpr (std::is_same_v<typename Sums::In, int16_t>) {
-    pack_pairs(weights, zero_point, panel, padded);
+  if constexpr (std::is_same_v<Lane, int32_t>) {
+    pack_terms<Sums>(weights, zero_point, panel, padded);
   } else {
     const auto [tensor, first, step, rows, columns] =
         std::tuple(&weights.tensor, weights.first, weights.step, weights.rows, weights.columns);
@@ -88,6 +101,22 @@ void pack_rows(const Submatrix& weights, int32_t zero_point, std::byte* to) {
       const Lane* from = tensor->template data<Lane>() + first + row * step;
       for_each_vector(d, columns,
                       [=](auto place) HWY_ATTR { place.store(place.load(d, from), d, panel); });
+    }
+  }
+}
+
+template <class Sums>
+void sum_padding(std::byte* panel, int64_t taps, int64_t depth, int64_t columns, int32_t padding) {
+  const DI32 d;
+  for (int64_t column = 0; column < columns; column += lanes(d)) {
+    int32_t* row = reinterpret_cast<int32_t*>(panel) + column;
+    int32_t* before = row + taps * depth * columns;
+    auto sum = hn::Zero(d);
+    hn::StoreU(sum, d, before);
+    for (int64_t tap = 1; tap <= taps; ++tap) {
+      for (int64_t i = 0; i < depth; ++i, row += columns)
+        sum = Sums::step(Sums::spread(padding), hn::LoadU(d, row), sum);
+      hn::StoreU(sum, d, before + tap * columns);
     }
   }
 }

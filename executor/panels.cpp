@@ -17,15 +17,18 @@ constexpr int64_t kFilters = 16;
 
 }  // namespace
 
-Panels::Panels(const OpCall& call, const Arithmetic& arithmetic, int64_t taps, int64_t depth)
+Panels::Panels(const OpCall& call, const Arithmetic& arithmetic, int64_t taps, int64_t depth,
+               int32_t padding)
     : arithmetic_(arithmetic),
       weights_(call.in[1]),
       zero_point_(offset_of(call.in.back())),
+      padding_(padding),
       has_filters_(call.op != Op::Matmul && call.op != Op::DepthwiseConv2d),
       checks_finite_(call.op != Op::Matmul && is_float(weights_.type())),
       batches_(call.op == Op::Matmul ? weights_.dim(0) : 1),
       columns_(call.out[0].shape().back()),
       taps_(taps),
+      depth_(depth),
       length_(taps * depth) {
   const int64_t vectors = divide_up(columns_, arithmetic.lanes);
   const int64_t fitting = std::max<int64_t>(kGroupBytes / (length_ * arithmetic.vector_bytes()), 2);
@@ -72,6 +75,7 @@ bool Panels::pack_group(int64_t batch, int64_t index, std::byte* to) const {
       arithmetic_.pack_rows({weights_, batch * size + column, columns_, size / columns_, columns},
                             zero_point_, to);
     }
+    if (!arithmetic_.centres_input()) arithmetic_.sum_padding(to, taps_, depth_, padded, padding_);
     if (checks_finite_)
       finite &= arithmetic_.all_finite(reinterpret_cast<const float*>(to), length_ * padded);
   }
@@ -93,7 +97,7 @@ void Panels::pack_filters(int64_t column, int64_t columns, int64_t padded, std::
     if (!fill_lanes) {
       for (int64_t tap = 0; tap < count * taps_; ++tap)
         arithmetic_.centre(weights_, first + tap * channels, channels, zero_point_,
-                           staged.data() + tap * (channels + 1) * staged.element_bytes() / 2);
+                           staged.data() + tap * depth_ * lane_bytes);
     } else if (!are_operands) {
       arithmetic_.centre(weights_, first, count * taps_ * channels, zero_point_, staged.data());
     }

@@ -18,8 +18,9 @@ class Panels {
     bool finite;
   };
 
-  /// `depth` is as in TileJob.
-  Panels(const OpCall& call, const Arithmetic& arithmetic, int64_t taps, int64_t depth);
+  /// `depth` is as in TileJob, and `padding` is the input's zero point as an operand.
+  Panels(const OpCall& call, const Arithmetic& arithmetic, int64_t taps, int64_t depth,
+         int32_t padding);
 
   [[nodiscard]] int64_t groups() const { return groups_; }
   [[nodiscard]] int64_t first_of(int64_t group) const {
@@ -27,7 +28,10 @@ class Panels {
   }
   /// The columns and bytes of each panel but the last, which may have fewer.
   [[nodiscard]] int64_t width() const { return width_; }
-  [[nodiscard]] int64_t bytes() const { return length_ * width_ * arithmetic_.lane_bytes(); }
+  [[nodiscard]] int64_t bytes() const {
+    return (length_ + (arithmetic_.centres_input() ? 0 : taps_ + 1)) * width_ *
+           arithmetic_.lane_bytes();
+  }
 
   /// Packs them all, for every later call of group().
   void keep();
@@ -43,13 +47,15 @@ class Panels {
   const Arithmetic& arithmetic_;
   Tensor weights_;
   int32_t zero_point_;
+  int32_t padding_;
   /// Whether an output channel's weights lie together, as in the dense convolutions.
   bool has_filters_;
   bool checks_finite_;
   int64_t batches_;
   int64_t columns_;
   int64_t taps_;
-  /// A panel's rows.
+  int64_t depth_;
+  /// A panel's rows of weights.
   int64_t length_;
   int64_t width_;
   int64_t count_;

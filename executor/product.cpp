@@ -37,7 +37,7 @@ class Product::Worker {
         sweep_(is_direct_ ? std::max<int64_t>(kSweepBytes / panels_.bytes(), 1) : 1),
         tiler_(product.windows_, product.pixel_bytes_,
                !product.is_depthwise_ && product.channels_ % arithmetic_.terms_per_lane() == 0,
-               product.zeros_) {}
+               product.padding_pixel_, is_direct_ && panels_.bytes() <= kSweepBytes) {}
 
   void use_group(int64_t batch, int64_t group) {
     group_index_ = group;
@@ -64,7 +64,7 @@ class Product::Worker {
 
  private:
   void stage(std::pair<int64_t, int64_t> pixels) {
-    // A last vector of channels, or a last pair, reads past its pixel. Its weights there are 0.
+    // A last vector of channels, or a last lane, reads past its pixel. Its weights there are 0.
     const bool overreads = product_.is_depthwise_ && product_.channels_ % arithmetic_.lanes != 0;
     if (input_.type() == arithmetic_.operand && !overreads) {
       source_ = {input_.data(), 0};
@@ -76,7 +76,7 @@ class Product::Worker {
     if (staged_.size() < bytes + arithmetic_.vector_bytes())
       staged_ = scratch(DType::Int8, {bytes + arithmetic_.vector_bytes()});
     arithmetic_.centre(input_, first * product_.channels_, (end - first) * product_.channels_,
-                       product_.zero_point_, staged_.data());
+                       product_.offset_, staged_.data());
     std::memset(staged_.data() + bytes, 0, arithmetic_.vector_bytes());
     source_ = {staged_.data(), first};
   }
@@ -94,7 +94,10 @@ class Product::Worker {
                 .panels = count,
                 .panel_bytes = panels_.bytes(),
                 .depth = product_.depth_,
-                .channel_offset = offset,
+                .length = product_.depth_ * product_.windows_.taps(),
+                .input_step = tiler_.repeat_bytes(),
+                .output_step = kTileRows * row_bytes,
+                .channel_offset = column * info(arithmetic_.operand).bytes,
                 .upcoming = weights,
                 .bias = product_.constants_.data() + offset,
                 .last_lanes = columns - (vectors - 1) * arithmetic_.lanes};
@@ -104,6 +107,7 @@ class Product::Worker {
             : 0;
     for (const Tile& tile : tiler_.tiles()) {
       job.pieces = tiler_.pieces(tile);
+      job.repeats = tile.repeats;
       if (eighths > 0) job.upcoming = weights + panels_.bytes() * (16 - eighths--) / 8;
       for (int64_t row = 0; row < kTileRows; ++row)
         job.to[row] = is_direct_ ? output_.data() + tile.pixels[row] * row_bytes + offset
@@ -143,14 +147,16 @@ Product::Product(const OpCall& call, const Arithmetic& arithmetic)
       channels_(is_depthwise_ ? columns_ : call.in[0].shape().back()),
       depth_(is_depthwise_ ? 1 : divide_up(channels_, arithmetic.terms_per_lane())),
       pixel_bytes_(channels_ * info(arithmetic.operand).bytes),
-      zero_point_(offset_of(call.in[call.in.size() - 2])),
-      panels_(call, arithmetic, windows_.taps(), depth_) {
+      offset_(arithmetic.input_offset(offset_of(call.in[call.in.size() - 2]))),
+      padding_(offset_of(call.in[call.in.size() - 2]) - offset_),
+      panels_(call, arithmetic, windows_.taps(), depth_, padding_) {
   const int64_t bias_bytes = divide_up(columns_, arithmetic.lanes) * arithmetic.vector_bytes();
   constants_ = scratch(
       DType::Int8,
       {bias_bytes + (windows_.is_pointwise() ? 0 : pixel_bytes_ + arithmetic.vector_bytes())});
-  std::memset(constants_.data(), 0, constants_.byte_size());
-  zeros_ = constants_.data() + bias_bytes;
+  std::memset(constants_.data(), 0, bias_bytes);
+  std::memset(constants_.data() + bias_bytes, padding_, constants_.byte_size() - bias_bytes);
+  padding_pixel_ = constants_.data() + bias_bytes;
   if (call.op == Op::Matmul) return;
   arithmetic.stage_bias(call.in[2], constants_.data());
   if (call.in[2].size() != columns_)

@@ -35,11 +35,13 @@ class Product {
   int64_t channels_;
   int64_t depth_;
   int64_t pixel_bytes_;
-  int32_t zero_point_;
+  /// What staging takes from the input, and what that leaves of its zero point.
+  int32_t offset_;
+  int32_t padding_;
   Panels panels_;
-  /// A bias for each column, lengthened to whole vectors; then the zeros that stand for padding.
+  /// A bias for each column, lengthened to whole vectors; then a pixel that stands for padding.
   Tensor constants_;
-  const std::byte* zeros_;
+  const std::byte* padding_pixel_;
   bool has_negative_zero_bias_ = false;
 };
 

@@ -4,14 +4,15 @@ namespace tosavec {
 namespace {
 
 /// Tiles that pass over one panel of weights while it is in cache.
-constexpr size_t kMostTiles = 24;
+constexpr int64_t kMostTiles = 24;
 constexpr size_t kMostPieces = 2048;
 constexpr Step kOneTap[] = {{0, 0, 1}};
 
 }  // namespace
 
-Tiler::Tiler(const Windows& windows, int64_t pixel_bytes, bool joins, const std::byte* zeros)
-    : windows_(windows), pixel_bytes_(pixel_bytes), zeros_(zeros) {
+Tiler::Tiler(const Windows& windows, int64_t pixel_bytes, bool joins, const std::byte* padding,
+             bool repeats)
+    : windows_(windows), pixel_bytes_(pixel_bytes), padding_(padding), repeats_(repeats) {
   const auto& [z, y, x] = windows.axes();
   const auto can_be_whole = [](const Windows::Axis& axis) {
     return axis.tap_step == 1 && axis.extent() <= axis.input;
@@ -35,15 +36,17 @@ int64_t Tiler::make(int64_t turn, int64_t end, Input input, bool singly) {
   tiles_.reserve(kMostTiles);
   pieces_.reserve(kMostTiles);
   if (!windows_.is_pointwise()) seek(turn);
-  while (turn < end && tiles_.size() < kMostTiles && pieces_.size() < kMostPieces) {
-    const int64_t height = std::min(kTileRows, end - turn);
+  for (int64_t room = kMostTiles; turn < end && room > 0 && pieces_.size() < kMostPieces;
+       room -= tiles_.back().repeats) {
+    const int64_t full = std::min((end - turn) / kTileRows, repeats_ ? room : 1);
+    const int64_t rows = full > 0 ? full * kTileRows : end - turn;
     if (windows_.is_pointwise()) {
-      add_progression(turn, turn, 1, height);
-      turn += height;
+      add_progression(turn, turn, 1, rows);
+      turn += rows;
     } else if (singly) {
       add_single(windows_.pixel_at(turn++));
     } else {
-      turn += add_tile(height);
+      turn += add_tile(rows);
     }
   }
   return turn;
@@ -92,8 +95,9 @@ bool Tiler::is_whole(const Place& place) const {
          z.is_whole(place.reach[0]);
 }
 
-void Tiler::add_progression(int64_t pixel, int64_t source, int64_t stride, int64_t height) {
-  Tile& tile = tiles_.emplace_back(Tile{{}, height, pieces_.size(), 1});
+void Tiler::add_progression(int64_t pixel, int64_t source, int64_t stride, int64_t rows) {
+  const int64_t height = std::min(rows, kTileRows);
+  Tile& tile = tiles_.emplace_back(Tile{{}, height, pieces_.size(), 1, rows / height});
   Piece& piece = pieces_.emplace_back(Piece{{}, 0, steps_});
   for (int64_t row = 0; row < kTileRows; ++row) {
     const int64_t along = row < height ? row : 0;
@@ -104,13 +108,19 @@ void Tiler::add_progression(int64_t pixel, int64_t source, int64_t stride, int64
 
 int64_t Tiler::add_tile(int64_t most_rows) {
   const Windows::Axis& x = windows_.axes()[2];
-  const int64_t last = position_[2] + most_rows - 1;
-  if (last < x.output && is_whole(next_) && x.is_whole(x.reach(last))) {
-    add_progression(next_.pixel, next_.source, x.stride, most_rows);
-    next_.pixel += most_rows - 1;
-    position_[2] = last;
+  const int64_t most_height = std::min(most_rows, kTileRows);
+  const auto ends_whole = [&](int64_t rows) {
+    const int64_t last = position_[2] + rows - 1;
+    return rows <= most_rows && last < x.output && x.is_whole(x.reach(last));
+  };
+  if (is_whole(next_) && ends_whole(most_height)) {
+    int64_t rows = most_height;
+    while (ends_whole(rows + kTileRows)) rows += kTileRows;
+    add_progression(next_.pixel, next_.source, x.stride, rows);
+    next_.pixel += rows - 1;
+    position_[2] += rows - 1;
     advance();
-    return most_rows;
+    return rows;
   }
   std::array<Place, kTileRows> places;
   int64_t height = 0;
@@ -119,7 +129,7 @@ int64_t Tiler::add_tile(int64_t most_rows) {
     places[height++] = next_;
     whole &= is_whole(next_);
     advance();
-  } while (height < most_rows && next_.reach[1].phase == places[0].reach[1].phase &&
+  } while (height < most_height && next_.reach[1].phase == places[0].reach[1].phase &&
            next_.reach[2].phase == places[0].reach[2].phase);
   std::fill(places.begin() + height, places.end(), places[0]);
 
@@ -157,7 +167,7 @@ void Tiler::add_edge_pieces(std::span<const Place> places) {
       const int64_t line = (i * z.input_step * y.input + j * y.input_step) * x.input;
       const size_t start = pieces_.size();
       for (int64_t k = across.first; k < across.end; ++k)
-        pieces_.emplace_back(Piece{{}, taps + k * x.tap_step, kOneTap}).rows.fill(zeros_);
+        pieces_.emplace_back(Piece{{}, taps + k * x.tap_step, kOneTap}).rows.fill(padding_);
       for (int64_t row = 0; row < kTileRows; ++row) {
         const auto& [pixel, source, reach] = places[row];
         if (!has(reach[0], i) || !has(reach[1], j)) continue;

@@ -19,7 +19,7 @@ struct Step {
 };
 
 /// Terms of a tile's sums. A tile that is clear of the padding is one piece; any other has one for
-/// each tap, whose rows point to zeros where they meet padding.
+/// each tap, whose rows point to a stand-in where they meet padding. Its taps are consecutive.
 struct Piece {
   std::array<const std::byte*, kTileRows> rows;
   /// Added to each step's.
@@ -33,6 +33,8 @@ struct Tile {
   int64_t height;
   size_t first_piece;
   size_t pieces;
+  /// It stands for so many full tiles, one after another along a line.
+  int64_t repeats = 1;
 };
 
 /// Turns output pixels into tiles that point into the input, so that no window is copied.
@@ -44,8 +46,10 @@ class Tiler {
     int64_t first_pixel;
   };
 
-  /// With `joins`, a step may have several taps. `zeros` is as long as a pixel.
-  Tiler(const Windows& windows, int64_t pixel_bytes, bool joins, const std::byte* zeros);
+  /// With `joins`, a step may have several taps. `padding` is as long as a pixel. `repeats` saves
+  /// making each tile, which counts where a tile has little to sum.
+  Tiler(const Windows& windows, int64_t pixel_bytes, bool joins, const std::byte* padding,
+        bool repeats);
 
   /// Replaces the tiles with as many from `turn` on as suit the caches, and returns the turn after
   /// them. `singly` gives each pixel a tile of its own, so that no padding is multiplied.
@@ -54,6 +58,10 @@ class Tiler {
   [[nodiscard]] std::span<const Tile> tiles() const { return tiles_; }
   [[nodiscard]] std::span<const Piece> pieces(const Tile& tile) const {
     return {pieces_.data() + tile.first_piece, tile.pieces};
+  }
+  /// How far the input of a tile lies after that of the tile it repeats.
+  [[nodiscard]] int64_t repeat_bytes() const {
+    return kTileRows * windows_.axes()[2].stride * pixel_bytes_;
   }
 
  private:
@@ -71,14 +79,16 @@ class Tiler {
   void enter_line();
   void advance();
   [[nodiscard]] bool is_whole(const Place& place) const;
-  void add_progression(int64_t pixel, int64_t source, int64_t stride, int64_t height);
+  /// These take any number of rows up to a tile's, or a multiple of that.
+  void add_progression(int64_t pixel, int64_t source, int64_t stride, int64_t rows);
   int64_t add_tile(int64_t most_rows);
   void add_edge_pieces(std::span<const Place> places);
   void add_single(int64_t pixel);
 
   const Windows& windows_;
   int64_t pixel_bytes_;
-  const std::byte* zeros_;
+  const std::byte* padding_;
+  bool repeats_;
   /// Those of a whole window.
   std::vector<Step> steps_;
   Input input_{};
