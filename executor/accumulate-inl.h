@@ -103,18 +103,15 @@ HWY_INLINE void store_sum(Place place, Sum sum, const std::byte* bias, std::byte
   }
 }
 
-/// Minus what the input's zero point adds to a vector of sums, over the taps that a tile takes.
-/// `before` is that vector in the first of Arithmetic::sum_padding's rows.
-HWY_INLINE hn::Vec<DI32> zero_point_correction(std::span<const Piece> pieces, const int32_t* before,
-                                               int64_t columns) {
-  const DI32 d;
-  auto correction = hn::Zero(d);
-  for (const Piece& piece : pieces) {
-    const int64_t end = piece.first_tap + piece.steps.back().tap + piece.steps.back().taps;
-    correction = hn::Add(correction, hn::Sub(hn::LoadU(d, before + piece.first_tap * columns),
-                                             hn::LoadU(d, before + end * columns)));
-  }
-  return correction;
+/// Calls action(first, end) for the ranges of taps that a tile takes.
+template <class Action>
+HWY_INLINE void for_each_tap_range(std::span<const Piece> pieces, const Action& action) {
+  if (pieces.empty()) return;
+  const Step& last_step = pieces.back().steps.back();
+  const int64_t first = pieces.front().first_tap;
+  if (pieces.back().first_tap - first + 1 == std::ssize(pieces))
+    return action(first, pieces.back().first_tap + last_step.tap + last_step.taps);
+  for (const Piece& piece : pieces) action(piece.first_tap, piece.first_tap + 1);
 }
 
 /// In a depthwise convolution each lane has an input of its own; otherwise all share one.
@@ -147,18 +144,23 @@ HWY_INLINE void multiply_panel(const TileJob& job, int64_t repeat, int64_t panel
 
   const auto* first_row = reinterpret_cast<const Lane*>(job.panel + panel * job.panel_bytes);
   if constexpr (sizeof(In) == 1) {
-    V corrections[kVectors];
-    for_each_sum([&](size_t row, int64_t vector, V& sum) HWY_ATTR {
-      if (row == 0)
-        corrections[vector] = zero_point_correction(
-            job.pieces, first_row + (job.length * kVectors + vector) * n, kVectors * n);
-      sum = corrections[vector];
+    // Each sum starts at minus what the input's zero point adds to it.
+    const Lane* before = first_row + job.length * kVectors * n;
+    for_each_tap_range(job.pieces, [&](int64_t first, int64_t end) HWY_ATTR {
+      for_each_sum([&](size_t row, int64_t vector, V& sum) HWY_ATTR {
+        if (row == 0)
+          sum = hn::Add(sum, hn::Sub(hn::LoadU(d, before + (first * kVectors + vector) * n),
+                                     hn::LoadU(d, before + (end * kVectors + vector) * n)));
+      });
     });
+    b0 = c0 = d0 = e0 = f0 = a0, b1 = c1 = d1 = e1 = f1 = a1;
+    b2 = c2 = d2 = e2 = f2 = a2, b3 = c3 = d3 = e3 = f3 = a3;
   }
 
   const int64_t input_bytes =
       repeat * job.input_step +
       (kDepthwise ? job.channel_offset + panel * kVectors * n * int64_t{sizeof(In)} : 0);
+  const int64_t lane_step = sizeof(In) < sizeof(Lane) ? job.lane_step : sizeof(Lane);
   const std::byte* upcoming = job.upcoming;
   for (const Piece& piece : job.pieces) {
     const std::array<const std::byte*, kTileRows> rows = piece.rows;
@@ -173,8 +175,8 @@ HWY_INLINE void multiply_panel(const TileJob& job, int64_t repeat, int64_t panel
                          hn::LoadU(d, weights + vector * n), sum);
         });
       } else {
-        const int64_t end = at + step.taps * job.depth * int64_t{sizeof(Lane)};
-        for (; at != end; at += sizeof(Lane), weights += kVectors * n) {
+        const int64_t end = at + step.taps * job.depth * lane_step;
+        for (; at != end; at += lane_step, weights += kVectors * n) {
           __builtin_prefetch(upcoming, 0, 2);
           upcoming += kVectors * n * sizeof(Lane) / 8;
           for_each_sum([&](size_t row, int64_t vector, V& sum) HWY_ATTR {
@@ -190,22 +192,16 @@ HWY_INLINE void multiply_panel(const TileJob& job, int64_t repeat, int64_t panel
   auto overflow = hn::Zero(DI32());
   const std::byte* bias = job.bias + column_bytes;
   const int64_t output_bytes = repeat * job.output_step + column_bytes;
-  if (job.last_lanes == n) {
-    for_each_sum([&](size_t row, int64_t vector, V& sum) HWY_ATTR {
-      store_sum<typename Sums::Out>(Whole{vector * n}, sum, bias, job.to[row] + output_bytes,
-                                    overflow);
-    });
-  } else {
-    for_each_sum([&](size_t row, int64_t vector, V& sum) HWY_ATTR {
-      if (vector < kVectors - 1) {
-        store_sum<typename Sums::Out>(Whole{vector * n}, sum, bias, job.to[row] + output_bytes,
-                                      overflow);
-      } else {
-        store_sum<typename Sums::Out>(Tail{vector * n, job.last_lanes}, sum, bias,
-                                      job.to[row] + output_bytes, overflow);
-      }
-    });
-  }
+  const int64_t last_lanes = job.last_lanes;
+  std::byte* to = nullptr;
+  for_each_sum([&](size_t row, int64_t vector, V& sum) HWY_ATTR {
+    if (vector == 0) to = job.to[row] + output_bytes;
+    if (vector < kVectors - 1 || HWY_LIKELY(last_lanes == n)) {
+      store_sum<typename Sums::Out>(Whole{vector * n}, sum, bias, to, overflow);
+    } else {
+      store_sum<typename Sums::Out>(Tail{vector * n, last_lanes}, sum, bias, to, overflow);
+    }
+  });
   require_none(DI32(), hn::Lt(overflow, hn::Zero(DI32())), rule::kOverflow);
 }
 

@@ -13,6 +13,8 @@ struct TileJob {
   int64_t panel_bytes;
   /// Lanes of the input for each tap.
   int64_t depth;
+  /// The bytes from one lane of the input to the next: fewer than a lane's where a pixel has fewer.
+  int64_t lane_step;
   /// The rows of weights in a panel.
   int64_t length;
   /// The tile is repeated so many times in all, each time so many bytes further on.

@@ -36,7 +36,8 @@ class Product::Worker {
         is_direct_(output.type() == arithmetic_.result),
         sweep_(is_direct_ ? std::max<int64_t>(kSweepBytes / panels_.bytes(), 1) : 1),
         tiler_(product.windows_, product.pixel_bytes_,
-               !product.is_depthwise_ && product.channels_ % arithmetic_.terms_per_lane() == 0,
+               !product.is_depthwise_ &&
+                   (product.depth_ == 1 || product.channels_ % arithmetic_.terms_per_lane() == 0),
                product.padding_pixel_, is_direct_ && panels_.bytes() <= kSweepBytes) {}
 
   void use_group(int64_t batch, int64_t group) {
@@ -94,6 +95,7 @@ class Product::Worker {
                 .panels = count,
                 .panel_bytes = panels_.bytes(),
                 .depth = product_.depth_,
+                .lane_step = std::min(arithmetic_.lane_bytes(), product_.pixel_bytes_),
                 .length = product_.depth_ * product_.windows_.taps(),
                 .input_step = tiler_.repeat_bytes(),
                 .output_step = kTileRows * row_bytes,

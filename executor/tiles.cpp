@@ -161,18 +161,23 @@ void Tiler::add_edge_pieces(std::span<const Place> places) {
   const auto has = [](const Windows::Reach& reach, int64_t j) {
     return reach.first <= j && j < reach.end;
   };
+  Piece blank{{}, 0, kOneTap};
+  blank.rows.fill(padding_);
+  const int64_t tap_bytes = x.input_step * pixel_bytes_;
   for (int64_t i = deep.first; i < deep.end; ++i) {
     for (int64_t j = down.first; j < down.end; ++j) {
       const int64_t taps = (i * y.kernel + down.phase + j * y.tap_step) * x.kernel + across.phase;
       const int64_t line = (i * z.input_step * y.input + j * y.input_step) * x.input;
-      const size_t start = pieces_.size();
+      Piece* piece = &*pieces_.insert(pieces_.end(), across.end - across.first, blank);
       for (int64_t k = across.first; k < across.end; ++k)
-        pieces_.emplace_back(Piece{{}, taps + k * x.tap_step, kOneTap}).rows.fill(padding_);
+        piece[k - across.first].first_tap = taps + k * x.tap_step;
       for (int64_t row = 0; row < kTileRows; ++row) {
         const auto& [pixel, source, reach] = places[row];
-        if (!has(reach[0], i) || !has(reach[1], j)) continue;
-        for (int64_t k = reach[2].first; k < reach[2].end; ++k)
-          pieces_[start + k - across.first].rows[row] = address(source + line + k * x.input_step);
+        const auto [origin, phase, first, end] = reach[2];
+        if (first >= end || !has(reach[0], i) || !has(reach[1], j)) continue;
+        const std::byte* from = address(source + line + first * x.input_step);
+        for (int64_t k = first; k < end; ++k)
+          piece[k - across.first].rows[row] = from + (k - first) * tap_bytes;
       }
     }
   }

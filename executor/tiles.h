@@ -19,7 +19,7 @@ struct Step {
 };
 
 /// Terms of a tile's sums. A tile that is clear of the padding is one piece; any other has one for
-/// each tap, whose rows point to a stand-in where they meet padding. Its taps are consecutive.
+/// each tap, whose rows point to a stand-in where they meet padding.
 struct Piece {
   std::array<const std::byte*, kTileRows> rows;
   /// Added to each step's.
