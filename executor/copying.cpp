@@ -30,15 +30,16 @@ std::vector<Walk> merged(const std::vector<Walk>& walks) {
 }
 
 /// The `count` elements that end at `end`, last first. Shifts do what a shuffle of bytes would, as
-/// the baseline x86 has none.
+/// the baseline x86 has none. The row `ahead` is fetched meanwhile: no CPU foresees such a walk.
 template <typename T>
-void copy_reversed(const T* end, int64_t count, T* to) {
+void copy_reversed(const T* end, int64_t count, T* to, int64_t ahead) {
   using Words [[gnu::vector_size(16)]] = uint32_t;
   using Halves [[gnu::vector_size(16)]] = uint16_t;
   constexpr int64_t kStep = sizeof(Words) / sizeof(T);
   for (; sizeof(T) <= 4 && count >= kStep; count -= kStep, to += kStep) {
     Words words;
     std::memcpy(&words, end -= kStep, sizeof(words));
+    __builtin_prefetch(end + ahead);
     words = __builtin_shufflevector(words, words, 3, 2, 1, 0);
     auto halves = reinterpret_cast<Halves>(sizeof(T) <= 2 ? words << 16 | words >> 16 : words);
     if (sizeof(T) == 1) halves = halves << 8 | halves >> 8;
@@ -54,7 +55,8 @@ void copy_plane(const T* from, T* to, Walk rows, Walk columns) {
     for (int64_t row = 0; row < rows.size; ++row, from += rows.from_step, to += rows.to_step) {
       if (columns.from_step == 1) std::memcpy(to, from, columns.size * sizeof(T));
       if (columns.from_step == 0) std::fill_n(to, columns.size, *from);
-      if (columns.from_step == -1) copy_reversed(from + 1, columns.size, to);
+      if (columns.from_step == -1)
+        copy_reversed(from + 1, columns.size, to, row + 1 < rows.size ? rows.from_step : 0);
     }
     return;
   }
