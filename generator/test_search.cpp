@@ -2,6 +2,7 @@
 
 #include "tosavec/core/error.h"
 #include "tosavec/core/formats/description.h"
+#include "tosavec/core/parallel.h"
 #include "tosavec/generator/test_reader.h"
 
 namespace tosavec {
@@ -49,7 +50,11 @@ void search(const Path& root, const Path& relative, std::vector<TestLocation>& f
     found.push_back({graph, alone ? folder_name(graph) : graph.stem().string(),
                      alone ? relative : relative / graph.stem()});
   }
-  for (const Path& subfolder : subfolders) search(root, relative / subfolder, found);
+  std::vector<std::vector<TestLocation>> below(subfolders.size());
+  parallel_for(std::ssize(subfolders), 1, [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) search(root, relative / subfolders[i], below[i]);
+  });
+  for (std::vector<TestLocation>& some : below) std::ranges::move(some, std::back_inserter(found));
 }
 
 TestLocation locate_file(const Path& file) {
