@@ -66,14 +66,13 @@ TEST(Products, SeveralBandsAndGroupsOfPanels) {
 
 // Where the CPU multiplies bytes, these take the input's zero point away afterwards.
 TEST(Products, WeightsWithoutAZeroPoint) {
-  for (const char* front :
-       {"conv2d_3x3_2x5x45x3_i8xi8_acci32_st11_pad4114_dilat12_oc70",
-        "conv2d_3x3_1x7x61x8_i8xi8_acci32_st22_pad1111_dilat11_oc17",
-        "conv2d_1x1_1x13x13x6_i8xi8_acci32_st11_pad0000_dilat11_oc200",
-        "depthwise_conv2d_3x3_1x5x40x80_i8xi8_acci32_st11_pad1111_dilat11_cm1",
-        "conv3d_2x2x2_1x3x3x20x5_i8xi8_acci32_st111_pad101010_dilat111_oc3",
-        "transpose_conv2d_3x3_1x4x30x4_i8xi8_acci32_st11_pad0000_os1x6x32x3",
-        "transpose_conv2d_3x3_1x4x9x7_i8xi8_acci32_st24_pad0000_os1x9x35x3"}) {
+  for (const char* front : {"conv2d_3x3_2x5x45x3_i8xi8_acci32_st11_pad4114_dilat12_oc70",
+                            "conv2d_3x3_1x7x61x8_i8xi8_acci32_st22_pad1111_dilat11_oc17",
+                            "conv2d_1x1_1x13x13x6_i8xi8_acci32_st11_pad0000_dilat11_oc200",
+                            "depthwise_conv2d_3x3_1x5x40x80_i8xi8_acci32_st11_pad1111_dilat11_cm1",
+                            "conv3d_2x2x2_1x3x3x20x5_i8xi8_acci32_st111_pad101010_dilat111_oc3",
+                            "transpose_conv2d_3x3_1x4x30x4_i8xi8_acci32_st11_pad0000_os1x6x32x3",
+                            "transpose_conv2d_3x3_1x4x9x7_i8xi8_acci32_st24_pad0000_os1x9x35x3"}) {
     for (const int zero_point : {-128, 0, 127})
       expect_agreement_when_prepared(fmt::format("{}_izp{}_wzp0", front, zero_point));
   }
