@@ -1,8 +1,8 @@
 #include <dnnl.hpp>
 
 #include <cstring>
-
 #include <utility>
+
 #include "peers.h"
 
 // <omp.h> belongs to one compiler, and clang-tidy cannot read GCC's.

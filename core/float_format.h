@@ -3,8 +3,8 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
-
 #include <span>
+
 #include "tosavec/core/dtype.h"
 
 // Scalar conversions for floating-point types of 32 bits or fewer. Files, the generator and the

@@ -35,6 +35,7 @@ struct Operator {
   ValueIds outputs;
 };
 
+/// True for CONST and CONST_SHAPE.
 inline bool is_constant(const Operator& node) {
   return node.op == Op::Const || node.op == Op::ConstShape;
 }

@@ -147,7 +147,6 @@ class Walk {
   const Compute& compute_;
   const RunOptions& options_;
   Variables variables_;
-
   int64_t iterations_ = 0;
   int64_t depth_ = 0;
 };

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <string_view>
+
 #include "tosavec/core/op_call.h"
 #include "tosavec/core/per_op.h"
 

@@ -7,6 +7,7 @@
 #endif
 
 #include <cstring>
+
 #include "tosavec/executor/arithmetic.h"
 #include "tosavec/executor/copying.h"
 #include "tosavec/executor/staging-inl.h"

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 #include <utility>
+
 #include "tosavec/executor/copying.h"
 
 namespace tosavec {

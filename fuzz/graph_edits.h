@@ -28,6 +28,4 @@ Graph isolate(const OpView& view);
 /// inputs with the data in `values`, as evaluate() gives it, or else zeros.
 void drop_operator(Graph& graph, size_t index, const Tensors& values);
 
-/// True for CONST and CONST_SHAPE.
-
 }  // namespace tosavec

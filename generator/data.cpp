@@ -1,11 +1,11 @@
 #include "tosavec/generator/data.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <unordered_map>
 
-#include <array>
 #include "tosavec/core/error.h"
 #include "tosavec/core/float_format.h"
 #include "tosavec/generator/exponential.h"

@@ -1,10 +1,10 @@
 // The six data sets of the specification's appendix on floating-point test data.
 
-#include <cmath>
-
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <optional>
+
 #include "tosavec/generator/data.h"
 #include "tosavec/generator/exponential.h"
 
