@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Prints how many lines of executor/ and oracles/ a corpus runs, and leaves the rest in WORK/lines.txt.
 #   tests/fuzz_coverage.sh BUILD CORPUS WORK
+# Only Highway's portable target is counted: the others are included from a system header.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$1 corpus=$2 work=$3
