@@ -37,10 +37,12 @@ tosavec_layer(executor USES tosavec::core PRIVATE hwy::hwy)
 # Kernels stage reals and integers through the same buffers.
 target_compile_options(tosavec_executor PRIVATE -fno-strict-aliasing)
 # GCC vectorises the loops of these only at -O3, and only if nothing traps.
-set_source_files_properties(core/float_format.cpp executor/copying.cpp generator/cases.cpp generator/dot_product_data.cpp
+set_source_files_properties(core/float_format.cpp executor/movement/copying.cpp generator/cases.cpp generator/data/dot_product_data.cpp
   PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3;-fno-trapping-math>")
-tosavec_layer(generator USES tosavec::oracles tosavec::executor PRIVATE ${XXHASH_LIBRARY})
-tosavec_layer(fuzz USES tosavec::generator PRIVATE pugixml::pugixml ${CMAKE_DL_LIBS})
+tosavec_layer(testcase USES tosavec::oracles PRIVATE ${XXHASH_LIBRARY})
+tosavec_layer(generator USES tosavec::testcase tosavec::executor)
+tosavec_layer(harness USES tosavec::generator PRIVATE $<BUILD_INTERFACE:tosavec_plugin> pugixml::pugixml ${CMAKE_DL_LIBS})
+tosavec_layer(fuzz USES tosavec::harness)
 
 add_library(tosavec_plugin INTERFACE)
 add_library(tosavec::plugin ALIAS tosavec_plugin)

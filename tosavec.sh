@@ -11,7 +11,10 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
     libxxhash-dev libpugixml-dev libgtest-dev libbenchmark-dev libmpfr-dev
   [[ ${1:-} != bench ]] || "$root/bench/install-peers.sh"
   [[ -f $root/build/CMakeCache.txt ]] || cmake -S "$root" --preset "${TOSAVEC_PRESET:-default}"
-  targets=(programs)
+  # The fuzz targets take longer to build than all the rest, and only `fuzz` runs them. Once
+  # they are there, they are kept up to date.
+  targets=(tosavec)
+  [[ ${1:-} != fuzz && ! -e $root/build/tosavec-fuzz-differential ]] || targets=(programs)
   [[ ${1:-} != test ]] || targets=(all)
   if [[ ${1:-} == bench ]]; then
     # Finds the peers, which an earlier build may have lacked.

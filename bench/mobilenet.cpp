@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "tosavec/executor/executor.h"
-#include "tosavec/generator/data.h"
+#include "tosavec/generator/data/data.h"
 #include "tosavec/generator/frameworks/lowering.h"
 
 #include "workloads.h"

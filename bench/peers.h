@@ -3,7 +3,7 @@
 #include <functional>
 #include <optional>
 
-#include "tosavec/generator/test_case.h"
+#include "tosavec/testcase/test_case.h"
 
 namespace tosavec::bench {
 

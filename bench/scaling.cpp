@@ -8,7 +8,7 @@
 #include "tosavec/core/error.h"
 #include "tosavec/core/parallel.h"
 #include "tosavec/executor/executor.h"
-#include "tosavec/fuzz/process.h"
+#include "tosavec/harness/implementations/process.h"
 
 #include "workloads.h"
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "tosavec/generator/test_case.h"
+#include "tosavec/testcase/test_case.h"
 
 namespace tosavec::bench {
 

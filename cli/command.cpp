@@ -11,17 +11,14 @@ std::optional<Version> optional_version(const std::string& text) {
   return text.empty() ? std::nullopt : std::optional(parse_version(text));
 }
 
-Progress::Progress(std::string label, size_t total)
-    : label_(std::move(label)), total_(total), shown_(isatty(STDERR_FILENO) != 0) {}
-
-Progress::~Progress() {
-  if (shown_) std::fputs("\r\033[K", stderr);
+void show_progress(size_t done, size_t total) {
+  static const bool shown = isatty(STDERR_FILENO) != 0;
+  if (shown && (done < 100 || done % 25 == 0))
+    fmt::print(stderr, "\rtest {}{}", done, total > 0 ? fmt::format(" of {}", total) : "");
 }
 
-void Progress::step() {
-  const size_t done = ++done_;
-  if (shown_ && (done < 100 || done % 25 == 0))
-    fmt::print(stderr, "\r{} {}{}", label_, done, total_ > 0 ? fmt::format(" of {}", total_) : "");
+void clear_progress() {
+  if (isatty(STDERR_FILENO) != 0) std::fputs("\r\033[K", stderr);
 }
 
 std::chrono::seconds seconds_option(std::string_view name, uint64_t value, uint64_t least) {

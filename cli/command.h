@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <functional>
@@ -8,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "tosavec/core/context.h"
 #include "tosavec/core/version.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming): CLI11's name
@@ -48,8 +48,15 @@ class Command {
               const std::string& help, Need need = Need::Optional);
   void flag(const std::string& names, bool& value, const std::string& help);
 
+  /// The options that were given and can change a test's result, with their values, for a command
+  /// that replays it. They follow `first`, and an option that stands there or in `left_out` is not
+  /// repeated.
+  [[nodiscard]] Strings deciding_options(const Strings& first, const Strings& left_out = {}) const;
+
   /// --json, which every subcommand has.
   bool json = false;
+  /// From -j, the limits' flags and signals. `action` runs within it.
+  Context context;
   std::function<ExitStatus()> action;
 
  private:
@@ -75,19 +82,7 @@ std::optional<Version> optional_version(const std::string& text);
 std::chrono::seconds seconds_option(std::string_view name, uint64_t value, uint64_t least = 1);
 
 /// A counter on standard error, if that is a terminal.
-class Progress {
- public:
-  /// `total` is 0 where it is not known.
-  Progress(std::string label, size_t total);
-  Progress(const Progress&) = delete;
-  ~Progress();
-  void step();
-
- private:
-  std::string label_;
-  size_t total_;
-  bool shown_;
-  std::atomic<size_t> done_ = 0;
-};
+void show_progress(size_t done, size_t total);
+void clear_progress();
 
 }  // namespace tosavec::cli

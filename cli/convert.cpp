@@ -2,13 +2,14 @@
 #include <memory>
 
 #include "tosavec/cli/test_command.h"
-#include "tosavec/core/change_version.h"
+#include "tosavec/core/formats/change_version.h"
 #include "tosavec/core/formats/mlir.h"
 #include "tosavec/core/formats/tensor_file.h"
 #include "tosavec/core/parallel.h"
 #include "tosavec/core/text.h"
-#include "tosavec/generator/test_conversion.h"
-#include "tosavec/generator/test_writer.h"
+#include "tosavec/generator/data/made_inputs.h"
+#include "tosavec/harness/test_conversion.h"
+#include "tosavec/testcase/test_writer.h"
 
 namespace tosavec::cli {
 namespace {
@@ -50,7 +51,7 @@ struct Convert {
   }
 
   void convert_test(const TestLocation& location, const Version& target) const {
-    const StoredTest test = read_test(location, {optional_version(from_spec)});
+    const StoredTest test = read_test(location, {optional_version(from_spec), make_missing_data});
     const Level level = test.level.value_or(kLevel8K);
 
     with_place(location.file.string(), [&] {

@@ -1,4 +1,4 @@
-#include "tosavec/generator/coverage.h"
+#include "tosavec/generator/suite/coverage.h"
 
 #include <algorithm>
 #include <memory>
@@ -64,10 +64,10 @@ void print(const Json& report) {
              report["skipped"].get<size_t>());
 }
 
-ExitStatus run(const TestCommand& tests, bool json) {
+ExitStatus run(const TestCommand& tests, const Command& command) {
   Coverage coverage;
   std::mutex mutex;
-  const Report read = tests.assess_all([&](const TestCommand::Job& job) {
+  const auto add = [&](const TestJob& job) {
     const StoredTest& test = job.test;
     Verdict verdict = validate(test.graph, job.device);
     // Only running shows a rule on data, and only a test that expects one is run.
@@ -75,8 +75,10 @@ ExitStatus run(const TestCommand& tests, bool json) {
       verdict = Executor().run(test.graph, test.inputs, {job.device}).verdict;
     const std::scoped_lock lock(mutex);
     coverage.add(test.graph, job.device, verdict);
-    return Assessment{};
-  });
+    return Assessment::pass();
+  };
+  const Report read = assess_tests(tests.selection(), add, command.context);
+  clear_progress();
   Json report{{"tests", read.tests.size()},
               {"skipped", read.count(Assessment::Status::Skip)},
               {"versions", Json::object()}};
@@ -86,7 +88,7 @@ ExitStatus run(const TestCommand& tests, bool json) {
       report["versions"][to_string(Version{release / 100, release % 100})][std::string(kind)] =
           summarize(items, kind);
   }
-  json ? fmt::print("{}", to_text(report)) : print(report);
+  command.json ? fmt::print("{}", to_text(report)) : print(report);
   for (const ReportEntry& entry : read.tests) {
     if (entry.unreadable) fmt::print(stderr, "tosavec: {}\n", entry.reason);
   }
@@ -100,7 +102,7 @@ void define_coverage(Command& command) {
   command.describe("Show which type rows and rules a suite reaches and misses.",
                    "tosavec coverage suite");
   tests->define(command);
-  command.action = [tests, &command] { return run(*tests, command.json); };
+  command.action = [tests, &command] { return run(*tests, command); };
 }
 
 }  // namespace tosavec::cli

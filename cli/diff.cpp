@@ -1,8 +1,7 @@
 #include <memory>
 
 #include "tosavec/cli/test_command.h"
-#include "tosavec/fuzz/compare.h"
-#include "tosavec/fuzz/stop.h"
+#include "tosavec/harness/run_tests.h"
 
 namespace tosavec::cli {
 namespace {
@@ -32,12 +31,9 @@ void define_diff(Command& command) {
     const ImplementationOptions settings{seconds_option("--timeout", options->timeout)};
     const auto a = make_implementation(options->a, settings);
     const auto b = make_implementation(options->b, settings);
-    if (!a->is_built_in() || !b->is_built_in()) stop_gently_on_signals();
-    return options->reports.deliver(
-        options->tests.assess_and_note(
-            "diff", {"--a", options->a, "--b", options->b},
-            [&](const TestCommand::Job& job) { return diff(job.test, *a, *b, job.device); }),
-        command.json);
+    Report report = diff_tests(options->tests.selection(), *a, *b, command.context);
+    add_replays(report, "diff", command.deciding_options({"--a", options->a, "--b", options->b}));
+    return options->reports.deliver(std::move(report), command.json);
   };
 }
 

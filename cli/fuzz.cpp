@@ -4,16 +4,16 @@
 #include <map>
 
 #include "tosavec/cli/command.h"
+#include "tosavec/core/context.h"
 #include "tosavec/core/formats/json.h"
 #include "tosavec/core/operators/table.h"
 #include "tosavec/core/parallel.h"
 #include "tosavec/fuzz/campaign.h"
 #include "tosavec/fuzz/fuzz_input.h"
-#include "tosavec/fuzz/implementation.h"
-#include "tosavec/fuzz/report.h"
-#include "tosavec/fuzz/stop.h"
-#include "tosavec/fuzz/subject.h"
-#include "tosavec/generator/selection.h"
+#include "tosavec/generator/suite/selection.h"
+#include "tosavec/harness/implementations/implementation.h"
+#include "tosavec/harness/judge/subject.h"
+#include "tosavec/harness/reports/report.h"
 
 namespace tosavec::cli {
 namespace {
@@ -63,7 +63,7 @@ Json to_json(const CampaignResult& result, const Strings& missed) {
                                   {"reason", finding.reason},
                                   {"replay", finding.replay},
                                   {"implementation", finding.culprit},
-                                  {"operator", finding.subject},
+                                  {"operator", to_string(finding.subject)},
                                   {"symptom", finding.symptom},
                                   {"hits", finding.hits},
                                   {"reduced", finding.reduced},
@@ -76,8 +76,7 @@ Json to_json(const CampaignResult& result, const Strings& missed) {
 std::string to_summary(const CampaignResult& result) {
   std::map<std::string, std::string> groups;
   for (const Finding& finding : result.findings) {
-    groups[(finding.subject.empty() ? "graph" : operator_in(finding.subject)) + ": " +
-           finding.symptom] +=
+    groups[fmt::format("{}: {}", finding.subject.operator_name("graph"), finding.symptom)] +=
         fmt::format("  {}\n    met {} time{}{}{}\n    {}\n", finding.reason, finding.hits,
                     finding.hits == 1 ? "" : "s", finding.flaky ? ", flaky" : "",
                     finding.reduced ? "" : ", not fully reduced", finding.replay);
@@ -102,17 +101,19 @@ struct Fuzz {
     optional_version(options.spec);
     for (const std::string& name : {options.a, options.b}) {
       // A plugin that was built with a sanitizer loads only into the workers.
-      if (!name.starts_with("plugin:")) make_implementation(name.empty() ? "executor" : name);
+      if (find_kind(name) != ImplementationKind::Plugin)
+        make_implementation(name.empty() ? "executor" : name);
     }
     options.target = find_own("tosavec-fuzz-differential", TOSAVEC_LIBEXEC_FROM_BIN);
     if (!fs::exists(options.target))
-      throw Error("{} is missing: it is built when CMake finds clang++ with its sanitizer runtimes",
-                  options.target.string());
+      throw Error(
+          "{} is missing: `./tosavec.sh fuzz` builds it, and so does `cmake --build` if CMake "
+          "finds clang++ with its sanitizer runtimes",
+          options.target.string());
     const Path seeds = find_own("corpus/differential", TOSAVEC_DATA_FROM_BIN);
     // Running the seeds through a program could take all the time.
     const auto is_quick = [](const std::string& name) {
-      return name.empty() || name == "oracle" || name.starts_with("executor") ||
-             name.starts_with("plugin:");
+      return name.empty() || !starts_program(find_kind(name).value());
     };
     if (!no_seeds && is_quick(options.a) && is_quick(options.b) && fs::exists(seeds))
       options.seed_corpus = seeds;
@@ -124,9 +125,8 @@ struct Fuzz {
     options.workers = thread_limit();
   }
 
-  ExitStatus run(bool json) {
+  ExitStatus run(bool json, const Context& context) {
     prepare();
-    stop_gently_on_signals();
     if (minimize) {
       const auto [before, after] = minimize_corpus(options);
       fmt::print("{}", json ? to_text({{"before", before}, {"after", after}})
@@ -140,7 +140,7 @@ struct Fuzz {
       options.on_progress = [](const CampaignResult& so_far) {
         fmt::print(stderr, "\r\033[K{}", counts_of(so_far));
       };
-    const CampaignResult result = run_campaign(options);
+    const CampaignResult result = run_campaign(options, context);
     if (live) std::fputs("\r\033[K", stderr);
     fmt::print("{}",
                json ? to_text(to_json(result, missed_rows(result, parse_operators(options.ops))))
@@ -179,7 +179,7 @@ void define_fuzz(Command& command) {
   command.flag("--no-seeds", fuzz->no_seeds, "Leave out the seed corpus that comes with tosavec");
   command.flag("--minimize", fuzz->minimize,
                "Only remove the corpus's entries that add no coverage");
-  command.action = [fuzz, &command] { return fuzz->run(command.json); };
+  command.action = [fuzz, &command] { return fuzz->run(command.json, command.context); };
 }
 
 }  // namespace tosavec::cli

@@ -1,14 +1,9 @@
 #include <algorithm>
 #include <memory>
-#include <mutex>
 
 #include "tosavec/cli/test_command.h"
 #include "tosavec/core/memory.h"
-#include "tosavec/core/parallel.h"
-#include "tosavec/fuzz/compare.h"
-#include "tosavec/generator/cases.h"
-#include "tosavec/generator/plan.h"
-#include "tosavec/generator/test_writer.h"
+#include "tosavec/harness/write_suite.h"
 
 namespace tosavec::cli {
 namespace {
@@ -77,110 +72,50 @@ struct Gen {
     if (!config.empty()) run["config"] = parse_json(read_file(config));
     return run;
   }
-};
 
-class Generation {
- public:
-  explicit Generation(const Gen& gen)
-      : gen_(gen),
-        options_(gen.suite_options()),
-        settings_{options_.version, parse_level(gen.level), gen.seed},
-        shard_(parse_shard(gen.shard)),
-        origin_(gen.origin()),
-        executor_(gen.target) {}
-
-  ExitStatus run(bool json) {
-    if (gen_.output.empty() && !gen_.dry_run) throw Error("gen needs -o DIR, or --dry-run");
-    keep_freed_memory();
-    if (gen_.names.empty()) {
-      parallel_for(kSuiteParts, 1, [&](int64_t begin, int64_t end) {
-        for (int64_t part = begin; part < end; ++part) make_all(plan_part(part, options_));
-      });
-    } else {
-      std::vector<PlannedTest> named;
-      for (const std::string& name : std::set(gen_.names.begin(), gen_.names.end()))
-        named.push_back(
-            {name, gen_.dry_run ? generate_case(name, settings_).folder + "/" + name : ""});
-      make_all(named);
-    }
-    progress_.reset();
-    if (planned_ == 0)
-      throw Error("nothing to generate: no test of TOSA {} passes these filters", gen_.spec);
-    print(json);
-    return wrong_.empty() ? kSuccess : kFailure;
+  [[nodiscard]] SuiteRequest request() const {
+    const auto encoding = [](const std::string& format) {
+      return format == "json" ? Encoding::Text : Encoding::Binary;
+    };
+    return {.plan = suite_options(),
+            .names = names,
+            .settings = {parse_version(spec), parse_level(level), seed},
+            .shard = parse_shard(shard),
+            .folder = dry_run ? "" : output,
+            .graph_encoding = encoding(graph_format),
+            .tensor_encoding = encoding(tensor_format),
+            .origin = origin(),
+            .run_record = run_record(),
+            .executor = Executor(target),
+            .confirm = check ? Confirm::All : Confirm::EachTypeRow};
   }
 
- private:
-  void make_all(const std::vector<PlannedTest>& tests) {
-    planned_ += tests.size();
-
-    parallel_for(std::ssize(tests), 1, [&](int64_t begin, int64_t end) {
-      for (const PlannedTest& test : std::span(tests).subspan(begin, end - begin)) {
-        if (shard_.holds(test.name)) make(test);
-      }
-    });
-  }
-
-  void make(const PlannedTest& planned) {
-    ++count_;
-    if (gen_.dry_run) return add(paths_, planned.path);
-    const GeneratedCase made = generate_case(planned.name, settings_, executor_);
-    if (gen_.check) {
-      const Device device{settings_.level};
-      const Assessment assessment =
-          assess(made.test, *oracle_, oracle_->run(made.test, {device}), device);
-      if (!assessment.passed()) return add(wrong_, planned.name + ": " + assessment.reason);
-    }
-    const FileOptions files{gen_.graph_format == "json" ? Encoding::Text : Encoding::Binary,
-                            gen_.tensor_format == "json" ? Encoding::Text : Encoding::Binary,
-                            made.file_stem, settings_.level};
-    std::call_once(recorded_, [&] { record_run(gen_.output, gen_.run_record()); });
-    if (!write_test_folder(Path(gen_.output) / made.folder / planned.name,
-                           test_files(made.test, files), origin_))
-      ++unchanged_;
-    progress_->step();
-  }
-
-  void add(Strings& list, const std::string& entry) {
-    const std::scoped_lock lock(mutex_);
-    list.push_back(entry);
-  }
-
-  void print(bool json) {
-    std::ranges::sort(paths_);
-    std::ranges::sort(wrong_);
-    for (const std::string& wrong : wrong_)
+  void print(const SuiteResult& result, bool json) const {
+    for (const std::string& wrong : result.wrong)
       fmt::print(stderr, "not written, as the oracle disagrees: {}\n", wrong);
-    const size_t written = gen_.dry_run ? 0 : count_ - unchanged_ - wrong_.size();
     if (json) {
-      Json report{{"total", count_.load()},
-                  {"written", written},
-                  {"unchanged", unchanged_.load()},
-                  {"failed", wrong_.size()}};
-      if (gen_.dry_run) report["tests"] = paths_;
+      Json report{{"total", result.total},
+                  {"written", result.written},
+                  {"unchanged", result.unchanged},
+                  {"failed", result.wrong.size()}};
+      if (dry_run) report["tests"] = result.paths;
       return fmt::print("{}", to_text(report));
     }
-    for (const std::string& path : paths_) fmt::print("{}\n", path);
-    if (!gen_.dry_run)
-      fmt::print("{} tests in {}: {} written, {} already there\n", count_ - wrong_.size(),
-                 gen_.output, written, unchanged_.load());
+    for (const std::string& path : result.paths) fmt::print("{}\n", path);
+    if (dry_run) return;
+    fmt::print("{} tests in {}: {} written, {} already there\n", result.written + result.unchanged,
+               output, result.written, result.unchanged);
   }
 
-  const Gen& gen_;
-  SuiteOptions options_;
-  CaseSettings settings_;
-  Shard shard_;
-  Json origin_;
-  Executor executor_;
-  std::unique_ptr<Implementation> oracle_ = make_implementation("oracle");
-  std::unique_ptr<Progress> progress_ = std::make_unique<Progress>("test", 0);
-  std::once_flag recorded_;
-  std::atomic<size_t> planned_ = 0;
-  std::atomic<size_t> count_ = 0;
-  std::atomic<size_t> unchanged_ = 0;
-  std::mutex mutex_;
-  Strings paths_;
-  Strings wrong_;
+  [[nodiscard]] ExitStatus run(const Command& command) const {
+    const SuiteRequest wanted = request();
+    if (output.empty() && !dry_run) throw Error("gen needs -o DIR, or --dry-run");
+    keep_freed_memory();
+    const SuiteResult result = write_suite(wanted, command.context);
+    clear_progress();
+    print(result, command.json);
+    return result.wrong.empty() ? kSuccess : kFailure;
+  }
 };
 
 }  // namespace
@@ -210,9 +145,10 @@ void define_gen(Command& command) {
   command.choice("--graph-format", gen->graph_format, {"json", "tosa"}, "How graphs are stored");
   command.option("--target", gen->target,
                  "The SIMD target that makes the results; they are the same on each");
-  command.flag("--check", gen->check, "Confirm each expected result with the oracle");
+  command.flag("--check", gen->check,
+               "Confirm every expected result with the oracle, not only one for each type row");
   command.flag("--dry-run", gen->dry_run, "Print the tests' paths and write nothing");
-  command.action = [gen, &command] { return Generation(*gen).run(command.json); };
+  command.action = [gen, &command] { return gen->run(command); };
 }
 
 }  // namespace tosavec::cli

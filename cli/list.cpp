@@ -5,7 +5,7 @@
 #include "tosavec/core/operators/table.h"
 #include "tosavec/core/text.h"
 #include "tosavec/executor/executor.h"
-#include "tosavec/fuzz/implementation.h"
+#include "tosavec/harness/implementations/implementation.h"
 
 namespace tosavec::cli {
 namespace {

@@ -3,13 +3,14 @@
 #include <algorithm>
 
 #include "tosavec/cli/command.h"
+#include "tosavec/cli/read_flags.h"
+#include "tosavec/core/context.h"
 #include "tosavec/core/formats/json.h"
-#include "tosavec/fuzz/compare.h"
+#include "tosavec/core/graph_edits.h"
 #include "tosavec/fuzz/findings.h"
-#include "tosavec/fuzz/graph_cases.h"
-#include "tosavec/fuzz/report.h"
-#include "tosavec/fuzz/stop.h"
-#include "tosavec/generator/test_reader.h"
+#include "tosavec/harness/judge/compare.h"
+#include "tosavec/harness/reports/report.h"
+#include "tosavec/testcase/test_reader.h"
 
 namespace tosavec::cli {
 namespace {
@@ -28,9 +29,7 @@ struct Reduce {
   std::string output;
   std::string a = "executor";
   std::string b = "oracle";
-  std::string spec;
-  std::string level;
-  uint64_t seed = 0;
+  ReadFlags read;
   uint64_t timeout = 60;
   uint64_t seconds = 120;
 
@@ -46,10 +45,9 @@ struct Reduce {
         std::filesystem::equivalent(output,
                                     std::filesystem::absolute(locations[0].file).parent_path()))
       throw Error("{}: this is the test's own folder, which reduce leaves as it is", output);
-    const StoredTest test = read_test(locations[0], {optional_version(spec), seed});
-    const Device device{level.empty() ? test.level.value_or(kLevel8K) : parse_level(level)};
+    const StoredTest test = read_test(locations[0], read.options());
+    const Device device{read.level().value_or(test.level.value_or(kLevel8K))};
 
-    stop_gently_on_signals();
     const Check check = [&](const TestCase& candidate) {
       return diff(candidate, *first, *second, device);
     };
@@ -97,9 +95,7 @@ void define_reduce(Command& command) {
   command.option("--b", reduce->b, "The other");
   command.option("--time", reduce->seconds, "Seconds after which to take the smallest so far");
   command.option("--timeout", reduce->timeout, "Seconds that an external program has for one test");
-  command.option("--spec", reduce->spec, "The version of a binary that holds none");
-  command.option("--level", reduce->level, "8K or none (default: the test's own, else 8K)");
-  command.option("--seed", reduce->seed, "For inputs that are missing");
+  reduce->read.define(command);
   command.action = [reduce, &command] { return reduce->run(command.json); };
 }
 

@@ -11,18 +11,12 @@
 #include "tosavec/core/formats/tensor_file.h"
 #include "tosavec/core/validate.h"
 #include "tosavec/executor/executor.h"
-#include "tosavec/fuzz/report.h"
-#include "tosavec/fuzz/result_files.h"
-#include "tosavec/oracles/precise_results.h"
+#include "tosavec/harness/judge/result_files.h"
+#include "tosavec/harness/reports/report.h"
+#include "tosavec/oracles/accuracy/precise_results.h"
 
 namespace tosavec::cli {
 namespace {
-
-ValueId value_named(const Block& block, const std::string& name) {
-  const Value* value = block.find_value(name);
-  if (value == nullptr) throw Error("the graph has no tensor '{}'", name);
-  return value - block.values.data();
-}
 
 struct Refmodel {
   std::string test_desc = "desc.json";
@@ -138,7 +132,10 @@ struct Refmodel {
   }
 
   [[nodiscard]] ExitStatus run(bool json) const {
-    if (version) return fmt::print("Model version 1.0.2 (tosavec {})\n", TOSAVEC_VERSION), kSuccess;
+    if (version) {
+      fmt::print("Model version 1.0.2 (tosavec {})\n", TOSAVEC_VERSION);
+      return kSuccess;
+    }
     const Device device{parse_level(level)};
     const Description description = read_description();
     const Path file = folder(flatbuffer_dir) / description.tosa_file;
@@ -146,7 +143,7 @@ struct Refmodel {
         read_graph(find_either_form(file, ".tosa").value_or(file), optional_version(spec));
     Verdict verdict = validate(graph, device);
     if (validate_only == 0 && eval != 0 &&
-        (verdict.valid() || verdict.rule == "ConstWithoutData")) {
+        (verdict.valid() || verdict.rule == rule::kConstWithoutData)) {
       read_values(graph, description.ifm_name, description.ifm_file);
       verdict = with_place(file.string(), [&] { return evaluate(graph, description, device); });
     }

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "tosavec/fuzz/known_failures.h"
+#include "tosavec/harness/reports/known_failures.h"
 
 namespace tosavec::cli {
 
@@ -21,6 +21,7 @@ void ReportOptions::check() const {
 }
 
 ExitStatus ReportOptions::deliver(Report report, bool json) const {
+  clear_progress();
   if (!known_failures_.empty()) {
     for (const std::string& name : KnownFailures(known_failures_).apply(report))
       fmt::print(stderr, "{}: a known failure, which now passes\n", printable(name));

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tosavec/cli/command.h"
-#include "tosavec/fuzz/report.h"
+#include "tosavec/harness/reports/report.h"
 
 namespace tosavec::cli {
 

@@ -1,11 +1,7 @@
 #include <memory>
 
 #include "tosavec/cli/test_command.h"
-#include "tosavec/core/error.h"
-#include "tosavec/core/validate.h"
-#include "tosavec/fuzz/compare.h"
-#include "tosavec/fuzz/result_files.h"
-#include "tosavec/fuzz/stop.h"
+#include "tosavec/harness/run_tests.h"
 
 namespace tosavec::cli {
 namespace {
@@ -20,39 +16,14 @@ struct Run {
   bool verdict_only = false;
   bool in_process = false;
 
-  [[nodiscard]] Assessment run_one(const Implementation& implementation,
-                                   const TestCommand::Job& job) const {
-    const StoredTest& test = job.test;
-    Results intermediates;
-    RunOptions options{job.device};
-    if (dump_intermediates) options.observe = collect_results(test.graph, intermediates);
-    const Outcome outcome = implementation.run(test, options);
-    if (!output.empty() && !outcome.outputs.empty())
-      write_results(Path(output) / job.results, test, outcome, intermediates);
-    if (!test.invented.empty() && test.expected.valid() &&
-        outcome.verdict.kind == Verdict::Kind::Unpredictable &&
-        validate(test.graph, job.device).valid()) {
-      return {Assessment::Status::Skip, outcome.verdict,
-              "the inputs that were made up leave it " + to_string(outcome.verdict),
-              "needs its own inputs"};
-    }
-    return verdict_only ? assess_verdict(test.expected, implementation, outcome)
-                        : assess(test, implementation, outcome, job.device);
-  }
-
-  [[nodiscard]] ExitStatus run(bool json) const {
+  [[nodiscard]] ExitStatus run(const Command& command) const {
     const auto implementation = make_implementation(
         implementation_name, {seconds_option("--timeout", timeout), !in_process});
     reports.check();
-    if (!implementation->is_built_in() && !in_process) stop_gently_on_signals();
-    if (dump_intermediates && output.empty()) throw Error("--dump-intermediates needs -o DIR");
-    if (dump_intermediates && !implementation->is_built_in())
-      throw Error("--dump-intermediates needs the executor or the oracle");
-    return reports.deliver(tests.assess_and_note("run", {"--impl", implementation_name},
-                                                 [&](const TestCommand::Job& job) {
-                                                   return run_one(*implementation, job);
-                                                 }),
-                           json);
+    const RunSettings settings{output, dump_intermediates, verdict_only};
+    Report report = run_tests(tests.selection(), *implementation, settings, command.context);
+    add_replays(report, "run", command.deciding_options({"--impl", implementation_name}));
+    return reports.deliver(std::move(report), command.json);
   }
 };
 
@@ -72,7 +43,7 @@ void define_run(Command& command) {
   command.flag("--in-process", run->in_process,
                "Call a plugin directly, for speed or a debugger: its crash then ends the run");
   run->reports.define(command);
-  command.action = [run, &command] { return run->run(command.json); };
+  command.action = [run, &command] { return run->run(command); };
 }
 
 }  // namespace tosavec::cli

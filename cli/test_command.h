@@ -1,10 +1,9 @@
 #pragma once
 
 #include "tosavec/cli/command.h"
+#include "tosavec/cli/read_flags.h"
 #include "tosavec/cli/report_options.h"
-#include "tosavec/fuzz/report.h"
-#include "tosavec/generator/shard.h"
-#include "tosavec/generator/test_reader.h"
+#include "tosavec/harness/test_loop.h"
 
 namespace tosavec::cli {
 
@@ -15,39 +14,22 @@ Shard parse_shard(const std::string& text);
 /// named.
 Features parse_feature_options(const Strings& profiles, const Strings& extensions);
 
-/// What the subcommands that go through stored tests have in common.
+/// The flags that choose stored tests, for the subcommands that go through them.
 class TestCommand {
  public:
-  struct Job {
-    const StoredTest& test;
-    Device device;
-    /// Where its results lie within a folder of results.
-    Path results;
-    /// Its place among the report's tests.
-    size_t index = 0;
-  };
-  using Assess = std::function<Assessment(const Job&)>;
-
   void define(Command& command);
 
-  /// Reads each test and assesses it, across threads. Throws Error if there is none.
-  [[nodiscard]] Report assess_all(const Assess& assess) const;
-
-  /// The same, with a command to replay each failure: `subcommand`, the test, then `arguments`.
-  [[nodiscard]] Report assess_and_note(const std::string& subcommand, const Strings& arguments,
-                                       const Assess& assess) const;
+  [[nodiscard]] TestSelection selection() const;
 
  private:
-  /// Those of the options that decide a result, where they were given.
-  [[nodiscard]] Strings given_options() const;
-
   Strings paths_;
-  std::string spec_;
-  std::string level_;
+  ReadFlags read_;
   std::string shard_ = "1/1";
   Strings profiles_;
   Strings extensions_;
-  uint64_t seed_ = 0;
 };
+
+/// Gives each failure the command that replays it: `subcommand`, the test, then `arguments`.
+void add_replays(Report& report, const std::string& subcommand, const Strings& arguments);
 
 }  // namespace tosavec::cli

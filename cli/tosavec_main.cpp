@@ -4,10 +4,10 @@
 #include <list>
 
 #include "tosavec/cli/command.h"
-#include "tosavec/core/limits.h"
+#include "tosavec/core/context.h"
 #include "tosavec/core/parallel.h"
-#include "tosavec/fuzz/external.h"
-#include "tosavec/fuzz/stop.h"
+#include "tosavec/harness/implementations/external.h"
+#include "tosavec/harness/signals.h"
 
 namespace tosavec::cli {
 
@@ -50,6 +50,24 @@ void Command::flag(const std::string& names, bool& value, const std::string& hel
   app_.add_flag(names, value, help);
 }
 
+Strings Command::deciding_options(const Strings& first, const Strings& left_out) const {
+  static const Strings kWithoutEffect{
+      "--json",           "--jobs",  "--junit",  "--html",
+      "--known-failures", "--shard", "--output", "--dump-intermediates"};
+  Strings words = first;
+  for (const CLI::Option* option : app_.get_options()) {
+    const std::string name = option->get_name();
+    if (option->get_positional() || std::ranges::count(kWithoutEffect, name) > 0 ||
+        std::ranges::count(first, name) > 0 || std::ranges::count(left_out, name) > 0)
+      continue;
+    for (const std::string& value : option->results()) {
+      words.push_back(name);
+      if (option->get_expected_min() > 0) words.push_back(value);
+    }
+  }
+  return words;
+}
+
 namespace {
 
 ExitStatus run(Strings arguments, ExitStatus cannot_run) {
@@ -63,29 +81,29 @@ ExitStatus run(Strings arguments, ExitStatus cannot_run) {
       {"list", define_list},   {"coverage", define_coverage}, {"reduce", define_reduce},
       {"merge", define_merge}, {"refmodel", define_refmodel}};
   std::list<Command> commands;
-  const Command* chosen = nullptr;
-  int threads = 0;
+  Command* chosen = nullptr;
   for (const auto& [name, define] : definitions) {
     CLI::App& subcommand = *app.add_subcommand(name);
     Command& command = commands.emplace_back(subcommand);
     define(command);
     command.flag("--json", command.json, "Print a JSON report on standard output");
-    subcommand.add_option("-j,--jobs", threads, "Threads (default: one for each core)")
+    subcommand
+        .add_option("-j,--jobs", command.context.threads, "Threads (default: one for each core)")
         ->check(CLI::Range(1, 4096).description(""));
+    Limits& limits = command.context.limits;
     const auto limit = [&](const char* flag, int64_t& value, const char* help) {
       subcommand.add_option(flag, value, help)
           ->check(CLI::PositiveNumber.description(""))
           ->capture_default_str()
           ->group("Limits");
     };
-    limit("--max-file-bytes", limits().file_bytes, "Refuse a larger file");
-    limit("--max-tensor-bytes", limits().tensor_bytes, "Refuse a larger tensor");
-    limit("--max-iterations", limits().loop_iterations,
-          "Stop a graph whose WHILE_LOOPs run longer");
-    limit("--max-made-up-bytes", limits().made_up_bytes,
+    limit("--max-file-bytes", limits.file_bytes, "Refuse a larger file");
+    limit("--max-tensor-bytes", limits.tensor_bytes, "Refuse a larger tensor");
+    limit("--max-iterations", limits.loop_iterations, "Stop a graph whose WHILE_LOOPs run longer");
+    limit("--max-made-up-bytes", limits.made_up_bytes,
           "Refuse to make up more data for a test's missing inputs");
-    limit("--max-rank", limits().rank, "Refuse a graph with a tensor of higher rank");
-    limit("--max-nesting", limits().nesting, "Stop a graph whose control flow goes deeper");
+    limit("--max-rank", limits.rank, "Refuse a graph with a tensor of higher rank");
+    limit("--max-nesting", limits.nesting, "Stop a graph whose control flow goes deeper");
     subcommand.callback([&chosen, &command] { chosen = &command; });
   }
   try {
@@ -94,9 +112,16 @@ ExitStatus run(Strings arguments, ExitStatus cannot_run) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kSuccess : cannot_run;
   }
-  limits().file_bytes = std::min(limits().file_bytes, Limits().file_bytes);
-  set_thread_limit(threads);
-  return chosen->action();
+  Context& context = chosen->context;
+  context.limits.file_bytes = std::min(context.limits.file_bytes, Limits().file_bytes);
+  context.should_stop = signal_received;
+  context.progress = show_progress;
+  stop_gently_on_signals();
+  // So that -j may ask for more threads than there are cores.
+  set_thread_limit(context.threads);
+  ExitStatus status = cannot_run;
+  run_in_context(context, [&] { status = chosen->action(); });
+  return status;
 }
 
 }  // namespace

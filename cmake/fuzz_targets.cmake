@@ -19,12 +19,14 @@ foreach(program differential readers)
 endforeach()
 
 # Coverage of the harness itself would only distract the fuzzer.
-target_compile_options(tosavec_generator PRIVATE -fno-sanitize=fuzzer-no-link)
-target_compile_options(tosavec_fuzz PRIVATE -fno-sanitize=fuzzer-no-link)
+foreach(layer testcase generator harness fuzz)
+  target_compile_options(tosavec_${layer} PRIVATE -fno-sanitize=fuzzer-no-link)
+endforeach()
+set_source_files_properties(core/graph_edits.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link)
 
 # So would that of the formats, which are half of its time. Only the readers' target has them
 # instrumented, and with every check: it is they that take offsets from outside.
-file(GLOB formats core/formats/*.cpp)
+file(GLOB_RECURSE formats CONFIGURE_DEPENDS core/formats/*.cpp)
 set_source_files_properties(${formats} PROPERTIES COMPILE_OPTIONS
   "$<$<STREQUAL:$<TARGET_PROPERTY:NAME>,tosavec_core>:-O2;-fno-sanitize=address,undefined,fuzzer-no-link>")
 target_sources(tosavec-fuzz-readers PRIVATE ${formats})

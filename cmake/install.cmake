@@ -3,12 +3,12 @@ include(CMakePackageConfigHelpers)
 
 set(public_headers
   core/formats/description.h core/formats/graph_file.h core/formats/mlir.h
-  core/formats/tensor_file.h core/error.h core/parallel.h core/validate.h executor/executor.h executor/prepared_graph.h
+  core/formats/tensor_file.h core/context.h core/error.h core/parallel.h core/validate.h executor/executor.h executor/prepared_graph.h
   oracles/oracle.h
   # What those include.
   core/attributes.h core/device.h core/dtype.h core/float_format.h core/formats/files.h
   core/formats/json.h core/graph.h core/interpreter.h core/limits.h core/op.h core/op_call.h
-  core/operators/op_view.h core/operators/table.h core/shape.h core/tensor.h core/verdict.h
+  core/operators/family.h core/operators/op_view.h core/operators/table.h core/shape.h core/tensor.h core/verdict.h
   core/version.h)
 foreach(header ${public_headers})
   cmake_path(GET header PARENT_PATH folder)
@@ -33,7 +33,7 @@ install(FILES README.md LICENSE TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
 if(TARGET fuzzers)
   foreach(name differential readers ${fuzz_differential_names} ${fuzz_readers_names})
-    install(PROGRAMS ${PROJECT_BINARY_DIR}/tosavec-fuzz-${name} DESTINATION ${libexec_dir})
+    install(PROGRAMS ${PROJECT_BINARY_DIR}/tosavec-fuzz-${name} DESTINATION ${libexec_dir} OPTIONAL)
   endforeach()
   install(DIRECTORY corpus DESTINATION ${data_dir})
 endif()

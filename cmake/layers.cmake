@@ -4,6 +4,8 @@ function(tosavec_compile_options target)
   target_compile_options(${target} PRIVATE
     -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=
     -Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off
+    # A new type or kind must not compile until every switch on it says what it means.
+    -Werror=switch
     $<$<BOOL:${TOSAVEC_WERROR}>:-Werror>
     # GCC 12 reports overlapping copies in std::string that cannot happen (its bug 105329).
     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)

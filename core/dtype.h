@@ -67,7 +67,28 @@ constexpr const DTypeInfo& info(DType type) { return kDTypes[static_cast<size_t>
 /// Finds a type by either of its names, in any letter case.
 std::optional<DType> find_dtype(std::string_view name);
 
-constexpr bool is_float(DType type) { return type >= DType::Fp8E4M3; }
+constexpr bool is_float(DType type) {
+  switch (type) {
+    case DType::Fp8E4M3:
+    case DType::Fp8E5M2:
+    case DType::Fp16:
+    case DType::Bf16:
+    case DType::Fp32:
+    case DType::Fp64: return true;
+    case DType::Unknown:
+    case DType::Bool:
+    case DType::Int4:
+    case DType::Int8:
+    case DType::Int16:
+    case DType::Int32:
+    case DType::Int48:
+    case DType::UInt8:
+    case DType::UInt16:
+    case DType::ShapeValue:
+    case DType::Int64: break;
+  }
+  return false;
+}
 constexpr bool is_fp8(DType type) { return type == DType::Fp8E4M3 || type == DType::Fp8E5M2; }
 constexpr bool is_unsigned(DType type) { return type == DType::UInt8 || type == DType::UInt16; }
 

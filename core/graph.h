@@ -15,6 +15,8 @@ namespace tosavec {
 using ValueId = size_t;
 using ValueIds = std::vector<ValueId>;
 
+inline constexpr int64_t kUnknownSize = -1;
+
 /// A named tensor, or a shape (type ShapeValue, rank 1).
 struct Value {
   std::string name;
@@ -26,6 +28,8 @@ struct Value {
   std::string variable;
   /// False for a name that the file uses but does not declare.
   bool declared = true;
+  /// False where the file does not state the rank. An unknown dimension is kUnknownSize.
+  bool ranked = true;
 };
 
 struct Operator {
@@ -33,6 +37,8 @@ struct Operator {
   Attributes attributes;
   ValueIds inputs;
   ValueIds outputs;
+  /// Where its exporter says that it came from; may be empty.
+  std::string location{};
 };
 
 /// True for CONST and CONST_SHAPE.
@@ -63,6 +69,8 @@ struct Graph {
   Version version;
   /// The entry block comes first.
   std::vector<Block> blocks{Block{}};
+  /// Faults of its file that the reader passed over, each kind once.
+  std::vector<std::string> warnings{};
 
   [[nodiscard]] const Block& main() const { return blocks.front(); }
   [[nodiscard]] Block& main() { return blocks.front(); }

@@ -1,6 +1,7 @@
 #include "tosavec/core/interpreter.h"
 
 #include "tosavec/core/checked_graph.h"
+#include "tosavec/core/context.h"
 #include "tosavec/core/error.h"
 #include "tosavec/core/limits.h"
 #include "tosavec/core/schedule.h"
@@ -44,7 +45,8 @@ class Walk {
 
   Tensors run_block(const Block& block, Tensors inputs) {
     if (depth_++ > limits().nesting) {
-      throw Error("control flow is nested over the limit of {} (--max-nesting)", limits().nesting);
+      throw LimitPassed("control flow is nested over the limit of {} (--max-nesting)",
+                        limits().nesting);
     }
     const Plan& plan = plans_[&block - graph_.blocks.data()];
     Tensors live(block.values.size());
@@ -67,6 +69,7 @@ class Walk {
     };
     store(block.inputs, std::move(inputs));
     for (const size_t index : plan.order) {
+      check_stop();
       const Operator& node = block.operators[index];
       const Tensors operands = load(node.inputs);
       store(node.outputs, run_operator({graph_, block, node, device_, operands, &plan.constants}));
@@ -111,9 +114,10 @@ class Walk {
     const Block& condition = *graph_.find_block(attrs.cond_graph);
     const Block& body = *graph_.find_block(attrs.body_graph);
     while (run_block(condition, state)[0].integer(0) != 0) {
+      check_stop();
       if (++iterations_ > limits().loop_iterations) {
-        throw Error("WHILE_LOOP passed the limit of {} iterations (--max-iterations)",
-                    limits().loop_iterations);
+        throw LimitPassed("WHILE_LOOP passed the limit of {} iterations (--max-iterations)",
+                          limits().loop_iterations);
       }
       state = run_block(body, std::move(state));
     }

@@ -19,10 +19,8 @@ struct Limits {
   int64_t made_up_bytes = int64_t{1} << 28;
 };
 
-/// The limits of this process. Change them before starting threads.
-inline Limits& limits() {
-  static Limits instance;
-  return instance;
-}
+/// Within run_in_context(), that job's limits. Elsewhere those of the process: change these before
+/// starting threads.
+Limits& limits();
 
 }  // namespace tosavec

@@ -9,16 +9,24 @@
 #include <algorithm>
 #include <memory>
 
+#include "tosavec/core/current_job.h"
+
 namespace tosavec {
 namespace {
 
-int requested_threads = 0;
+int process_threads = 0;
+
+/// 0 for one on each core.
+int requested_threads() {
+  const Context* context = current_job.context;
+  return context != nullptr && context->threads > 0 ? context->threads : process_threads;
+}
 
 }  // namespace
 
 void set_thread_limit(int threads) {
   static std::unique_ptr<tbb::global_control> control;
-  requested_threads = threads;
+  process_threads = threads;
   control.reset();
   if (threads > 1) {
     control = std::make_unique<tbb::global_control>(tbb::global_control::max_allowed_parallelism,
@@ -27,20 +35,23 @@ void set_thread_limit(int threads) {
 }
 
 int thread_limit() {
-  return requested_threads > 0 ? requested_threads : tbb::info::default_concurrency();
+  return requested_threads() > 0 ? requested_threads() : tbb::info::default_concurrency();
 }
 
 void parallel_for(int64_t count, int64_t grain, const std::function<void(int64_t, int64_t)>& body) {
   grain = std::max<int64_t>(grain, 1);
-  if (count <= grain || requested_threads == 1) {
+  if (count <= grain || requested_threads() == 1) {
     if (count > 0) body(0, count);
     return;
   }
+  const CurrentJob job = current_job;
+  const auto run_range = [&](const tbb::blocked_range<int64_t>& range) {
+    const JobScope scope(job);
+    body(range.begin(), range.end());
+  };
   // Isolated, so that a thread waiting inside one test never starts another and doubles its memory.
-  tbb::this_task_arena::isolate([&] {
-    tbb::parallel_for(tbb::blocked_range<int64_t>(0, count, grain),
-                      [&](const auto& range) { body(range.begin(), range.end()); });
-  });
+  tbb::this_task_arena::isolate(
+      [&] { tbb::parallel_for(tbb::blocked_range<int64_t>(0, count, grain), run_range); });
 }
 
 }  // namespace tosavec

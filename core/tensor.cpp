@@ -18,8 +18,8 @@ Tensor::Tensor(DType type, Shape shape, int64_t most_bytes)
       size_(element_count(shape_)),
       element_bytes_(info(type).bytes) {
   if (size_ > most_bytes / element_bytes_) {
-    throw Error("a tensor of {} is over the limit of {} bytes (--max-tensor-bytes)",
-                describe(type_, shape_), most_bytes);
+    throw LimitPassed("a tensor of {} is over the limit of {} bytes (--max-tensor-bytes)",
+                      describe(type_, shape_), most_bytes);
   }
   // No padding, so that AddressSanitizer sees a kernel that strays by one element.
   static constexpr std::align_val_t kCacheLine{64};

@@ -71,7 +71,7 @@ Verdict check_wiring(const Block& block, Release release) {
         return fault("WrongGraphInterface", id);
       }
       if (element_count(value.shape) == 0)
-        return {Kind::Unpredictable, "DimensionSmallerOne", fault("", id).detail};
+        return {Kind::Unpredictable, rule::kDimensionSmallerOne, fault("", id).detail};
     }
   }
   if (schedule(block).size() != block.operators.size()) {

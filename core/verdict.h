@@ -63,6 +63,19 @@ inline constexpr const char* kNanToInteger = "NanCastToInteger";
 inline constexpr const char* kNegativeMultiplier = "MultiplierSmallerZero";
 inline constexpr const char* kScaleInputRange = "ScaleInputOutOfRange";
 inline constexpr const char* kVariableNotWritten = "VariableNotWritten";
+
+// Rules that need no data, and that code outside the table asks about.
+inline constexpr const char* kUnsupportedFeature = "UnsupportedFeature";
+inline constexpr const char* kMaxNesting = "MaxNesting";
+inline constexpr const char* kMaxPad = "MaxPad";
+inline constexpr const char* kMaxRank = "MaxRank";
+inline constexpr const char* kDimensionSmallerOne = "DimensionSmallerOne";
+inline constexpr const char* kWrongInputType = "WrongInputType";
+inline constexpr const char* kWrongOutputType = "WrongOutputType";
+inline constexpr const char* kWrongAccumulatorType = "WrongAccumulatorType";
+inline constexpr const char* kWrongRank = "WrongRank";
+inline constexpr const char* kConstWithoutData = "ConstWithoutData";
+inline constexpr const char* kResizeOutputShapeNonInteger = "ResizeOutputShapeNonInteger";
 }  // namespace rule
 
 }  // namespace tosavec

@@ -9,7 +9,7 @@
 #define HWY_TARGET_INCLUDE "tosavec/executor/executor.cpp"
 #include <hwy/foreach_target.h>
 
-#include "tosavec/executor/simd-inl.h"
+#include "tosavec/executor/simd/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tosavec::HWY_NAMESPACE {

@@ -11,11 +11,12 @@
 #include <sstream>
 #include <thread>
 
+#include "tosavec/core/context.h"
 #include "tosavec/core/error.h"
 #include "tosavec/core/text.h"
-#include "tosavec/fuzz/process.h"
-#include "tosavec/fuzz/stop.h"
-#include "tosavec/generator/random.h"
+#include "tosavec/generator/data/random.h"
+#include "tosavec/harness/implementations/implementation.h"
+#include "tosavec/harness/implementations/process.h"
 
 namespace tosavec {
 namespace {
@@ -39,7 +40,8 @@ WorkerSettings settings_of(const CampaignOptions& options) {
 }
 
 Strings target_arguments(const CampaignOptions& options) {
-  const bool has_plugin = options.a.starts_with("plugin:") || options.b.starts_with("plugin:");
+  const bool has_plugin = find_kind(options.a) == ImplementationKind::Plugin ||
+                          find_kind(options.b) == ImplementationKind::Plugin;
   // By default libFuzzer spends more time on its corpus than on the cases. The spaces vary the
   // sizes without its counts of loops. A program is timed by the worker itself, and a slow case
   // must not leave the file by which a death is known.
@@ -69,16 +71,20 @@ std::string without_news(const std::string& output) {
 
 class Campaign {
  public:
-  explicit Campaign(const CampaignOptions& options)
-      : options_(options), settings_(settings_of(options)), triage_(settings_, options.target) {}
+  Campaign(const CampaignOptions& options, const Context& context)
+      : options_(options),
+        context_(context),
+        settings_(settings_of(options)),
+        triage_(settings_, options.target) {}
 
   CampaignResult run() && {
     fs::create_directories(options_.corpus);
     fs::create_directories(options_.findings);
     for (const fs::directory_entry& entry : fs::directory_iterator(options_.findings)) {
       const std::string name = entry.path().filename().string();
-      if (name.starts_with(kUnsorted) && name.ends_with(".tosa"))
-        unsorted_.push_back(name), hits_[name] = 0;
+      if (!name.starts_with(kUnsorted) || !name.ends_with(".tosa")) continue;
+      unsorted_.push_back(name);
+      hits_[name] = 0;
     }
     std::vector<std::future<void>> threads;
     threads.push_back(start([this] { sort_failures(); }));
@@ -107,7 +113,7 @@ class Campaign {
   std::future<void> start(const std::function<void()>& body) {
     return std::async(std::launch::async, [this, body] {
       try {
-        body();
+        run_in_context(context_, body);
       } catch (...) {
         failed_ = true;
         throw;
@@ -214,7 +220,7 @@ class Campaign {
 
   /// Nothing if it was interrupted, which leaves the file for the next campaign.
   std::optional<Finding> sort(const std::string& name) {
-    // Those that are left when the time is up share as much again as three may take.
+    // All reducing ends by the campaign's time plus three times --reduce-time.
     const auto left = std::chrono::duration_cast<std::chrono::milliseconds>(
         start_ + options_.time + 3 * options_.reduce_time - Clock::now());
     const Path file = options_.findings / name;
@@ -242,6 +248,7 @@ class Campaign {
   }
 
   const CampaignOptions& options_;
+  const Context& context_;
   WorkerSettings settings_;
   Triage triage_;
   Clock::time_point start_ = Clock::now();
@@ -259,7 +266,9 @@ class Campaign {
 
 }  // namespace
 
-CampaignResult run_campaign(const CampaignOptions& options) { return Campaign(options).run(); }
+CampaignResult run_campaign(const CampaignOptions& options, const Context& context) {
+  return Campaign(options, context).run();
+}
 
 std::pair<size_t, size_t> minimize_corpus(const CampaignOptions& options) {
   if (!fs::is_directory(options.corpus)) throw Error("{}: no such folder", options.corpus.string());

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "tosavec/core/context.h"
 #include "tosavec/core/formats/files.h"
 #include "tosavec/fuzz/findings.h"
 #include "tosavec/fuzz/worker_protocol.h"
@@ -56,9 +57,9 @@ struct CampaignOptions {
   std::function<void(const CampaignResult&)> on_progress{};
 };
 
-/// Runs until the time is up or stop_requested(). It also takes up the failures that an earlier
+/// Runs until the time is up or it is asked to stop. It also takes up the failures that an earlier
 /// campaign was killed before it could sort.
-CampaignResult run_campaign(const CampaignOptions& options);
+CampaignResult run_campaign(const CampaignOptions& options, const Context& context = {});
 
 /// Removes the entries that add no coverage, and returns how many there were and how many are left.
 std::pair<size_t, size_t> minimize_corpus(const CampaignOptions& options);

@@ -6,8 +6,10 @@
 #include <cstdlib>
 #include <optional>
 
-#include "tosavec/fuzz/stop.h"
+#include "tosavec/core/context.h"
+#include "tosavec/core/parallel.h"
 #include "tosavec/fuzz/worker.h"
+#include "tosavec/harness/signals.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
 extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t max_size);
@@ -18,6 +20,13 @@ namespace {
 __attribute__((used, section("__libfuzzer_extra_counters"))) uint8_t extra_coverage[1 << 14];
 
 std::optional<tosavec::Worker> worker;
+
+const tosavec::Context& context() {
+  static const tosavec::Context made{.limits = {.loop_iterations = tosavec::kFuzzLoopIterations},
+                                     .threads = 1,
+                                     .should_stop = tosavec::signal_received};
+  return made;
+}
 
 size_t hand_over(const std::string& bytes, uint8_t* to) {
   std::ranges::copy(bytes, to);
@@ -38,6 +47,10 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** argv) try {
     if (settings.cases.empty() && std::string_view(**argv).ends_with("-" + name))
       settings.cases = name;
   }
+  if (!settings.findings.empty()) tosavec::stop_gently_on_signals();
+  // For the mutator, which must not be stopped halfway.
+  tosavec::limits() = context().limits;
+  tosavec::set_thread_limit(context().threads);
   worker.emplace(std::move(settings), extra_coverage);
   return 0;
 } catch (const std::exception& error) {
@@ -47,7 +60,7 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** argv) try {
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   try {
-    worker->test({data, data + size});
+    tosavec::run_in_context(context(), [&] { worker->test({data, data + size}); });
   } catch (const tosavec::Stopped&) {
     worker->report_counts();
     std::_Exit(0);

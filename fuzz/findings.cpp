@@ -1,22 +1,19 @@
 #include "tosavec/fuzz/findings.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/file.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <set>
 
+#include "tosavec/core/context.h"
 #include "tosavec/core/formats/graph_file.h"
+#include "tosavec/core/graph_edits.h"
 #include "tosavec/core/text.h"
-#include "tosavec/fuzz/compare.h"
 #include "tosavec/fuzz/fuzz_input.h"
-#include "tosavec/fuzz/graph_edits.h"
-#include "tosavec/fuzz/process.h"
-#include "tosavec/fuzz/stop.h"
-#include "tosavec/fuzz/subject.h"
-#include "tosavec/generator/test_writer.h"
+#include "tosavec/harness/implementations/process.h"
+#include "tosavec/harness/judge/compare.h"
+#include "tosavec/harness/judge/subject.h"
+#include "tosavec/testcase/test_writer.h"
 
 namespace tosavec {
 namespace {
@@ -48,37 +45,19 @@ Assessment cause_of_death(const std::string& output, const std::string& culprit)
   return death;
 }
 
-/// Campaigns that share a folder of findings take turns in it.
-class FolderLock {
- public:
-  explicit FolderLock(const Path& folder)
-      : descriptor_(open((folder / ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
-    flock(descriptor_, LOCK_EX);
-  }
-  FolderLock(const FolderLock&) = delete;
-  ~FolderLock() {
-    flock(descriptor_, LOCK_UN);
-    close(descriptor_);
-  }
-
- private:
-  int descriptor_;
-};
-
 /// The executor's targets share their source, and so their faults.
 std::string folder_name(const Assessment& failure, const Graph& graph = {}) {
   // A fault that takes several operators is told from others by which they are.
-  std::set<std::string> operators;
-  for (const std::string& subject :
-       failure.subject.empty() ? subjects_of(graph) : std::vector<std::string>())
-    operators.insert(operator_in(subject));
-  const std::string who = failure.culprit.starts_with("executor") ? "executor" : failure.culprit;
-  return fmt::format("finding_{}_{:08x}",
-                     failure.subject.empty() ? "graph" : to_lower(operator_in(failure.subject)),
-                     Random(0, fmt::format("{}{}{}{}", who, failure.subject,
-                                           fmt::join(operators, ","), failure.symptom))
-                             .next() >>
-                         32);
+  std::set<std::string_view> operators;
+  if (failure.subject.empty()) {
+    for (const Subject& subject : subjects_of(graph)) operators.insert(subject.operator_name());
+  }
+  const bool is_executor = find_kind(failure.culprit) == ImplementationKind::Executor;
+  const std::string cause =
+      fmt::format("{}{}{}{}", is_executor ? "executor" : failure.culprit,
+                  to_string(failure.subject), fmt::join(operators, ","), failure.symptom);
+  return fmt::format("finding_{}_{:08x}", to_lower(failure.subject.operator_name("graph")),
+                     Random(0, cause).next() >> 32);
 }
 
 /// The manifest of the finding of this cause, if a reduced one is there.
@@ -129,7 +108,7 @@ Finding Triage::sort(const Path& file, const std::string& output,
         folder,
         reduction.failure.reason,
         a,
-        "",
+        {},
         reduction.failure.symptom,
         shell_word(target_.string()) + " " + shell_word((folder / "fuzzer-input.tosa").string())};
   }

@@ -4,9 +4,9 @@
 #include <string>
 
 #include "tosavec/core/formats/files.h"
-#include "tosavec/fuzz/reduce.h"
 #include "tosavec/fuzz/worker_protocol.h"
-#include "tosavec/generator/test_files.h"
+#include "tosavec/harness/reduce/reduce.h"
+#include "tosavec/testcase/test_files.h"
 
 namespace tosavec {
 
@@ -16,7 +16,7 @@ struct Finding {
   std::string reason;
   /// As in Assessment.
   std::string culprit{};
-  std::string subject{};
+  Subject subject{};
   std::string symptom{};
   /// The command that shows it again.
   std::string replay{};
@@ -27,7 +27,7 @@ struct Finding {
   /// How many of the campaign's cases met it.
   int64_t hits = 0;
   /// The operators and type rows of its test.
-  std::vector<std::string> operators{};
+  std::vector<Subject> operators{};
 };
 
 /// Turns failing inputs into findings.

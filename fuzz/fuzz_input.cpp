@@ -4,12 +4,13 @@
 
 #include "tosavec/core/error.h"
 #include "tosavec/core/formats/graph_file.h"
+#include "tosavec/core/graph_edits.h"
 #include "tosavec/core/validate.h"
 #include "tosavec/fuzz/graph_cases.h"
-#include "tosavec/fuzz/graph_edits.h"
 #include "tosavec/fuzz/operator_cases.h"
-#include "tosavec/generator/data.h"
-#include "tosavec/generator/mutations.h"
+#include "tosavec/generator/data/data.h"
+#include "tosavec/generator/illegal/mutations.h"
+#include "tosavec/harness/reduce/evaluate.h"
 
 namespace tosavec {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "tosavec/generator/random.h"
-#include "tosavec/generator/test_case.h"
+#include "tosavec/generator/data/random.h"
+#include "tosavec/testcase/test_case.h"
 
 // A fuzzer's input is an ordinary .tosa file whose graph inputs hold their data. So a stored corpus
 // keeps its meaning when the generator changes, and every command can run an entry.

@@ -7,9 +7,10 @@
 #include <utility>
 
 #include "tosavec/core/error.h"
+#include "tosavec/core/graph_edits.h"
 #include "tosavec/core/validate.h"
-#include "tosavec/fuzz/graph_edits.h"
 #include "tosavec/fuzz/operator_cases.h"
+#include "tosavec/harness/reduce/evaluate.h"
 
 namespace tosavec {
 namespace {
@@ -123,7 +124,7 @@ class Grower {
     }
     std::optional<Graph> piece = draw_operator_case(request, kSmallCase, random_);
     if (!piece) return;
-    const bool plain = info(request.op).group != "variable" && piece->blocks.size() == 1;
+    const bool plain = info(request.op).family != Family::Variable && piece->blocks.size() == 1;
     if (plain && random_.one_in(12)) wrap_in_branches(*piece, random_);
     graft(*std::move(piece), source);
   }
@@ -222,13 +223,6 @@ class Grower {
 };
 
 }  // namespace
-
-int64_t operator_count(const Graph& graph) {
-  int64_t count = 0;
-  for (const Block& block : graph.blocks)
-    count += std::ssize(block.operators) - std::ranges::count_if(block.operators, is_constant);
-  return count;
-}
 
 void grow_graph(Graph& graph, int64_t count, const std::set<Op>& ops, Random& random) {
   constexpr int64_t kDrawsForEach = 12;

@@ -3,16 +3,13 @@
 #include <set>
 
 #include "tosavec/core/graph.h"
-#include "tosavec/generator/random.h"
+#include "tosavec/generator/data/random.h"
 
 namespace tosavec {
 
 // Valid graphs of many operators, joined from cases of one. All inputs hold their data.
 
 inline constexpr int64_t kMostGraphOperators = 30;
-
-/// Not counting constants.
-int64_t operator_count(const Graph& graph);
 
 /// Adds operators to a graph, which may be empty, until it has about `count`. Half of those drawn
 /// are from `ops`, if that is not empty. A graph that is not valid is left as it is.

@@ -38,7 +38,7 @@ bool CaseSize::allows(const Graph& graph) const {
         }))
       return false;
     for (const Operator& node : block.operators) {
-      if (info(node.op).group != "tensor" || node.inputs.empty() || node.outputs.empty() ||
+      if (info(node.op).family != Family::Tensor || node.inputs.empty() || node.outputs.empty() ||
           block.values[node.outputs[0]].shape.empty())
         continue;
       const bool is_fourier = node.op == Op::Fft2d || node.op == Op::Rfft2d;

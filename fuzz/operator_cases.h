@@ -3,7 +3,7 @@
 #include <optional>
 #include <set>
 
-#include "tosavec/generator/draft.h"
+#include "tosavec/generator/draft/draft.h"
 
 namespace tosavec {
 

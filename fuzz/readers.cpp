@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "tosavec/core/change_version.h"
+#include "tosavec/core/formats/change_version.h"
 #include "tosavec/core/formats/description.h"
 #include "tosavec/core/formats/graph_file.h"
 #include "tosavec/core/formats/mlir.h"
 #include "tosavec/core/formats/tensor_file.h"
 #include "tosavec/core/validate.h"
-#include "tosavec/fuzz/compare.h"
 #include "tosavec/fuzz/fuzz_input.h"
-#include "tosavec/generator/test_conversion.h"
+#include "tosavec/harness/judge/compare.h"
+#include "tosavec/harness/test_conversion.h"
 #include "tosavec/oracles/oracle.h"
 
 namespace tosavec {

@@ -5,14 +5,13 @@
 #include <algorithm>
 #include <cstring>
 
+#include "tosavec/core/context.h"
 #include "tosavec/core/error.h"
-#include "tosavec/core/parallel.h"
 #include "tosavec/core/text.h"
 #include "tosavec/core/validate.h"
-#include "tosavec/fuzz/compare.h"
-#include "tosavec/fuzz/stop.h"
-#include "tosavec/fuzz/subject.h"
-#include "tosavec/generator/selection.h"
+#include "tosavec/generator/suite/selection.h"
+#include "tosavec/harness/judge/compare.h"
+#include "tosavec/harness/judge/subject.h"
 #include "tosavec/oracles/oracle.h"
 
 namespace tosavec {
@@ -38,15 +37,12 @@ void misalign(Tensors& tensors) {
 
 Worker::Worker(WorkerSettings settings, std::span<uint8_t> coverage)
     : settings_(std::move(settings)), coverage_(coverage), scope_{parse_operators(settings_.ops)} {
-  set_thread_limit(1);
-  limits().loop_iterations = kFuzzLoopIterations;
-  if (!settings_.findings.empty()) stop_gently_on_signals();
   const auto cases = std::ranges::find(fuzz_case_names(), settings_.cases);
   if (cases != fuzz_case_names().end())
     scope_.cases = static_cast<FuzzCases>(cases - fuzz_case_names().begin());
   for (const std::string& name : {settings_.first_for(""), settings_.b}) {
     if (!implementation(name).is_built_in()) scope_.version = Version{};
-    if (!implementation(name).is_built_in() && !name.starts_with("plugin:")) scope_.large_odds = 6;
+    if (starts_program(implementation(name).kind())) scope_.large_odds = 6;
   }
   if (!settings_.spec.empty()) scope_.version = parse_version(settings_.spec);
 }
@@ -65,7 +61,7 @@ void Worker::test(const std::string& bytes) {
   std::optional<TestCase> test = decode_fuzz_input(bytes);
   if (!test || !scope_.holds(test->graph)) return;
   if (!settings_.avoided.empty()) {
-    const std::vector<std::string> subjects = subjects_of(test->graph);
+    const std::vector<Subject> subjects = subjects_of(test->graph);
     if (std::ranges::find_first_of(subjects, settings_.avoided) != subjects.end()) return;
   }
   misalign(test->inputs);
@@ -79,9 +75,10 @@ void Worker::test(const std::string& bytes) {
     if (!ours) assessment.verdict = oracle::run(test->graph, test->inputs).verdict;
     if (assessment.verdict.kind != Verdict::Kind::Unpredictable)
       assessment = diff(*test, first, second, {});
-  } catch (const Error&) {
-    // A loop that passes the limit is no finding.
-    assessment.status = Assessment::Status::Skip;
+  } catch (const LimitPassed& limit) {
+    assessment = Assessment::skip("past a limit", limit.what());
+  } catch (const Unsupported& lack) {
+    assessment = Assessment::skip(lack.cause(), lack.what());
   }
   count(test->graph, assessment);
   if (assessment.failed()) keep(bytes, test->graph, assessment);
@@ -102,7 +99,7 @@ void Worker::count(const Graph& graph, const Assessment& assessment) {
                          (row != nullptr ? row - info(view.node.op).rows.data() : 63);
     coverage_[Random(key, verdict.rule).index(coverage_.size())] = 1;
     const bool is_news = row != nullptr && !settings_.findings.empty() && rows_.insert(row).second;
-    if (is_news) fmt::print(stderr, "\n{}{}\n", kRowMarker, subject_of(view));
+    if (is_news) fmt::print(stderr, "\n{}{}\n", kRowMarker, to_string(subject_of(view)));
   });
 }
 
@@ -119,15 +116,16 @@ void Worker::keep(const std::string& bytes, const Graph& graph, const Assessment
     std::abort();
   }
   // A graph is taken to fail for the sake of any operator in it that is known to fail alike.
-  const std::vector<std::string> subjects =
+  const std::vector<Subject> subjects =
       failure.subject.empty() ? subjects_of(graph) : std::vector{failure.subject};
-  const auto known = std::ranges::find_if(subjects, [&](const std::string& subject) {
-    return failures_.contains({subject, failure.symptom});
+  const auto known = std::ranges::find_if(subjects, [&](const Subject& subject) {
+    return failures_.contains({{subject}, failure.symptom});
   });
-  const std::pair key{known != subjects.end() ? *known : join(subjects, ";"), failure.symptom};
+  const std::pair key{known != subjects.end() ? std::vector{*known} : subjects, failure.symptom};
   if (!failures_.contains(key)) {
     const size_t unexplained = std::ranges::count_if(failures_, [&](const auto& entry) {
-      return entry.first.second == key.second && entry.first.first.find(';') != std::string::npos;
+      const auto& [its_subjects, its_symptom] = entry.first;
+      return its_symptom == failure.symptom && its_subjects.size() > 1;
     });
     if (subjects.size() > 1 && unexplained >= kMostUnexplained) return;
     failures_[key] = unsorted_name(bytes);

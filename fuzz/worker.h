@@ -6,10 +6,10 @@
 #include <set>
 #include <span>
 
-#include "tosavec/fuzz/assessment.h"
 #include "tosavec/fuzz/fuzz_input.h"
-#include "tosavec/fuzz/implementation.h"
 #include "tosavec/fuzz/worker_protocol.h"
+#include "tosavec/harness/implementations/implementation.h"
+#include "tosavec/harness/judge/assessment.h"
 
 namespace tosavec {
 
@@ -39,7 +39,7 @@ class Worker {
   std::map<std::string, std::unique_ptr<Implementation>> implementations_;
   std::set<const void*> rows_;
   /// By subject and symptom, the file that holds the first input to fail so.
-  std::map<std::pair<std::string, std::string>, std::string> failures_;
+  std::map<std::pair<std::vector<Subject>, std::string>, std::string> failures_;
   int64_t cases_ = 0;
   int64_t valid_ = 0;
   int64_t skipped_ = 0;

@@ -25,6 +25,18 @@ std::vector<std::string> list(const char* name, char separator) {
   return variable(name).empty() ? std::vector<std::string>() : split(variable(name), separator);
 }
 
+std::vector<Subject> subjects_in(const char* name) {
+  std::vector<Subject> subjects;
+  for (const std::string& text : list(name, ';')) subjects.push_back(parse_subject(text));
+  return subjects;
+}
+
+std::string to_list(const std::vector<Subject>& subjects) {
+  std::vector<std::string> texts;
+  for (const Subject& subject : subjects) texts.push_back(to_string(subject));
+  return join(texts, ";");
+}
+
 }  // namespace
 
 std::string unsorted_name(const std::string& bytes) {
@@ -39,7 +51,7 @@ WorkerSettings WorkerSettings::from_environment() {
           variable(kSpecVariable),
           std::chrono::seconds(std::stoll(variable(kTimeoutVariable, "60"))),
           variable(kFindingsVariable),
-          list(kAvoidedVariable, ';')};
+          subjects_in(kAvoidedVariable)};
 }
 
 std::vector<std::string> WorkerSettings::environment() const {
@@ -53,7 +65,7 @@ std::vector<std::string> WorkerSettings::environment() const {
           entry(kSpecVariable, spec),
           entry(kTimeoutVariable, timeout.count()),
           entry(kFindingsVariable, findings.string()),
-          entry(kAvoidedVariable, join(avoided, ";"))};
+          entry(kAvoidedVariable, to_list(avoided))};
 }
 
 std::string WorkerSettings::first_for(const std::string& bytes) const {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "tosavec/core/formats/files.h"
+#include "tosavec/harness/judge/subject.h"
 
 namespace tosavec {
 
@@ -42,7 +43,7 @@ struct WorkerSettings {
   /// Where failing inputs go. Without it the worker aborts on one, as other engines expect.
   Path findings;
   /// Operators and type rows that are known to crash the worker.
-  std::vector<std::string> avoided;
+  std::vector<Subject> avoided;
 
   static WorkerSettings from_environment();
   [[nodiscard]] std::vector<std::string> environment() const;

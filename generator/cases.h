@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "tosavec/executor/executor.h"
-#include "tosavec/generator/breaking.h"
-#include "tosavec/generator/draft.h"
+#include "tosavec/generator/draft/draft.h"
+#include "tosavec/generator/illegal/breaking.h"
 
 namespace tosavec {
 

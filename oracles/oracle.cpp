@@ -2,7 +2,7 @@
 
 #include "tosavec/core/error.h"
 #include "tosavec/core/operators/table.h"
-#include "tosavec/oracles/operators.h"
+#include "tosavec/oracles/operators/operators.h"
 
 namespace tosavec::oracle {
 

@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "support.h"
-#include "tosavec/fuzz/verify.h"
 #include "tosavec/generator/cases.h"
+#include "tosavec/harness/judge/verify.h"
 
 namespace tosavec::testing {
 namespace {

@@ -5,7 +5,7 @@
 #include "program.h"
 #include "tosavec/core/formats/graph_file.h"
 #include "tosavec/core/formats/tensor_file.h"
-#include "tosavec/fuzz/graph_edits.h"
+#include "tosavec/core/graph_edits.h"
 
 namespace tosavec::testing {
 namespace {

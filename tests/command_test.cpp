@@ -5,7 +5,7 @@
 #include "program.h"
 #include "tosavec/core/formats/json.h"
 #include "tosavec/core/formats/tensor_file.h"
-#include "tosavec/fuzz/process.h"
+#include "tosavec/harness/implementations/process.h"
 
 namespace tosavec::testing {
 namespace {

@@ -1,14 +1,14 @@
 #include <cmath>
 
 #include "support.h"
-#include "tosavec/core/change_version.h"
+#include "tosavec/core/formats/change_version.h"
 #include "tosavec/core/formats/description.h"
 #include "tosavec/core/formats/graph_file.h"
 #include "tosavec/core/formats/tensor_file.h"
 #include "tosavec/core/validate.h"
-#include "tosavec/fuzz/compare.h"
 #include "tosavec/generator/cases.h"
-#include "tosavec/generator/test_conversion.h"
+#include "tosavec/harness/judge/compare.h"
+#include "tosavec/harness/test_conversion.h"
 
 namespace tosavec::testing {
 namespace {

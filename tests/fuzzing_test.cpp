@@ -4,15 +4,15 @@
 
 #include "support.h"
 #include "tosavec/core/formats/graph_file.h"
+#include "tosavec/core/graph_edits.h"
 #include "tosavec/core/validate.h"
 #include "tosavec/executor/executor.h"
-#include "tosavec/fuzz/compare.h"
 #include "tosavec/fuzz/fuzz_input.h"
 #include "tosavec/fuzz/graph_cases.h"
-#include "tosavec/fuzz/graph_edits.h"
-#include "tosavec/fuzz/reduce.h"
-#include "tosavec/fuzz/subject.h"
 #include "tosavec/generator/cases.h"
+#include "tosavec/harness/judge/compare.h"
+#include "tosavec/harness/judge/subject.h"
+#include "tosavec/harness/reduce/reduce.h"
 
 namespace tosavec::testing {
 namespace {
@@ -76,8 +76,8 @@ TEST(Fuzzing, GrownGraphsAreValidAndVaried) {
     EXPECT_TRUE(built_ins()[0]->run(test, {}).verdict.valid()) << i;
     const Assessment assessment = diff(test, *built_ins()[1], *built_ins()[0], {});
     EXPECT_TRUE(assessment.passed()) << i << ": " << assessment.reason;
-    for (const std::string& subject : subjects_of(test.graph))
-      operators.insert(operator_in(subject));
+    for (const Subject& subject : subjects_of(test.graph))
+      operators.emplace(subject.operator_name());
   }
   for (const char* name : {"COND_IF", "WHILE_LOOP", "VARIABLE_WRITE", "CONV2D", "RESCALE"})
     EXPECT_TRUE(operators.contains(name)) << name;
@@ -153,7 +153,7 @@ TEST(Reducing, AFaultInAGraphComesDownToOneSmallOperator) {
       test = as_test(grown(20, {op}, random));
     } while (operator_count(test.graph) < 20 || !spoiled.check(test).failed());
     const Reduction reduction = spoiled.reduced(test);
-    EXPECT_EQ(operator_in(subject_of(reduction.test.graph)), info(op).name);
+    EXPECT_EQ(subject_of(reduction.test.graph).op, op);
     EXPECT_LE(largest_tensor(reduction.test.graph), 64) << info(op).name;
     EXPECT_TRUE(reduction.finished && spoiled.check(reduction.test).failed()) << info(op).name;
   }

@@ -4,14 +4,14 @@
 
 #include "support.h"
 #include "tosavec/core/formats/graph_file.h"
-#include "tosavec/fuzz/compare.h"
 #include "tosavec/generator/cases.h"
-#include "tosavec/generator/coverage.h"
+#include "tosavec/generator/data/made_inputs.h"
+#include "tosavec/generator/draft/pairwise.h"
 #include "tosavec/generator/frameworks/frameworks.h"
-#include "tosavec/generator/made_inputs.h"
-#include "tosavec/generator/pairwise.h"
-#include "tosavec/generator/plan.h"
 #include "tosavec/generator/spaces/spaces.h"
+#include "tosavec/generator/suite/coverage.h"
+#include "tosavec/generator/suite/plan.h"
+#include "tosavec/harness/judge/compare.h"
 
 namespace tosavec::testing {
 namespace {

@@ -4,7 +4,7 @@
 #include "tosavec/core/formats/mlir.h"
 #include "tosavec/core/formats/tensor_file.h"
 #include "tosavec/generator/cases.h"
-#include "tosavec/oracles/precise_results.h"
+#include "tosavec/oracles/accuracy/precise_results.h"
 
 namespace tosavec::testing {
 namespace {

@@ -5,9 +5,9 @@
 #include "support.h"
 #include "tosavec/core/operators/table.h"
 #include "tosavec/core/parallel.h"
-#include "tosavec/fuzz/compare.h"
 #include "tosavec/fuzz/fuzz_input.h"
 #include "tosavec/generator/cases.h"
+#include "tosavec/harness/judge/compare.h"
 
 namespace tosavec::testing {
 namespace {
@@ -15,8 +15,8 @@ namespace {
 TEST(Kernels, UnaryOperatorsAndCastsOnEveryNarrowInput) {
   int swept = 0;
   for (const OperatorInfo& entry : all_operators()) {
-    if (entry.group != "ew_unary" && entry.group != "activation" && entry.op != Op::Cast &&
-        entry.op != Op::Table)
+    if (entry.family != Family::ElementwiseUnary && entry.family != Family::Activation &&
+        entry.op != Op::Cast && entry.op != Op::Table)
       continue;
     for (const TypeRow& row : entry.rows) {
       const DTypeInfo& input = info(row.types[0]);

@@ -7,7 +7,7 @@
 
 #include "support.h"
 #include "tosavec/core/float_format.h"
-#include "tosavec/generator/data.h"
+#include "tosavec/generator/data/data.h"
 #include "tosavec/oracles/oracle.h"
 
 namespace tosavec::testing {

@@ -8,8 +8,8 @@
 #include "tosavec/core/parallel.h"
 #include "tosavec/executor/executor.h"
 #include "tosavec/executor/prepared_graph.h"
-#include "tosavec/fuzz/compare.h"
 #include "tosavec/generator/cases.h"
+#include "tosavec/harness/judge/compare.h"
 
 namespace tosavec::testing {
 namespace {

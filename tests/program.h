@@ -6,7 +6,7 @@
 
 #include "support.h"
 #include "tosavec/core/formats/json.h"
-#include "tosavec/fuzz/process.h"
+#include "tosavec/harness/implementations/process.h"
 
 namespace tosavec::testing {
 

@@ -3,7 +3,7 @@
 #include <pugixml.hpp>
 
 #include "program.h"
-#include "tosavec/fuzz/report.h"
+#include "tosavec/harness/reports/report.h"
 
 namespace tosavec::testing {
 namespace {
@@ -89,12 +89,13 @@ TEST_F(Reports, JunitAndHtmlHoldEachFailure) {
 
 TEST(Markup, TextStaysText) {
   const std::string hostile = "</code>\"><script>&amp;]]>\x01\xFF";
-  const Report report{{{{Assessment::Status::Fail, {}, hostile, hostile, hostile, hostile},
-                        hostile,
-                        hostile,
-                        false,
-                        hostile,
-                        hostile}}};
+  const Report report{
+      {{{Assessment::Status::Fail, {}, hostile, hostile, hostile, {Op::Add}, hostile},
+        hostile,
+        hostile,
+        false,
+        hostile,
+        hostile}}};
   for (const std::string& text : {to_html(report), to_junit(report)}) {
     pugi::xml_document document;
     ASSERT_TRUE(document.load_string(text.c_str()));

@@ -3,7 +3,7 @@
 #include "tosavec/core/error.h"
 #include "tosavec/core/operators/table.h"
 #include "tosavec/executor/executor.h"
-#include "tosavec/fuzz/compare.h"
+#include "tosavec/harness/judge/compare.h"
 
 namespace tosavec::testing {
 

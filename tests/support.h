@@ -5,7 +5,7 @@
 #include <functional>
 #include <memory>
 
-#include "tosavec/fuzz/implementation.h"
+#include "tosavec/harness/implementations/implementation.h"
 
 namespace tosavec::testing {
 

@@ -1,5 +1,8 @@
 #include "tosavec/core/formats/files.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -50,6 +53,29 @@ void replace_file(const Path& path, std::string_view bytes) {
     fs::remove(partial, failure);
     throw;
   }
+}
+
+// On a file, not on the folder itself, which NFS could not lock.
+FolderLock::FolderLock(const Path& folder) : file_(folder / ".lock") {
+  while (true) {
+    descriptor_ = open(file_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if (descriptor_ < 0)
+      throw Error("{}: cannot write: {}", folder.string(), std::generic_category().message(errno));
+    flock(descriptor_, LOCK_EX);
+    // The holder before us removes the file, and another process may hold a new one by now.
+    struct stat held {};
+    struct stat named {};
+    fstat(descriptor_, &held);
+    if (stat(file_.c_str(), &named) == 0 && named.st_ino == held.st_ino) return;
+    close(descriptor_);
+  }
+}
+
+FolderLock::~FolderLock() {
+  unlink(file_.c_str());
+  // A forked child may hold a copy of the descriptor, so closing it is not enough.
+  flock(descriptor_, LOCK_UN);
+  close(descriptor_);
 }
 
 Path path_inside(const Path& folder, const Path& name) {

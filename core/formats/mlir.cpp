@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "tosavec/core/change_version.h"
 #include "tosavec/core/error.h"
+#include "tosavec/core/formats/change_version.h"
 #include "tosavec/core/formats/nested_lists.h"
 #include "tosavec/core/operators/table.h"
 #include "tosavec/core/schedule.h"
@@ -172,7 +172,7 @@ class Printer {
   }
 
   void print_operator(const Scope& scope, const Operator& node) {
-    const bool on_variable = info(node.op).group == "variable";
+    const bool on_variable = info(node.op).family == Family::Variable;
     // There a variable is a symbol, and not an operand that could be wrong.
     if (on_variable && !validate({graph_, scope.block, node, {}}).valid())
       throw Unsupported("MLIR cannot say that a variable operator has wrong operands");
@@ -190,7 +190,7 @@ class Printer {
                     on_variable ? "identity" : to_lower(info(node.op).name), inputs);
     const std::string signature =
         fmt::format(" : ({}) -> ({})", scope.types(node.inputs), scope.types(node.outputs));
-    if (info(node.op).group == "control_flow") {
+    if (info(node.op).family == Family::ControlFlow) {
       const bool loops = node.op == Op::WhileLoop;
       line(head + " ({");
       print_region(loops ? node.attributes.cond_graph : node.attributes.then_graph);

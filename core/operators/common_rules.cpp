@@ -50,7 +50,7 @@ Rules axis_rules() {
 }
 
 Rule rank_at_most_4(Release last) {
-  return error_if("WrongRank", [](const OpView& view) { return view.rank() > 4; }, {0, last});
+  return error_if(rule::kWrongRank, [](const OpView& view) { return view.rank() > 4; }, {0, last});
 }
 
 Rule stride_smaller_one() {
@@ -70,7 +70,7 @@ Rules stride_and_pad_levels() {
                     return any_above(view.attrs().stride, view.level().max_stride);
                   }),
       level_check(
-          "MaxPad",
+          rule::kMaxPad,
           [](const OpView& view) { return any_above(view.attrs().pad, view.level().max_kernel); }),
   };
 }

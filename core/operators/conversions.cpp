@@ -33,12 +33,12 @@ OperatorInfo cast() {
   }
   return {.op = Op::Cast,
           .name = "CAST",
-          .group = "type_conversion",
           .inputs = {{"input", 0}},
           .outputs = {{"output", 1}},
           .rows = rows,
           .infer = same_as_input,
-          .rules = {output_shape("DimensionMismatch"), requirement(rule::kNanToInteger)}};
+          .rules = {output_shape("DimensionMismatch"), requirement(rule::kNanToInteger)},
+          .family = Family::TypeConversion};
 }
 
 Rows rescale_rows() {
@@ -92,7 +92,6 @@ OperatorInfo rescale() {
   return {
       .op = Op::Rescale,
       .name = "RESCALE",
-      .group = "type_conversion",
       .inputs = {{"input", 0},
                  {"multiplier", -1, rank(1), Operand::Form::Tensor, true},
                  {"shift", -1, rank(1), Operand::Form::Tensor, true, Int8},
@@ -106,56 +105,61 @@ OperatorInfo rescale() {
                      {"output_unsigned", &Attributes::output_unsigned}},
       .rows = rescale_rows(),
       .infer = same_as_input,
-      .rules = {
-          on_ends("InputZeroPointNotZero", [](Ends in, Ends) { return in.forbidden_zero_point(); }),
-          on_ends("OutputZeroPointNotZero",
-                  [](Ends, Ends out) { return out.forbidden_zero_point(); }),
-          on_ends("U16InputZeroPointNotValid",
-                  [](Ends in, Ends) { return in.bad_unsigned16_zero_point(); }),
-          on_ends("U16OutputZeroPointNotValid",
-                  [](Ends, Ends out) { return out.bad_unsigned16_zero_point(); }),
-          error_if(
-              "ScaleTrue",
-              [](const OpView& view) { return view.attrs().scale32 && view.in(0).type == Int48; }),
-          error_if("ScaleNotTrue",
-                   [](const OpView& view) {
-                     return !view.attrs().scale32 &&
-                            view.attrs().rounding_mode == RoundingMode::Double;
-                   }),
-          on_ends(
-              "RescaleInputUnsignedOutputUnsigned",
-              [](Ends in, Ends out) { return in.is_unsigned && out.is_unsigned; }, kWithFlags),
-          on_ends(
-              "RescaleI32OutputInputUnsigned",
-              [](Ends in, Ends out) { return out.bits == 32 && in.is_unsigned; }, kWithFlags),
-          on_ends(
-              "RescaleI32InputOutputUnsigned",
-              [](Ends in, Ends out) { return in.bits == 32 && out.is_unsigned; }, kWithFlags),
-          on_ends(
-              "RescaleI48InputOutputUnsigned",
-              [](Ends in, Ends out) { return in.bits == 48 && out.is_unsigned; }, kWithFlags),
-          on_ends(
-              "RescaleI48InputUnsigned",
-              [](Ends in, Ends) { return in.bits == 48 && in.is_unsigned; }, kWithFlags),
-          on_ends(
-              "RescaleI32InputUnsigned",
-              [](Ends in, Ends) { return in.bits == 32 && in.is_unsigned; }, kWithFlags),
-          on_ends(
-              "RescaleI32OutputUnsigned",
-              [](Ends, Ends out) { return out.bits == 32 && out.is_unsigned; }, kWithFlags),
-          error_if("RescalePerChannelRank0",
-                   [](const OpView& view) { return view.attrs().per_channel && view.rank() == 0; }),
-          error_if("WrongMultiplierType",
-                   [](const OpView& view) {
-                     return view.in(1).type != (view.attrs().scale32 ? Int32 : Int16);
-                   }),
-          error_if("ChannelMismatch", wrong_channel_count),
-          output_shape("DimensionMismatch"),
-          requirement(rule::kNegativeMultiplier),
-          requirement(rule::kShiftRange),
-          requirement(rule::kScaleInputRange),
-          requirement(rule::kOverflow),
-      }};
+      .rules =
+          {
+              on_ends("InputZeroPointNotZero",
+                      [](Ends in, Ends) { return in.forbidden_zero_point(); }),
+              on_ends("OutputZeroPointNotZero",
+                      [](Ends, Ends out) { return out.forbidden_zero_point(); }),
+              on_ends("U16InputZeroPointNotValid",
+                      [](Ends in, Ends) { return in.bad_unsigned16_zero_point(); }),
+              on_ends("U16OutputZeroPointNotValid",
+                      [](Ends, Ends out) { return out.bad_unsigned16_zero_point(); }),
+              error_if("ScaleTrue",
+                       [](const OpView& view) {
+                         return view.attrs().scale32 && view.in(0).type == Int48;
+                       }),
+              error_if("ScaleNotTrue",
+                       [](const OpView& view) {
+                         return !view.attrs().scale32 &&
+                                view.attrs().rounding_mode == RoundingMode::Double;
+                       }),
+              on_ends(
+                  "RescaleInputUnsignedOutputUnsigned",
+                  [](Ends in, Ends out) { return in.is_unsigned && out.is_unsigned; }, kWithFlags),
+              on_ends(
+                  "RescaleI32OutputInputUnsigned",
+                  [](Ends in, Ends out) { return out.bits == 32 && in.is_unsigned; }, kWithFlags),
+              on_ends(
+                  "RescaleI32InputOutputUnsigned",
+                  [](Ends in, Ends out) { return in.bits == 32 && out.is_unsigned; }, kWithFlags),
+              on_ends(
+                  "RescaleI48InputOutputUnsigned",
+                  [](Ends in, Ends out) { return in.bits == 48 && out.is_unsigned; }, kWithFlags),
+              on_ends(
+                  "RescaleI48InputUnsigned",
+                  [](Ends in, Ends) { return in.bits == 48 && in.is_unsigned; }, kWithFlags),
+              on_ends(
+                  "RescaleI32InputUnsigned",
+                  [](Ends in, Ends) { return in.bits == 32 && in.is_unsigned; }, kWithFlags),
+              on_ends(
+                  "RescaleI32OutputUnsigned",
+                  [](Ends, Ends out) { return out.bits == 32 && out.is_unsigned; }, kWithFlags),
+              error_if(
+                  "RescalePerChannelRank0",
+                  [](const OpView& view) { return view.attrs().per_channel && view.rank() == 0; }),
+              error_if("WrongMultiplierType",
+                       [](const OpView& view) {
+                         return view.in(1).type != (view.attrs().scale32 ? Int32 : Int16);
+                       }),
+              error_if("ChannelMismatch", wrong_channel_count),
+              output_shape("DimensionMismatch"),
+              requirement(rule::kNegativeMultiplier),
+              requirement(rule::kShiftRange),
+              requirement(rule::kScaleInputRange),
+              requirement(rule::kOverflow),
+          },
+      .family = Family::TypeConversion};
 }
 
 }  // namespace

@@ -143,18 +143,18 @@ OperatorInfo entry(Op op, std::string_view name, size_t axes,
   const Ranks ranks = rank(static_cast<int64_t>(axes) + 2);
   return {.op = op,
           .name = name,
-          .group = "tensor",
           .inputs = {{"input", 0, ranks},
-                     {"weight", 1, ranks},
-                     {"bias", 2, rank(1)},
-                     scalar_constant("input_zp", 0),
-                     scalar_constant("weight_zp", 1)},
+                     with_role(Operand::Role::Weight, {"weight", 1, ranks}),
+                     with_role(Operand::Role::Bias, {"bias", 2, rank(1)}),
+                     with_role(Operand::Role::InputZeroPoint, scalar_constant("input_zp", 0)),
+                     with_role(Operand::Role::WeightZeroPoint, scalar_constant("weight_zp", 1))},
           .outputs = {{"output", 2, ranks}},
           .attributes = std::move(attributes),
           .rows = convolution_rows(),
           .infer = infer,
           .rules = std::move(rules),
-          .accumulator_column = 3};
+          .accumulator_column = 3,
+          .family = Family::Tensor};
 }
 
 OperatorInfo forward(Op op, std::string_view name, size_t axes) {

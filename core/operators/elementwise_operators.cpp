@@ -29,7 +29,6 @@ OperatorInfo binary(Op op, std::string_view name, Rows rows, const Rules& rules 
   const int output_column = static_cast<int>(rows.front().types.size()) - 1;
   return {.op = op,
           .name = name,
-          .group = "ew_binary",
           .inputs = {{"input1", 0}, {"input2", 0}},
           .outputs = {{"output", output_column}},
           .attributes = std::move(attributes),
@@ -48,20 +47,21 @@ OperatorInfo binary(Op op, std::string_view name, Rows rows, const Rules& rules 
                            }),
                   output_dimensions("DimensionMismatch"),
               } +
-              rules};
+              rules,
+          .family = Family::ElementwiseBinary};
 }
 
-OperatorInfo unary(Op op, std::string_view name, Rows rows, std::string_view group = "ew_unary",
-                   Releases releases = {}) {
+OperatorInfo unary(Op op, std::string_view name, Rows rows,
+                   Family family = Family::ElementwiseUnary, Releases releases = {}) {
   return {.op = op,
           .name = name,
-          .group = group,
-          .inputs = {{group == "activation" ? "input" : "input1", 0}},
+          .inputs = {{family == Family::Activation ? "input" : "input1", 0}},
           .outputs = {{"output", 0}},
           .rows = std::move(rows),
           .infer = same_as_input,
           .rules = {output_shape("DimensionMismatch")},
-          .releases = releases};
+          .releases = releases,
+          .family = family};
 }
 
 OperatorInfo comparison(Op op, std::string_view name) {
@@ -70,7 +70,7 @@ OperatorInfo comparison(Op op, std::string_view name) {
                                {{Fp16, Bool}, kFp},
                                {{Bf16, Bool}, kFp | kBf16},
                                {{Fp32, Bool}, kFp}});
-  entry.group = "comparison";
+  entry.family = Family::Comparison;
   return entry;
 }
 
@@ -98,9 +98,9 @@ OperatorInfo mul() {
 }
 
 OperatorInfo table() {
-  OperatorInfo entry =
-      unary(Op::Table, "TABLE",
-            {{{Int8, Int8, Int8}, kInt}, {{Int16, Int16, Int32}, kInt | kInt16}}, "ew_binary");
+  OperatorInfo entry = unary(Op::Table, "TABLE",
+                             {{{Int8, Int8, Int8}, kInt}, {{Int16, Int16, Int32}, kInt | kInt16}},
+                             Family::ElementwiseBinary);
   entry.inputs.push_back({"table", 1, rank(1), Operand::Form::Tensor, true});
   entry.outputs[0].column = 2;
   entry.rules = entry.rules + Rules{requirement("WrongTableSize",
@@ -123,8 +123,8 @@ OperatorInfo negate() {
 }
 
 OperatorInfo clamp() {
-  OperatorInfo entry =
-      unary(Op::Clamp, "CLAMP", Rows{kRowInt8, kRowInt16Extension} + kFloatRows, "activation");
+  OperatorInfo entry = unary(Op::Clamp, "CLAMP", Rows{kRowInt8, kRowInt16Extension} + kFloatRows,
+                             Family::Activation);
   entry.attributes = {
       {"min_val", &Attributes::min_val}, {"max_val", &Attributes::max_val}, kNanMode};
   entry.rules = entry.rules + Rules{error_if("MaxSmallerMin",
@@ -140,7 +140,7 @@ OperatorInfo clamp() {
 
 OperatorInfo select() {
   OperatorInfo entry = binary(Op::Select, "SELECT", Rows{kRowBool} + kIntegerRows + kFloatRows);
-  entry.group = "ew_ternary";
+  entry.family = Family::ElementwiseTernary;
   entry.inputs = {{.name = "input1", .fixed_type = Bool}, {"input2", 0}, {"input3", 0}};
   return entry;
 }
@@ -157,9 +157,9 @@ Entries elementwise_operators() {
   abs.rules.push_back(overflow);
   return {
       clamp(),
-      unary(Op::Erf, "ERF", kFloatRows, "activation", {80}),
-      unary(Op::Sigmoid, "SIGMOID", kFloatRows, "activation"),
-      unary(Op::Tanh, "TANH", kFloatRows, "activation"),
+      unary(Op::Erf, "ERF", kFloatRows, Family::Activation, {80}),
+      unary(Op::Sigmoid, "SIGMOID", kFloatRows, Family::Activation),
+      unary(Op::Tanh, "TANH", kFloatRows, Family::Activation),
 
       binary(Op::Add, "ADD", int32_in_both + kFloatRows, {overflow}),
       binary(Op::ArithmeticRightShift, "ARITHMETIC_RIGHT_SHIFT", kIntegerRows, {shift_range},
@@ -184,7 +184,7 @@ Entries elementwise_operators() {
       unary(Op::BitwiseNot, "BITWISE_NOT", kIntegerRows),
       unary(Op::Ceil, "CEIL", kFloatRows),
       unary(Op::Clz, "CLZ", {kRowInt32}),
-      unary(Op::Cos, "COS", kFloatRows, "ew_unary", kSince1),
+      unary(Op::Cos, "COS", kFloatRows, Family::ElementwiseUnary, kSince1),
       unary(Op::Exp, "EXP", kFloatRows),
       unary(Op::Floor, "FLOOR", kFloatRows),
       unary(Op::Log, "LOG", kFloatRows),
@@ -192,7 +192,7 @@ Entries elementwise_operators() {
       negate(),
       unary(Op::Reciprocal, "RECIPROCAL", kFloatRows),
       unary(Op::Rsqrt, "RSQRT", kFloatRows),
-      unary(Op::Sin, "SIN", kFloatRows, "ew_unary", kSince1),
+      unary(Op::Sin, "SIN", kFloatRows, Family::ElementwiseUnary, kSince1),
 
       select(),
       comparison(Op::Equal, "EQUAL"),

@@ -52,6 +52,10 @@ inline constexpr Ranks kRankAtLeast1{1, kAnyRank};
 inline Operand scalar_constant(std::string_view name, int column, DType fixed_type = Unknown) {
   return {name, column, rank(1), Operand::Form::Scalar, true, fixed_type};
 }
+inline Operand with_role(Operand::Role role, Operand operand) {
+  operand.role = role;
+  return operand;
+}
 inline Operand shape_operand(std::string_view name) {
   return {name, -1, rank(1), Operand::Form::ShapeInput};
 }

@@ -18,32 +18,32 @@ Rows data_rows() {
 }
 
 Entries data_nodes() {
-  const Rule without_data = error_if("ConstWithoutData", [](const OpView& view) {
+  const Rule without_data = error_if(rule::kConstWithoutData, [](const OpView& view) {
     return !view.out().data && element_count(view.out().shape) > 0;
   });
   const Rows unsigned_rows{{{UInt8}, kInt}, {{UInt16}, kInt}};
   return {
       {.op = Op::Const,
        .name = "CONST",
-       .group = "data_nodes",
        .outputs = {{"output", 0}},
        .rows = data_rows() + unsigned_rows,
-       .rules = {without_data}},
+       .rules = {without_data},
+       .family = Family::DataNodes},
       {.op = Op::Identity,
        .name = "IDENTITY",
-       .group = "data_nodes",
        .inputs = {{"input1", 0}},
        .outputs = {{"output", 0}},
        .rows = data_rows() + unsigned_rows,
        .infer = same_as_input,
-       .rules = {output_shape("DimensionMismatch")}},
+       .rules = {output_shape("DimensionMismatch")},
+       .family = Family::DataNodes},
       {.op = Op::ConstShape,
        .name = "CONST_SHAPE",
-       .group = "shape",
        .outputs = {shape_operand("output")},
        .rows = {{{}, kProfiles}},
        .rules = {without_data},
-       .releases = kSince1},
+       .releases = kSince1,
+       .family = Family::ShapeOperators},
   };
 }
 
@@ -80,7 +80,7 @@ Rules subgraph_rules(GraphName first, GraphName second) {
                                 return view.graph.find_block(view.attrs().*first) == nullptr ||
                                        view.graph.find_block(view.attrs().*second) == nullptr;
                               }),
-          error_if("MaxNesting", [](const OpView& view) {
+          error_if(rule::kMaxNesting, [](const OpView& view) {
             return view.nesting >= (view.release() < 80 ? kLevelNone : view.level()).max_nesting;
           })};
 }
@@ -90,7 +90,6 @@ OperatorInfo cond_if() {
   constexpr GraphName kElse = &Attributes::else_graph;
   return {.op = Op::CondIf,
           .name = "COND_IF",
-          .group = "control_flow",
           .inputs = {{"condition"}, list("input_list")},
           .outputs = {list("output_list")},
           .attributes = {{"then_graph", kThen}, {"else_graph", kElse}},
@@ -110,7 +109,8 @@ OperatorInfo cond_if() {
                            [](const OpView& view) { return view.in(0).type != Bool; }),
                   error_if("CondIfCondShapeNotSizeOne",
                            [](const OpView& view) { return element_count(view.in(0).shape) != 1; }),
-              }};
+              },
+          .family = Family::ControlFlow};
 }
 
 OperatorInfo while_loop() {
@@ -118,7 +118,6 @@ OperatorInfo while_loop() {
   constexpr GraphName kBody = &Attributes::body_graph;
   return {.op = Op::WhileLoop,
           .name = "WHILE_LOOP",
-          .group = "control_flow",
           .inputs = {list("input_list")},
           .outputs = {list("output_list")},
           .attributes = {{"cond_graph", kCond}, {"body_graph", kBody}},
@@ -148,7 +147,8 @@ OperatorInfo while_loop() {
                              return !cond.outputs.empty() &&
                                     cond.values[cond.outputs[0]].type != Bool;
                            }),
-              }};
+              },
+          .family = Family::ControlFlow};
 }
 
 /// Files name a variable by a tensor that is marked as one, so here it is an operand.
@@ -157,7 +157,6 @@ OperatorInfo variable(Op op, std::string_view name, std::vector<Operand> inputs,
   return {
       .op = op,
       .name = name,
-      .group = "variable",
       .inputs = std::move(inputs),
       .outputs = {{output, 0}},
       .rows = {{{Int8}, kInt | kVariable}, {{Fp16}, kFp | kVariable}, {{Fp32}, kFp | kVariable}},
@@ -169,7 +168,8 @@ OperatorInfo variable(Op op, std::string_view name, std::vector<Operand> inputs,
                                   .variable.empty();
                             })} +
           rules,
-      .releases = kSince1};
+      .releases = kSince1,
+      .family = Family::Variable};
 }
 
 Entries variables() {
@@ -185,13 +185,13 @@ Entries variables() {
 OperatorInfo custom() {
   return {.op = Op::Custom,
           .name = "CUSTOM",
-          .group = "custom",
           .inputs = {list("input_list")},
           .outputs = {list("output_list")},
           .attributes = {{"operator_name", &Attributes::operator_name},
                          {"domain_name", &Attributes::domain_name},
                          {"implementation_attrs", &Attributes::implementation_attrs}},
-          .rows = {{{}, kProfiles}}};
+          .rows = {{{}, kProfiles}},
+          .family = Family::Custom};
 }
 
 }  // namespace

@@ -10,13 +10,13 @@ OperatorInfo layout(Op op, std::string_view name, const std::vector<Operand>& ot
   const Ranks ranks = op == Op::Reshape ? Ranks{} : kRankAtLeast1;
   return {.op = op,
           .name = name,
-          .group = "data_layout",
           .inputs = std::vector<Operand>{{"input1", 0, ranks}} + other_inputs,
           .outputs = {{"output", 0, ranks}},
           .attributes = std::move(attributes),
           .rows = Rows{kRowBool} + movable_rows(),
           .infer = infer,
-          .rules = std::move(rules)};
+          .rules = std::move(rules),
+          .family = Family::DataLayout};
 }
 
 Rule shape_length(std::string_view name, size_t index, int64_t per_axis) {
@@ -187,7 +187,6 @@ OperatorInfo indexed(Op op, std::string_view name, std::vector<Operand> inputs,
                      ShapeInference infer, const Rules& rules) {
   return {.op = op,
           .name = name,
-          .group = "scatter_gather",
           .inputs = std::move(inputs),
           .outputs = {{op == Op::Gather ? "output" : "values_out", 0, rank(3)}},
           .rows = movable_rows(),
@@ -197,7 +196,8 @@ OperatorInfo indexed(Op op, std::string_view name, std::vector<Operand> inputs,
                                     return view.in(0).shape[0] != view.in(1).shape[0];
                                   }),
                          output_shape("DimensionMismatch"), requirement(rule::kIndexRange)} +
-                   rules};
+                   rules,
+          .family = Family::ScatterGather};
 }
 
 Entries gather_and_scatter() {

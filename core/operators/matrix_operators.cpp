@@ -6,36 +6,40 @@ namespace tosavec::entries {
 namespace {
 
 OperatorInfo matmul() {
-  return {
-      .op = Op::Matmul,
-      .name = "MATMUL",
-      .group = "tensor",
-      .inputs = {{"A", 0, rank(3)},
-                 {"B", 0, rank(3)},
-                 scalar_constant("A_zp", 0),
-                 scalar_constant("B_zp", 0)},
-      .outputs = {{"output", 1, rank(3)}},
-      .rows = {{{Int8, Int32}, kInt},
-               {{Int16, Int48}, kInt | kInt16},
-               {{Fp8E4M3, Fp16}, kFp | kFp8E4M3},
-               {{Fp8E5M2, Fp16}, kFp | kFp8E5M2},
-               {{Fp16, Fp16}, kFp},
-               {{Fp16, Fp32}, kFp},
-               {{Bf16, Fp32}, kFp | kBf16},
-               {{Fp32, Fp32}, kFp}},
-      .infer = [](const OpView& view) -> std::optional<Shape> {
-        return Shape{view.in(0).shape[0], view.in(0).shape[1], view.in(1).shape[2]};
-      },
-      .rules = {
-          zero_point_only_for_int8("InputZeroPointNotZero", 2, 0),
-          zero_point_only_for_int8("InputZeroPointNotZero", 3, 1),
-          error_if("MatmulBatchShapeMismatch",
-                   [](const OpView& view) { return view.in(0).shape[0] != view.in(1).shape[0]; }),
-          error_if("MatmulInputShapeMismatch",
-                   [](const OpView& view) { return view.in(0).shape[2] != view.in(1).shape[1]; }),
-          output_shape("MatmulOutputShapeMismatch"),
-          requirement(rule::kOverflow),
-      }};
+  return {.op = Op::Matmul,
+          .name = "MATMUL",
+          .inputs = {{"A", 0, rank(3)},
+                     {"B", 0, rank(3)},
+                     with_role(Operand::Role::InputZeroPoint, scalar_constant("A_zp", 0)),
+                     with_role(Operand::Role::WeightZeroPoint, scalar_constant("B_zp", 0))},
+          .outputs = {{"output", 1, rank(3)}},
+          .rows = {{{Int8, Int32}, kInt},
+                   {{Int16, Int48}, kInt | kInt16},
+                   {{Fp8E4M3, Fp16}, kFp | kFp8E4M3},
+                   {{Fp8E5M2, Fp16}, kFp | kFp8E5M2},
+                   {{Fp16, Fp16}, kFp},
+                   {{Fp16, Fp32}, kFp},
+                   {{Bf16, Fp32}, kFp | kBf16},
+                   {{Fp32, Fp32}, kFp}},
+          .infer = [](const OpView& view) -> std::optional<Shape> {
+            return Shape{view.in(0).shape[0], view.in(0).shape[1], view.in(1).shape[2]};
+          },
+          .rules =
+              {
+                  zero_point_only_for_int8("InputZeroPointNotZero", 2, 0),
+                  zero_point_only_for_int8("InputZeroPointNotZero", 3, 1),
+                  error_if("MatmulBatchShapeMismatch",
+                           [](const OpView& view) {
+                             return view.in(0).shape[0] != view.in(1).shape[0];
+                           }),
+                  error_if("MatmulInputShapeMismatch",
+                           [](const OpView& view) {
+                             return view.in(0).shape[2] != view.in(1).shape[1];
+                           }),
+                  output_shape("MatmulOutputShapeMismatch"),
+                  requirement(rule::kOverflow),
+              },
+          .family = Family::Tensor};
 }
 
 OperatorInfo fourier(Op op, std::string_view name, std::vector<Operand> inputs,
@@ -45,7 +49,6 @@ OperatorInfo fourier(Op op, std::string_view name, std::vector<Operand> inputs,
   };
   return {.op = op,
           .name = name,
-          .group = "tensor",
           .inputs = std::move(inputs),
           .outputs = {{"output_real", 0, rank(3)}, {"output_imag", 0, rank(3)}},
           .attributes = std::move(attributes),
@@ -66,7 +69,8 @@ OperatorInfo fourier(Op op, std::string_view name, std::vector<Operand> inputs,
                                        view.level().max_kernel;
                               }),
               },
-          .releases = {60}};
+          .releases = {60},
+          .family = Family::Tensor};
 }
 
 std::optional<Shape> infer_half_spectrum(const OpView& view) {

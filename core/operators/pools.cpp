@@ -57,7 +57,6 @@ Entries pools() {
   return {
       {.op = Op::AvgPool2d,
        .name = "AVG_POOL2D",
-       .group = "tensor",
        .inputs = {{"input", 0, rank(4)},
                   scalar_constant("input_zp", 0),
                   scalar_constant("output_zp", 0)},
@@ -76,16 +75,17 @@ Entries pools() {
                       zero_point_only_for_int8("OutputZeroPointNotZero", 2, 0),
                       requirement(rule::kOverflow)} +
                 pool_rules(),
-       .accumulator_column = 1},
+       .accumulator_column = 1,
+       .family = Family::Tensor},
       {.op = Op::MaxPool2d,
        .name = "MAX_POOL2D",
-       .group = "tensor",
        .inputs = {{"input", 0, rank(4)}},
        .outputs = {{"output", 0, rank(4)}},
        .attributes = window + std::vector{kNanMode},
        .rows = Rows{kRowInt8, kRowInt16Extension} + kFp8Rows + kFloatRows,
        .infer = infer_pool,
-       .rules = pool_rules()},
+       .rules = pool_rules(),
+       .family = Family::Tensor},
   };
 }
 

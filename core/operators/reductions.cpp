@@ -25,28 +25,29 @@ OperatorInfo reduction(Op op, std::string_view name, Rows rows,
                        std::vector<AttributeField> attributes = {kAxis}) {
   return {.op = op,
           .name = name,
-          .group = "reduction",
           .inputs = {{"input", 0, kRankAtLeast1}},
           .outputs = {{"output", 0, kRankAtLeast1}},
           .attributes = std::move(attributes),
           .rows = std::move(rows),
           .infer = infer_reduced,
-          .rules = axis_rules() + Rules{
-                                      rank_at_most_4(60),
-                                      same_rank(),
-                                      error_if("ShapeOfAxisNotOne",
-                                               [](const OpView& view) {
-                                                 return comparable(view) &&
-                                                        view.out().shape[view.attrs().axis] != 1;
-                                               }),
-                                      error_if("DimensionMismatch",
-                                               [](const OpView& view) {
-                                                 if (!comparable(view)) return false;
-                                                 Shape declared = view.out().shape;
-                                                 declared[view.attrs().axis] = 1;
-                                                 return declared != infer_reduced(view);
-                                               }),
-                                  }};
+          .rules = axis_rules() +
+                   Rules{
+                       rank_at_most_4(60),
+                       same_rank(),
+                       error_if("ShapeOfAxisNotOne",
+                                [](const OpView& view) {
+                                  return comparable(view) &&
+                                         view.out().shape[view.attrs().axis] != 1;
+                                }),
+                       error_if("DimensionMismatch",
+                                [](const OpView& view) {
+                                  if (!comparable(view)) return false;
+                                  Shape declared = view.out().shape;
+                                  declared[view.attrs().axis] = 1;
+                                  return declared != infer_reduced(view);
+                                }),
+                   },
+          .family = Family::Reduction};
 }
 
 OperatorInfo argmax() {
@@ -54,21 +55,21 @@ OperatorInfo argmax() {
   for (TypeRow& row : rows) row.types.push_back(Int32);
   return {.op = Op::Argmax,
           .name = "ARGMAX",
-          .group = "tensor",
           .inputs = {{"input", 0, kRankAtLeast1}},
           .outputs = {{"output", 1}},
           .attributes = {kAxis, kNanMode},
           .rows = rows,
           .infer = infer_without_axis,
-          .rules = axis_rules() + Rules{
-                                      rank_at_most_4(60),
-                                      error_if("ArgmaxOutputRankMismatch",
-                                               [](const OpView& view) {
-                                                 return std::ssize(view.out().shape) !=
-                                                        view.rank() - 1;
-                                               }),
-                                      output_dimensions("ArgmaxOutputShapeMismatch"),
-                                  }};
+          .rules = axis_rules() +
+                   Rules{
+                       rank_at_most_4(60),
+                       error_if("ArgmaxOutputRankMismatch",
+                                [](const OpView& view) {
+                                  return std::ssize(view.out().shape) != view.rank() - 1;
+                                }),
+                       output_dimensions("ArgmaxOutputShapeMismatch"),
+                   },
+          .family = Family::Tensor};
 }
 
 }  // namespace

@@ -70,7 +70,6 @@ Entries resize_operator() {
   return {{
       .op = Op::Resize,
       .name = "RESIZE",
-      .group = "image",
       .inputs = {{"input", 0, rank(4)},
                  shape_operand("scale"),
                  shape_operand("offset"),
@@ -87,7 +86,7 @@ Entries resize_operator() {
       .infer = infer_resize,
       .rules =
           {
-              error_if("WrongOutputType", mode_contradicts_types),
+              error_if(rule::kWrongOutputType, mode_contradicts_types),
               structural_error_if("InputShapeRankMismatch", wrong_lengths),
               error_if("MaxDimExceeded", over_max_dimension),
               error_if("ScaleSmallerEqualZero",
@@ -105,7 +104,7 @@ Entries resize_operator() {
                        on_either_axis([](const Axis& a) { return a.border < -16 * a.numerator; })),
               error_if("BorderLargerEqualMax",
                        on_either_axis([](const Axis& a) { return a.border >= a.numerator; })),
-              error_if("ResizeOutputShapeNonInteger", on_either_axis([](const Axis& a) {
+              error_if(rule::kResizeOutputShapeNonInteger, on_either_axis([](const Axis& a) {
                          return a.travel() % a.denominator != 0;
                        })),
               output_dimensions("ResizeOutputShapeMismatch", 1, 2),
@@ -113,6 +112,7 @@ Entries resize_operator() {
               output_dimensions("ChannelMismatch", 3, 3),
               level_check("MaxScale", over_max_scale),
           },
+      .family = Family::Image,
   }};
 }
 

@@ -92,7 +92,7 @@ enum class Stage : uint8_t { DataInputs, Outputs, Accumulator, Bias, Constants, 
 
 Stage stage_of(const Operand& input) {
   if (input.compile_time_constant) return Stage::Constants;
-  return input.name == "bias" ? Stage::Bias : Stage::DataInputs;
+  return input.role == Operand::Role::Bias ? Stage::Bias : Stage::DataInputs;
 }
 
 Stage first_mismatch(const OpView& view, const TypeRow& row) {
@@ -174,7 +174,7 @@ Rules structure_rules(const OperatorInfo& entry, const std::vector<Operand>& ope
   Rules rules{structural_error_if("WrongInputList", wrong_input_list),
               structural_error_if("WrongOutputList", wrong_output_list)};
   if (std::ranges::any_of(operands, [](const Operand& o) { return o.ranks.max == kAnyRank; })) {
-    rules.push_back(level_check("MaxRank", over_max_rank));
+    rules.push_back(level_check(rule::kMaxRank, over_max_rank));
   }
   if (has_form(operands, Form::List)) {
     rules.push_back({"MaxTensorListSize", Rule::Kind::LevelCheck, over_max_list, kSince1});
@@ -187,7 +187,7 @@ Rules structure_rules(const OperatorInfo& entry, const std::vector<Operand>& ope
           operands, [](const Operand& o) { return o.form == Form::Tensor && o.ranks.min > 0; }) ||
       entry.op == Op::ConstShape || entry.op == Op::Concat) {
     rules.push_back(structural_error_if(
-        "WrongRank", [](const OpView& view) { return any_operand(view, wrong_rank); }));
+        rule::kWrongRank, [](const OpView& view) { return any_operand(view, wrong_rank); }));
   }
   if (has_form(operands, Form::Scalar)) {
     rules.push_back(error_if(
@@ -206,11 +206,11 @@ Rules structure_rules(const OperatorInfo& entry, const std::vector<Operand>& ope
 
 Rules type_rules(const OperatorInfo& entry) {
   Rules rules;
-  if (!entry.inputs.empty()) rules.push_back(type_rule("WrongInputType", Stage::DataInputs));
-  rules.push_back(type_rule("WrongOutputType", Stage::Outputs));
+  if (!entry.inputs.empty()) rules.push_back(type_rule(rule::kWrongInputType, Stage::DataInputs));
+  rules.push_back(type_rule(rule::kWrongOutputType, Stage::Outputs));
   if (entry.accumulator_column >= 0)
-    rules.push_back(type_rule("WrongAccumulatorType", Stage::Accumulator));
-  if (std::ranges::count(entry.inputs, "bias", &Operand::name) > 0) {
+    rules.push_back(type_rule(rule::kWrongAccumulatorType, Stage::Accumulator));
+  if (entry.has_input(Operand::Role::Bias)) {
     rules.push_back(type_rule("WrongBiasType", Stage::Bias));
   }
   return rules;
@@ -224,13 +224,13 @@ void add_signature_rules(OperatorInfo& entry) {
   // Last, because an old zero point that its type cannot hold is raised to INT32, and the rule on
   // its value is then the one to name.
   if (std::ranges::any_of(entry.inputs, &Operand::compile_time_constant)) {
-    entry.rules.push_back(type_rule("WrongInputType", Stage::Constants));
+    entry.rules.push_back(type_rule(rule::kWrongInputType, Stage::Constants));
   }
-  entry.rules.push_back(error_if("UnsupportedFeature", [](const OpView& view) {
+  entry.rules.push_back(error_if(rule::kUnsupportedFeature, [](const OpView& view) {
     return view.device.features != kAll && !satisfies(view.device.features, needed_features(view));
   }));
   entry.rules.push_back({"MaxTensorSize", Rule::Kind::LevelCheck, over_max_size, {70}});
-  entry.rules.push_back(requirement("DimensionSmallerOne", has_empty_dimension));
+  entry.rules.push_back(requirement(rule::kDimensionSmallerOne, has_empty_dimension));
 }
 
 }  // namespace tosavec::entries

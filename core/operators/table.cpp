@@ -24,6 +24,12 @@ std::string_view to_string(Rule::Kind kind) {
   return kind == Rule::Kind::LevelCheck ? "LEVEL_CHECK" : "REQUIRE";
 }
 
+bool OperatorInfo::has_input(Operand::Role role) const { return position_of(role) < inputs.size(); }
+
+size_t OperatorInfo::position_of(Operand::Role role) const {
+  return std::ranges::find(inputs, role, &Operand::role) - inputs.begin();
+}
+
 const Operand& OperatorInfo::input(size_t index) const {
   return inputs[std::min(index, inputs.size() - 1)];
 }
@@ -40,6 +46,7 @@ std::span<const OperatorInfo> all_operators() {
          {convolutions, pools, matrix_operators, elementwise_operators, reductions,
           layout_operators, resize_operator, conversions, graph_operators}) {
       for (OperatorInfo& entry : family()) {
+        entry.group = folder_name(entry.family);
         add_signature_rules(entry);
         all[static_cast<size_t>(entry.op)] = std::move(entry);
       }

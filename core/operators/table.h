@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "tosavec/core/operators/family.h"
 #include "tosavec/core/operators/op_view.h"
 #include "tosavec/core/verdict.h"
 
@@ -27,6 +28,8 @@ struct Operand {
     ShapeInput,
     List,  ///< any number of tensors; only the last operand
   };
+  /// What an input of a convolution or MATMUL is for.
+  enum class Role : uint8_t { Other, Weight, Bias, InputZeroPoint, WeightZeroPoint };
 
   std::string_view name;
   /// The column of the type row that gives its type, or -1.
@@ -37,6 +40,7 @@ struct Operand {
   bool compile_time_constant = false;
   /// Its type where no column gives it; Unknown leaves it to the operator's own rules.
   DType fixed_type = DType::Unknown;
+  Role role = Role::Other;
 };
 
 /// One supported combination of types.
@@ -73,7 +77,7 @@ using ShapeInference = std::optional<Shape> (*)(const OpView&);
 struct OperatorInfo {
   Op op;
   std::string_view name;
-  /// Its folder in a conformance suite.
+  /// folder_name() of its family.
   std::string_view group;
   std::vector<Operand> inputs;
   std::vector<Operand> outputs;
@@ -86,7 +90,11 @@ struct OperatorInfo {
   /// The column that the acc_type attribute must equal, or -1.
   int accumulator_column = -1;
   Releases releases{};
+  Family family = Family::Custom;
 
+  [[nodiscard]] bool has_input(Operand::Role role) const;
+  /// The position of the input that has this role, which must be there.
+  [[nodiscard]] size_t position_of(Operand::Role role) const;
   /// The operand at a position, a list taking all from its own on.
   [[nodiscard]] const Operand& input(size_t index) const;
   [[nodiscard]] const Operand& output(size_t index) const;

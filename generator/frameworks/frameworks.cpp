@@ -4,7 +4,7 @@
 
 #include "tosavec/core/error.h"
 #include "tosavec/core/text.h"
-#include "tosavec/generator/case_name.h"
+#include "tosavec/generator/draft/case_name.h"
 #include "tosavec/generator/frameworks/lowering.h"
 
 namespace tosavec::frameworks {

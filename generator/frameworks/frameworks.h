@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "tosavec/generator/random.h"
-#include "tosavec/generator/test_case.h"
+#include "tosavec/generator/data/random.h"
+#include "tosavec/testcase/test_case.h"
 
 // The chains of TOSA operators that quantised TFLite operators lower to. Their names are
 // OPERATOR_SHAPE_TYPE[_VARIANT], where TYPE is qi8, qu8 or qi16.

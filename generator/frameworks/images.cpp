@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "tosavec/generator/data.h"
+#include "tosavec/generator/data/data.h"
 #include "tosavec/generator/frameworks/lowering.h"
 
 namespace tosavec::frameworks {

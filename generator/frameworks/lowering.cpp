@@ -6,7 +6,7 @@
 
 #include "tosavec/core/error.h"
 #include "tosavec/core/operators/table.h"
-#include "tosavec/generator/data.h"
+#include "tosavec/generator/data/data.h"
 
 namespace tosavec::frameworks {
 

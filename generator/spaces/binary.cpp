@@ -97,7 +97,7 @@ Adjust adjustment(const Draft& c, int shift, bool same, bool change_second) {
       if (a == 0 && b <= 0) b = 1.5;
     };
   }
-  if (info(c.op()).group != "comparison") return {};
+  if (info(c.op()).family != Family::Comparison) return {};
   return [change_second](double& a, double& b, Random& random) {
     if (random.one_in(3)) (change_second ? b : a) = change_second ? a : b;
   };
@@ -162,7 +162,8 @@ void select(Draft& c) {
 
 void add_binary(Spaces& spaces) {
   for (const OperatorInfo& entry : all_operators()) {
-    if ((entry.group == "ew_binary" && entry.op != Op::Table) || entry.group == "comparison")
+    if ((entry.family == Family::ElementwiseBinary && entry.op != Op::Table) ||
+        entry.family == Family::Comparison)
       spaces[entry.op] = binary;
   }
   spaces[Op::Select] = select;

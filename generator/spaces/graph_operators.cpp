@@ -48,7 +48,7 @@ class Subgraph {
 Tensor scalar(DType type, int64_t value) { return Tensor::of_integers(type, {}, {value}); }
 
 int64_t choose_nesting(Draft& c) {
-  const std::optional<int64_t> most = c.limit("MaxNesting", &Level::max_nesting);
+  const std::optional<int64_t> most = c.limit(rule::kMaxNesting, &Level::max_nesting);
   return std::clamp<int64_t>(c.named_number("nest",
                                             most                      ? *most
                                             : c.wants(Emphasis::None) ? c.pick("nesting", {1, 2})

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tosavec/core/per_op.h"
-#include "tosavec/generator/draft.h"
+#include "tosavec/generator/draft/draft.h"
 
 namespace tosavec::spaces {
 

@@ -29,7 +29,7 @@ void apply_limits(Draft& c, Axis& axis) {
   }
   if (const auto most = c.limit("MaxStride", &Level::max_stride))
     axis = {.kernel = 2, .stride = *most, .positions = 2};
-  if (const auto most = c.limit("MaxPad", &Level::max_kernel); most && !is_pool(c.op())) {
+  if (const auto most = c.limit(rule::kMaxPad, &Level::max_kernel); most && !is_pool(c.op())) {
     axis = {.positions = transposed ? 2 : *most + 2};
     (c.flip("side") ? axis.before : axis.after) = *most;
   } else if (most) {

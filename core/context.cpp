@@ -1,0 +1,50 @@
+#include "tosavec/core/context.h"
+
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+
+#include "tosavec/core/current_job.h"
+
+namespace tosavec {
+
+Limits& limits() {
+  static Limits of_process;
+  return current_job.context != nullptr ? current_job.context->limits : of_process;
+}
+
+void Context::report_progress(size_t done, size_t total) const {
+  if (progress) progress(done, total);
+}
+
+void run_in_context(const Context& context, const std::function<void()>& job) {
+  // A copy, as limits() lets the job change its own.
+  Context own = context;
+  const CurrentJob inner{&own, current_job.deadline};
+  const auto run = [&] {
+    const JobScope scope(inner);
+    job();
+  };
+  if (context.threads <= 1) return run();
+  tbb::task_arena(context.threads).execute(run);
+}
+
+void run_with_time_limit(std::optional<std::chrono::milliseconds> limit,
+                         const std::function<void()>& job) {
+  CurrentJob inner = current_job;
+  if (limit) inner.deadline = std::min(inner.deadline, CurrentJob::Clock::now() + *limit);
+  const JobScope scope(inner);
+  job();
+}
+
+bool stop_requested() {
+  return current_job.context != nullptr && current_job.context->stop_requested();
+}
+
+void check_stop() {
+  if (stop_requested()) throw Stopped();
+  const bool has_deadline = current_job.deadline != CurrentJob::Clock::time_point::max();
+  if (has_deadline && CurrentJob::Clock::now() > current_job.deadline) throw TimedOut();
+}
+
+}  // namespace tosavec

@@ -1,0 +1,183 @@
+#include "tosavec/core/graph_edits.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "tosavec/core/error.h"
+#include "tosavec/core/validate.h"
+
+namespace tosavec {
+namespace {
+
+bool holds(const ValueIds& ids, ValueId id) { return std::ranges::count(ids, id) > 0; }
+
+/// A larger tensor is left without data: it is only there to be refused for its size.
+constexpr int64_t kMostElements = 1 << 20;
+
+Tensor stand_in(const Value& value) {
+  return element_count(value.shape) <= kMostElements ? Tensor::zeros(value.type, value.shape)
+                                                     : Tensor();
+}
+
+void prune_block(Block& block) {
+  std::vector<bool> needed(block.values.size());
+  for (const ValueId id : block.outputs) needed[id] = true;
+  const auto is_needed = [&](const Operator& node) {
+    return node.outputs.empty() ||
+           std::ranges::any_of(node.outputs, [&](ValueId id) { return needed[id]; });
+  };
+  for (bool grew = true; std::exchange(grew, false);) {
+    for (size_t index = block.operators.size(); index-- > 0;) {
+      if (!is_needed(block.operators[index])) continue;
+      for (const ValueId id : block.operators[index].inputs) {
+        grew |= !needed[id];
+        needed[id] = true;
+      }
+    }
+  }
+  std::erase_if(block.operators, [&](const Operator& node) { return !is_needed(node); });
+  std::erase_if(block.inputs, [&](ValueId id) { return !needed[id]; });
+  for (const Operator& node : block.operators) {
+    for (const ValueId id : node.outputs) needed[id] = true;
+  }
+  ValueIds kept;
+  for (ValueId id = 0; id < needed.size(); ++id) {
+    if (needed[id]) kept.push_back(id);
+  }
+  block.reorder_values(kept);
+}
+
+void drop_uncalled_blocks(Graph& graph) {
+  std::set<std::string> called{graph.main().name};
+  for (size_t known = 0; std::exchange(known, called.size()) != called.size();) {
+    for (const Block& block : graph.blocks) {
+      if (!called.contains(block.name)) continue;
+      for (const Operator& node : block.operators) {
+        const Attributes& attrs = node.attributes;
+        called.insert({attrs.then_graph, attrs.else_graph, attrs.cond_graph, attrs.body_graph});
+      }
+    }
+  }
+  std::erase_if(graph.blocks, [&](const Block& block) { return !called.contains(block.name); });
+}
+
+}  // namespace
+
+int64_t operator_count(const Graph& graph) {
+  int64_t count = 0;
+  for (const Block& block : graph.blocks)
+    count += std::ssize(block.operators) - std::ranges::count_if(block.operators, is_constant);
+  return count;
+}
+
+void redefine(Value& value, DType type, const Shape& shape) {
+  const Tensor old = std::exchange(value.data, {});
+  value.type = type;
+  value.shape = shape;
+  if (!old || element_count(shape) > kMostElements) return;
+  value.data = Tensor::zeros(type, shape);
+  const bool same_type = type == old.type();
+  const IntegerRange range = integer_range(type);
+  for (int64_t i = 0; i < value.data.size() && old.size() > 0; ++i) {
+    const int64_t from = i % old.size();
+    if (same_type) {
+      value.data.set_bits(i, old.bits(from));
+    } else if (const double number = old.number(from); std::isfinite(number)) {
+      value.data.set_number(
+          i, is_float(type) ? number
+                            : std::clamp(std::trunc(number),
+                                         std::max<double>(static_cast<double>(range.min), -0x1p47),
+                                         std::min<double>(static_cast<double>(range.max), 0x1p47)));
+    }
+  }
+}
+
+void reinfer_outputs(Graph& graph, const Operator& node) {
+  const OperatorInfo& entry = info(node.op);
+  const Device device;
+  const OpView view{graph, graph.main(), node, device};
+  if (entry.infer == nullptr ||
+      std::ranges::any_of(broken_rules(view), [&](const Rule* rule) { return rule->structural; }))
+    return;
+  const std::optional<Shape> shape = entry.infer(view);
+  if (!shape || element_count(*shape) == 0 ||
+      std::ranges::any_of(*shape, [](int64_t size) { return size > INT32_MAX; }))
+    return;
+  for (const ValueId id : node.outputs)
+    redefine(graph.main().values[id], graph.main().values[id].type, *shape);
+}
+
+void expose_intermediates(Graph& graph) {
+  Block& block = graph.main();
+  for (const Operator& node : block.operators) {
+    for (const ValueId id : node.outputs) {
+      if (!node.inputs.empty() && block.values[id].variable.empty() && !holds(block.outputs, id))
+        block.outputs.push_back(id);
+    }
+  }
+}
+
+void prune(Graph& graph) {
+  prune_block(graph.main());
+  if (graph.blocks.size() > 1) drop_uncalled_blocks(graph);
+}
+
+Graph isolate(const OpView& view) {
+  Graph graph = view.graph;
+  Block block;
+  Operator node = view.node;
+  std::map<ValueId, ValueId> copies;
+  for (size_t i = 0; i < node.inputs.size(); ++i) {
+    const auto [copy, is_new] = copies.emplace(node.inputs[i], block.values.size());
+    node.inputs[i] = copy->second;
+    if (!is_new) continue;
+    const Value& value = view.in(i);
+    if (view.is_constant(i)) {
+      block.add_constant(value.name, value.data);
+    } else {
+      block.add_input(value.name, value.type, value.shape);
+      block.values.back().data = !view.running.empty() ? view.running[i]
+                                 : value.data          ? value.data
+                                                       : stand_in(value);
+    }
+  }
+  for (ValueId& id : node.outputs) {
+    const Value& value = view.block.values[id];
+    id = block.add_value(
+        {block.find_value(value.name) != nullptr ? value.name + "-result" : value.name, value.type,
+         value.shape});
+  }
+  block.outputs = node.outputs;
+  block.operators.push_back(node);
+  graph.main() = std::move(block);
+  prune(graph);
+  return graph;
+}
+
+void drop_operator(Graph& graph, size_t index, const Tensors& values) {
+  Block& block = graph.main();
+  const Operator node = block.operators[index];
+  block.operators.erase(block.operators.begin() + static_cast<int64_t>(index));
+  for (const ValueId id : node.outputs) {
+    Value& value = block.values[id];
+    if (!value.variable.empty()) continue;
+    std::erase(block.outputs, id);
+    block.inputs.push_back(id);
+    value.data = values[id] ? values[id] : stand_in(value);
+  }
+  for (const ValueId id : node.inputs) {
+    const bool computed = std::ranges::any_of(block.operators, [&](const Operator& other) {
+      return !is_constant(other) && holds(other.outputs, id);
+    });
+    const bool read = std::ranges::any_of(
+        block.operators, [&](const Operator& other) { return holds(other.inputs, id); });
+    if (computed && !read && block.values[id].variable.empty() && !holds(block.outputs, id))
+      block.outputs.push_back(id);
+  }
+  prune(graph);
+}
+
+}  // namespace tosavec

@@ -1,0 +1,75 @@
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "tosavec/executor/kernels/cast_kernel.cpp"
+#include <hwy/foreach_target.h>
+
+#include "tosavec/executor/simd/staging-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tosavec::HWY_NAMESPACE {
+namespace {
+
+using VI = hn::Vec<DI32>;
+using VF = hn::Vec<DF32>;
+
+template <typename T>
+void cast_to_narrow(const OpCall& call) {
+  map_unary(call, DF32(), [](DF32 d, VF value) HWY_ATTR {
+    require_none(d, hn::IsNaN(value), rule::kNanToInteger);
+    value = hn::Clamp(value, hn::Set(d, std::numeric_limits<T>::min()),
+                      hn::Set(d, std::numeric_limits<T>::max()));
+    // Beside this anchor, the nearest integer lies in the low bits.
+    const auto bits =
+        hn::BitCast(hn::RebindToUnsigned<DF32>(), hn::Add(value, hn::Set(d, 0x1.8p23F)));
+    return hn::BitCast(hn::Rebind<T, DF32>(),
+                       hn::TruncateTo(hn::Rebind<hwy::MakeUnsigned<T>, DF32>(), bits));
+  });
+}
+
+void cast_to_integer(const OpCall& call) {
+  if (call.out[0].type() == DType::Int8) return cast_to_narrow<int8_t>(call);
+  if (call.out[0].type() == DType::Int16) return cast_to_narrow<int16_t>(call);
+  map_unary(call, DF32(), [](DF32 d, VF value) HWY_ATTR {
+    require_none(d, hn::IsNaN(value), rule::kNanToInteger);
+    return hn::ConvertTo(DI32(), round_to_even(d, value));
+  });
+}
+
+void cast_to_float(const OpCall& call) {
+  const bool rounds_again = call.out[0].type() != DType::Fp32;
+  map_unary(call, DI32(), [=](DI32 d, VI value) HWY_ATTR {
+    if (!rounds_again) return hn::ConvertTo(DF32(), value);
+    // Rounding twice could land on a tie. Folding the low bits into one keeps the first step exact.
+    const VI low = hn::Set(d, 0xFF);
+    const VI folded = hn::AndNot(low, hn::Or(value, hn::Add(hn::And(value, low), low)));
+    return hn::ConvertTo(DF32(),
+                         hn::IfThenElse(outside(d, value, -(1 << 24), 1 << 24), folded, value));
+  });
+}
+
+void cast(const OpCall& call) {
+  const DType from = call.in[0].type();
+  const DType to = call.out[0].type();
+  if (to == DType::Bool)
+    return map_unary(call, DI32(), [](DI32 d, VI value) HWY_ATTR {
+      return as_bool(d, hn::Ne(value, hn::Zero(d)));
+    });
+  if (is_float(from) != is_float(to))
+    return is_float(from) ? cast_to_integer(call) : cast_to_float(call);
+  // Widening and narrowing are the whole of it.
+  parallel_for(call.in[0].size(), kGrain, [&](int64_t begin, int64_t end) {
+    alignas(64) int32_t buffer[kChunk];
+    for (int64_t at = begin; at < end; at += kChunk) {
+      const int64_t count = std::min(kChunk, end - at);
+      int32_t* target =
+          call.out[0].element_bytes() == 4 ? call.out[0].data<int32_t>() + at : buffer;
+      unstage(stage(call.in[0], at, count, target), count, call.out[0], at);
+    }
+  });
+}
+
+}  // namespace
+
+void add_cast_kernel(Kernels& kernels) { kernels[Op::Cast] = cast; }
+
+}  // namespace tosavec::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

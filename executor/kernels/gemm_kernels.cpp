@@ -1,0 +1,118 @@
+// MATMUL and the convolutions: the choice of arithmetic for their Product.
+
+#include <cstring>
+
+#include "tosavec/executor/product/product.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "tosavec/executor/kernels/gemm_kernels.cpp"
+#include <hwy/foreach_target.h>
+
+#include "tosavec/executor/product/accumulate-inl.h"
+#include "tosavec/executor/product/byte_sums-inl.h"
+#include "tosavec/executor/product/operands-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tosavec::HWY_NAMESPACE {
+namespace {
+
+/// Four vectors of sums in each row need 32 registers.
+constexpr int kWidestTile = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3 ? 2 : 4;
+
+template <typename T>
+constexpr DType kTypeOf = std::is_same_v<T, int8_t>    ? DType::Int8
+                          : std::is_same_v<T, uint8_t> ? DType::UInt8
+                          : std::is_same_v<T, int16_t> ? DType::Int16
+                          : std::is_same_v<T, int32_t> ? DType::Int32
+                          : std::is_same_v<T, float>   ? DType::Fp32
+                                                       : DType::Fp64;
+
+template <class Sums, bool kDepthwise, int kVectors>
+void add_tile_kernels(Arithmetic& arithmetic) {
+  arithmetic.multiply[kVectors - 1] = {
+      multiply_tile<Sums, kDepthwise, kVectors, kTileRows>,
+      multiply_tile<Sums, kDepthwise, kVectors, Arithmetic::kFewRows>};
+  if constexpr (kVectors > 1) add_tile_kernels<Sums, kDepthwise, kVectors - 1>(arithmetic);
+}
+
+template <class Sums, bool kDepthwise, int kVectors = kWidestTile>
+const Arithmetic& arithmetic_of() {
+  using Result = hn::TFromD<typename Sums::Out>;
+  static const Arithmetic arithmetic = []() HWY_ATTR {
+    Arithmetic made{.operand = kTypeOf<typename Sums::In>,
+                    .result = kTypeOf<Result>,
+                    .lanes = lanes(typename Sums::D()),
+                    .most_vectors = kVectors,
+                    .pack_rows = pack_rows<Sums>,
+                    .stage_bias = stage_bias<Result>,
+                    .all_finite = all_finite,
+                    .narrow = std::is_same_v<Result, double> ? narrow_wide : narrow_reals};
+    if constexpr (sizeof(typename Sums::In) == 1) {
+      made.centre = offset_bytes;
+      made.sum_padding = sum_padding<Sums>;
+    } else {
+      made.centre = centre<typename Sums::In>;
+    }
+    add_tile_kernels<Sums, kDepthwise, kVectors>(made);
+    return made;
+  }();
+  return arithmetic;
+}
+
+/// No sum of products of the call's integer operands is larger, whatever their data.
+double largest_sum(const OpCall& call) {
+  const int64_t batches = call.op == Op::Matmul ? call.in[1].dim(0) : 1;
+  const int64_t terms = call.in[1].size() / batches / call.out[0].shape().back();
+  auto largest = static_cast<double>(terms);
+  for (const Tensor& zero_point : call.in.last(2)) {
+    const IntegerRange range = integer_range(zero_point.type());
+    largest *= static_cast<double>(
+        std::max(range.max - zero_point.integer(0), zero_point.integer(0) - range.min));
+  }
+  return largest;
+}
+
+/// The cheapest that is exact, and that sees every overflow.
+template <bool kDepthwise>
+const Arithmetic& choose_arithmetic(const OpCall& call) {
+  const DType output = call.out[0].type();
+  if (is_float(output)) return arithmetic_of<FloatSums, kDepthwise>();
+  const double largest = largest_sum(call);
+#if TOSAVEC_BYTE_SUMS
+  if (output == DType::Int32 && largest <= INT32_MAX && has_byte_sums() &&
+      (kDepthwise || offset_of(call.in.back()) == 0))
+    return arithmetic_of<std::conditional_t<kDepthwise, SingleSums, QuadSums>, kDepthwise>();
+#endif
+  if (output == DType::Int32 && largest <= (kDepthwise ? 0x1p24 : INT32_MAX))
+    return arithmetic_of<std::conditional_t<kDepthwise, SmallSums, PairSums>, kDepthwise>();
+  if (largest <= static_cast<double>(integer_range(output).max))
+    return arithmetic_of<WideSums<>, kDepthwise, 2>();
+  return output == DType::Int32 ? arithmetic_of<WideSums<32>, kDepthwise, 1>()
+                                : arithmetic_of<WideSums<48>, kDepthwise, 1>();
+}
+
+Product product_for(const OpCall& call) {
+  return {call, call.op == Op::DepthwiseConv2d ? choose_arithmetic<true>(call)
+                                               : choose_arithmetic<false>(call)};
+}
+
+void multiply(const OpCall& call) { product_for(call).run(call); }
+
+Kernels::Prepared prepare(const OpCall& first_call) {
+  Product product = product_for(first_call);
+  product.keep_packed_weights();
+  return [product](const OpCall& call) { product.run(call); };
+}
+
+}  // namespace
+
+void add_gemm_kernels(Kernels& kernels) {
+  for (const Op op : {Op::Conv2d, Op::Conv3d, Op::DepthwiseConv2d, Op::TransposeConv2d,
+                      Op::FullyConnected, Op::Matmul}) {
+    kernels[op] = multiply;
+    kernels.prepare[op] = prepare;
+  }
+}
+
+}  // namespace tosavec::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,146 @@
+#include <cstring>
+
+#include "tosavec/core/verdict.h"
+#include "tosavec/executor/kernels.h"
+#include "tosavec/executor/movement/copying.h"
+
+namespace tosavec {
+namespace {
+
+/// A copy of a box from the dense tensor `from` to the dense tensor `to`, to be adjusted and run.
+struct Copy {
+  Copy(const Tensor& source, Tensor& target, const Shape& box)
+      : from(source.data()), to(target.data()), bytes(source.element_bytes()) {
+    const Ints from_steps = row_major_steps(source.shape());
+    const Ints to_steps = row_major_steps(target.shape());
+    for (size_t axis = 0; axis < box.size(); ++axis)
+      walks.push_back({box[axis], from_steps[axis], to_steps[axis]});
+  }
+
+  void skip_source(size_t axis, int64_t count) { from += count * walks[axis].from_step * bytes; }
+  void skip_target(size_t axis, int64_t count) { to += count * walks[axis].to_step * bytes; }
+  void run() const { copy_box(from, to, walks, bytes); }
+
+  const std::byte* from;
+  std::byte* to;
+  int64_t bytes;
+  std::vector<Walk> walks;
+};
+
+void concat(const OpCall& call) {
+  int64_t start = 0;
+  for (const Tensor& input : call.in) {
+    Copy copy(input, call.out[0], input.shape());
+    copy.skip_target(call.attrs.axis, start);
+    copy.run();
+    start += input.dim(call.attrs.axis);
+  }
+}
+
+void pad(const OpCall& call) {
+  const Ints padding = call.in[1].integers();
+  Copy inner(call.in[0], call.out[0], call.out[0].shape());
+  // Each axis in turn fills its two margins, and leaves what lies between them to the next.
+  for (size_t axis = 0; axis < call.in[0].rank(); ++axis) {
+    for (const size_t side : {0, 1}) {
+      Copy margin = inner;
+      margin.from = call.in[2].data();
+      for (Walk& walk : margin.walks) walk.from_step = 0;
+      margin.walks[axis].size = padding[2 * axis + side];
+      if (margin.walks[axis].size == 0) continue;
+      if (side == 1) margin.skip_target(axis, padding[2 * axis] + call.in[0].dim(axis));
+      margin.run();
+    }
+    inner.skip_target(axis, padding[2 * axis]);
+    inner.walks[axis].size = call.in[0].dim(axis);
+  }
+  inner.run();
+}
+
+void reverse(const OpCall& call) {
+  Copy copy(call.in[0], call.out[0], call.in[0].shape());
+  Walk& walk = copy.walks[call.attrs.axis];
+  copy.skip_source(call.attrs.axis, walk.size - 1);
+  walk.from_step = -walk.from_step;
+  copy.run();
+}
+
+void slice(const OpCall& call) {
+  Copy copy(call.in[0], call.out[0], call.out[0].shape());
+  for (size_t axis = 0; axis < call.in[0].rank(); ++axis)
+    copy.skip_source(axis, call.in[1].data<int64_t>()[axis]);
+  copy.run();
+}
+
+void tile(const OpCall& call) {
+  Copy copy(call.in[0], call.out[0], call.in[0].shape());
+  std::vector<Walk> walks;
+  for (size_t axis = 0; axis < copy.walks.size(); ++axis) {
+    const Walk& walk = copy.walks[axis];
+    walks.push_back({call.out[0].dim(axis) / walk.size, 0, walk.size * walk.to_step});
+    walks.push_back(walk);
+  }
+  copy.walks = walks;
+  copy.run();
+}
+
+void transpose(const OpCall& call) {
+  Copy copy(call.in[0], call.out[0], call.out[0].shape());
+  const Ints from_steps = row_major_steps(call.in[0].shape());
+  for (size_t axis = 0; axis < copy.walks.size(); ++axis)
+    copy.walks[axis].from_step = from_steps[call.attrs.perms[axis]];
+  copy.run();
+}
+
+/// Calls move(index's number, the selected row's number) for each index.
+template <typename Move>
+void for_each_index(const OpCall& call, Move move) {
+  const int64_t rows = call.in[0].dim(1);
+  const int64_t per_batch = call.in[1].dim(1);
+  const auto* indices = call.in[1].data<int32_t>();
+  for (int64_t batch = 0; batch < call.in[1].dim(0); ++batch) {
+    for (int64_t i = batch * per_batch; i < (batch + 1) * per_batch; ++i) {
+      require(indices[i] >= 0 && indices[i] < rows, rule::kIndexRange);
+      move(i, batch * rows + indices[i]);
+    }
+  }
+}
+
+void gather(const OpCall& call) {
+  const int64_t bytes = call.in[0].dim(2) * call.in[0].element_bytes();
+  for_each_index(call, [&](int64_t index, int64_t row) {
+    std::memcpy(call.out[0].data() + index * bytes, call.in[0].data() + row * bytes, bytes);
+  });
+}
+
+void scatter(const OpCall& call) {
+  const int64_t bytes = call.in[0].dim(2) * call.in[0].element_bytes();
+  std::memcpy(call.out[0].data(), call.in[0].data(), call.in[0].byte_size());
+  std::vector<bool> written(call.in[0].dim(0) * call.in[0].dim(1));
+  for_each_index(call, [&](int64_t index, int64_t row) {
+    require(!written[row], rule::kIndexRepeated);
+    written[row] = true;
+    std::memcpy(call.out[0].data() + row * bytes, call.in[2].data() + index * bytes, bytes);
+  });
+}
+
+}  // namespace
+
+void add_layout_kernels(Kernels& kernels) {
+  kernels[Op::Concat] = concat;
+  kernels[Op::Pad] = pad;
+  kernels[Op::Reshape] = [](const OpCall& call) {
+    call.out[0] = call.in[0].reshaped(call.out[0].shape());
+  };
+  kernels[Op::Reverse] = reverse;
+  kernels[Op::Slice] = slice;
+  kernels[Op::Tile] = tile;
+  kernels[Op::Transpose] = transpose;
+  kernels[Op::Gather] = gather;
+  kernels[Op::Scatter] = scatter;
+  kernels[Op::Dim] = [](const OpCall& call) {
+    *call.out[0].data<int64_t>() = call.in[0].dim(call.attrs.axis);
+  };
+}
+
+}  // namespace tosavec

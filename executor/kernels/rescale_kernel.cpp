@@ -1,0 +1,184 @@
+#include <vector>
+
+#include "tosavec/executor/movement/copying.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "tosavec/executor/kernels/rescale_kernel.cpp"
+#include <hwy/foreach_target.h>
+
+#include "tosavec/executor/simd/scaling-inl.h"
+#include "tosavec/executor/simd/staging-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tosavec::HWY_NAMESPACE {
+namespace {
+
+using VI = hn::Vec<DI32>;
+using V64 = hn::Vec<DI64>;
+
+Tensor with_signedness(const Tensor& tensor, bool is_unsigned) {
+  if (!is_unsigned) return tensor;
+  return tensor.reinterpreted(tensor.element_bytes() == 1 ? DType::UInt8 : DType::UInt16);
+}
+
+/// RESCALE's constants. The channels repeat, so that those of any vector lie side by side.
+struct Scales {
+  explicit Scales(const OpCall& call)
+      : input(with_signedness(call.in[0], call.attrs.input_unsigned)),
+        input_zp(with_signedness(call.in[3], call.attrs.input_unsigned).integer(0)),
+        output_zp(with_signedness(call.in[4], call.attrs.output_unsigned).integer(0)),
+        range(integer_range(with_signedness(call.in[4], call.attrs.output_unsigned).type())) {
+    const int64_t channels = call.in[1].size();
+    period = divide_up(lanes(DI32()), channels) * channels;
+    multipliers.resize(period + lanes(DI32()));
+    shifts.resize(multipliers.size());
+    for (int64_t i = 0; i < channels; ++i) {
+      multipliers[i] = static_cast<int32_t>(call.in[1].integer(i));
+      shifts[i] = static_cast<int32_t>(call.in[2].integer(i));
+      require(multipliers[i] >= 0, rule::kNegativeMultiplier);
+      require(shifts[i] >= 2 && shifts[i] <= 62, rule::kShiftRange);
+      has_short_shift |= shifts[i] < 32;
+    }
+    for (size_t i = channels; i < shifts.size(); ++i) {
+      multipliers[i] = multipliers[i - channels];
+      shifts[i] = shifts[i - channels];
+    }
+  }
+
+  /// Calls body(place, multiplier, shift) for each vector of the chunk.
+  template <class D, class Body>
+  HWY_INLINE void for_each(D d, const Chunk& chunk, const Body& body) const {
+    const int32_t* multiplier = multipliers.data();
+    const int32_t* shift = shifts.data();
+    const int64_t wrap = period;
+    int64_t at = chunk.offset % wrap;
+    for_each_vector(d, chunk.count, [=, &at](auto place) HWY_ATTR {
+      auto channel = place;
+      channel.at = at;
+      body(place, load_as(channel, d, multiplier), load_as(channel, d, shift));
+      at += lanes(d);
+      if (at >= wrap) at -= wrap;
+    });
+  }
+
+  Tensor input;
+  int64_t input_zp;
+  int64_t output_zp;
+  IntegerRange range;
+  int64_t period;
+  std::vector<int32_t> multipliers;
+  std::vector<int32_t> shifts;
+  bool has_short_shift = false;
+};
+
+/// Without kShort, no shift is below 32.
+template <bool kTwice, bool kShort>
+HWY_INLINE VI apply_scale(VI value, VI multiplier, VI shift) {
+  const DI32 d;
+  VI further = hn::Sub(shift, hn::Set(d, 32));
+  // 1 in the lanes that round again after the multiplication.
+  VI again = hn::Set(d, 1);
+  if constexpr (kShort) {
+    // A shift below 32 is made up for by moving the value left, which its REQUIRE leaves room for.
+    const VI lacking = hn::Max(hn::Neg(further), hn::Zero(d));
+    const VI moved = hn::Shl(value, lacking);
+    require_none(d, hn::Ne(hn::Shr(moved, lacking), value), rule::kScaleInputRange);
+    if (kTwice) again = hn::IfThenZeroElse(hn::Lt(further, hn::Zero(d)), again);
+    value = kTwice ? hn::Shr(moved, hn::Xor(again, hn::Set(d, 1))) : moved;
+    further = hn::Max(further, hn::Zero(d));
+  }
+  if constexpr (!kTwice) return scale_once(value, multiplier, further);
+  const VI rounded = multiply_high(value, multiplier, 1 << 30);
+  // The second rounding takes ties away from zero.
+  const VI negative = hn::BroadcastSignBit(value);
+  const VI halves =
+      hn::Shr(hn::Add(rounded, kShort ? hn::And(negative, hn::Neg(again)) : negative), further);
+  return hn::Shr(hn::Add(halves, again), again);
+}
+
+/// In and Out are int8_t for a signed INT8 tensor, and int32_t for any that is staged.
+template <bool kTwice, bool kShort, typename In, typename Out>
+void rescale_32(const Scales& scales, Tensor& output) {
+  for_each_chunk(
+      {&scales.input, 1}, output, {kIsNarrow<In>, kIsNarrow<Out>},
+      [&](const Chunk& chunk) HWY_ATTR {
+        const DI32 d;
+        const auto* values = static_cast<const In*>(chunk.in[0]);
+        auto* to = static_cast<Out*>(chunk.out);
+        const auto input_zp = static_cast<int32_t>(scales.input_zp);
+        const auto output_zp = static_cast<int32_t>(scales.output_zp);
+        const auto least = static_cast<int32_t>(scales.range.min);
+        const auto most = static_cast<int32_t>(scales.range.max);
+        scales.for_each(d, chunk, [=](auto place, VI multiplier, VI shift) HWY_ATTR {
+          const VI value = hn::Sub(load_as(place, d, values), hn::Set(d, input_zp));
+          // A scaled value stays within 2^30, and so cannot overflow here.
+          const VI result =
+              hn::Add(apply_scale<kTwice, kShort>(value, multiplier, shift), hn::Set(d, output_zp));
+          if constexpr (kIsNarrow<Out>) {
+            place.store(hn::DemoteTo(hn::Rebind<Out, DI32>(), result), hn::Rebind<Out, DI32>(), to);
+          } else {
+            place.store(
+                most == INT32_MAX ? result : hn::Clamp(result, hn::Set(d, least), hn::Set(d, most)),
+                d, to);
+          }
+        });
+      });
+}
+
+template <bool kTwice, bool kShort>
+void rescale_32(const Scales& scales, Tensor& output) {
+  if (scales.range.max == INT8_MAX)
+    return rescale_32<kTwice, kShort, int32_t, int8_t>(scales, output);
+  if (scales.input.type() == DType::Int8)
+    return rescale_32<kTwice, kShort, int8_t, int32_t>(scales, output);
+  rescale_32<kTwice, kShort, int32_t, int32_t>(scales, output);
+}
+
+/// With a 16-bit multiplier. In is int64_t for INT48.
+template <typename In>
+void rescale_16(const Scales& scales, Tensor& output) {
+  for_each_chunk(
+      {&scales.input, 1}, output, {.in = sizeof(In) == 8}, [&](const Chunk& chunk) HWY_ATTR {
+        const DI64 d;
+        const auto* values = static_cast<const In*>(chunk.in[0]);
+        auto* to = static_cast<int32_t*>(chunk.out);
+        scales.for_each(
+            d, chunk,
+            [=, input_zp = scales.input_zp, output_zp = scales.output_zp, range = scales.range](
+                auto place, V64 multiplier, V64 shift) HWY_ATTR {
+              const V64 value = hn::Sub(load_as(place, d, values), hn::Set(d, input_zp));
+              // The value may have 48 bits, so it is multiplied in two parts.
+              const V64 high =
+                  hn::ShiftLeft<24>(multiply_wide(hn::ShiftRight<24>(value), multiplier));
+              const V64 low = multiply_wide(hn::And(value, hn::Set(d, 0xFFFFFF)), multiplier);
+              const V64 half = hn::Shl(hn::Set(d, 1), hn::Sub(shift, hn::Set(d, 1)));
+              const V64 scaled = hn::Shr(hn::Add(hn::Add(high, low), half), shift);
+              const V64 result = hn::Add(scaled, hn::Set(d, output_zp));
+              require_none(d,
+                           hn::Or(outside(d, scaled, INT32_MIN, INT32_MAX),
+                                  outside(d, result, INT32_MIN, INT32_MAX)),
+                           rule::kOverflow);
+              store_low_bits(place, hn::Clamp(result, hn::Set(d, range.min), hn::Set(d, range.max)),
+                             d, to);
+            });
+      });
+}
+
+void rescale(const OpCall& call) {
+  const Scales scales(call);
+  Tensor& output = call.out[0];
+  if (call.in[0].type() == DType::Int48) return rescale_16<int64_t>(scales, output);
+  if (!call.attrs.scale32) return rescale_16<int32_t>(scales, output);
+  if (call.attrs.rounding_mode == RoundingMode::Double)
+    return scales.has_short_shift ? rescale_32<true, true>(scales, output)
+                                  : rescale_32<true, false>(scales, output);
+  scales.has_short_shift ? rescale_32<false, true>(scales, output)
+                         : rescale_32<false, false>(scales, output);
+}
+
+}  // namespace
+
+void add_rescale_kernel(Kernels& kernels) { kernels[Op::Rescale] = rescale; }
+
+}  // namespace tosavec::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,172 @@
+#include "tosavec/executor/movement/copying.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "tosavec/core/parallel.h"
+#include "tosavec/executor/movement/transposing.h"
+
+namespace tosavec {
+namespace {
+
+/// The side of the squares in which a transposition is done, so that both ends stay in cache.
+constexpr int64_t kTile = 32;
+constexpr int64_t kBytesPerThread = 1 << 18;
+
+/// Drops dimensions of 1 and joins those that continue each other. At least one is left.
+std::vector<Walk> merged(const std::vector<Walk>& walks) {
+  std::vector<Walk> result;
+  for (const Walk& walk : walks) {
+    if (walk.size == 1) continue;
+    if (!result.empty() && result.back().from_step == walk.from_step * walk.size &&
+        result.back().to_step == walk.to_step * walk.size) {
+      result.back() = {result.back().size * walk.size, walk.from_step, walk.to_step};
+    } else {
+      result.push_back(walk);
+    }
+  }
+  if (result.empty()) result.push_back({1, 1, 1});
+  return result;
+}
+
+/// The `count` elements that end at `end`, last first. Shifts do what a shuffle of bytes would, as
+/// the baseline x86 has none. The row `ahead` is fetched meanwhile: no CPU foresees such a walk.
+template <typename T>
+void copy_reversed(const T* end, int64_t count, T* to, int64_t ahead) {
+  using Words [[gnu::vector_size(16)]] = uint32_t;
+  using Halves [[gnu::vector_size(16)]] = uint16_t;
+  constexpr int64_t kStep = sizeof(Words) / sizeof(T);
+  for (; sizeof(T) <= 4 && count >= kStep; count -= kStep, to += kStep) {
+    Words words;
+    std::memcpy(&words, end -= kStep, sizeof(words));
+    __builtin_prefetch(end + ahead);
+    words = __builtin_shufflevector(words, words, 3, 2, 1, 0);
+    auto halves = reinterpret_cast<Halves>(sizeof(T) <= 2 ? words << 16 | words >> 16 : words);
+    if (sizeof(T) == 1) halves = halves << 8 | halves >> 8;
+    std::memcpy(to, &halves, sizeof(halves));
+  }
+  std::reverse_copy(end - count, end, to);
+}
+
+template <typename T>
+void copy_plane(const T* from, T* to, Walk rows, Walk columns) {
+  if (columns.to_step == 1 &&
+      (columns.from_step == 1 || columns.from_step == 0 || columns.from_step == -1)) {
+    for (int64_t row = 0; row < rows.size; ++row, from += rows.from_step, to += rows.to_step) {
+      if (columns.from_step == 1) std::memcpy(to, from, columns.size * sizeof(T));
+      if (columns.from_step == 0) std::fill_n(to, columns.size, *from);
+      if (columns.from_step == -1)
+        copy_reversed(from + 1, columns.size, to, row + 1 < rows.size ? rows.from_step : 0);
+    }
+    return;
+  }
+  if (rows.from_step == 1 && columns.to_step == 1) {
+    return transpose_plane(reinterpret_cast<const std::byte*>(from), columns.from_step,
+                           reinterpret_cast<std::byte*>(to), rows.to_step, columns.size, rows.size,
+                           sizeof(T));
+  }
+  for (int64_t top = 0; top < rows.size; top += kTile) {
+    for (int64_t left = 0; left < columns.size; left += kTile) {
+      for (int64_t row = top; row < std::min(top + kTile, rows.size); ++row) {
+        for (int64_t column = left; column < std::min(left + kTile, columns.size); ++column) {
+          to[row * rows.to_step + column * columns.to_step] =
+              from[row * rows.from_step + column * columns.from_step];
+        }
+      }
+    }
+  }
+}
+
+template <typename T>
+void copy_walks(const T* from, T* to, std::span<const Walk> walks) {
+  if (walks.size() == 2) return copy_plane(from, to, walks[0], walks[1]);
+  for (int64_t i = 0; i < walks[0].size; ++i) {
+    copy_walks(from + i * walks[0].from_step, to + i * walks[0].to_step, walks.subspan(1));
+  }
+}
+
+}  // namespace
+
+Tensor scratch(DType type, Shape shape) { return {type, std::move(shape), Tensor::kUnlimited}; }
+
+Ints row_major_steps(const Shape& shape) {
+  Ints steps(shape.size(), 1);
+  for (size_t axis = shape.size(); axis-- > 1;) steps[axis - 1] = steps[axis] * shape[axis];
+  return steps;
+}
+
+void copy_box(const std::byte* from, std::byte* to, std::vector<Walk> walks,
+              int64_t element_bytes) {
+  walks = merged(walks);
+  if (walks.size() == 1) walks.insert(walks.begin(), {1, 0, 0});
+  // In a transposition, the innermost plane should hold the axis along which the source is dense.
+  const auto dense = std::find_if(walks.begin(), walks.end() - 1,
+                                  [](const Walk& walk) { return walk.from_step == 1; });
+  if (walks.back().from_step > 1 && dense != walks.end() - 1)
+    std::rotate(dense, dense + 1, walks.end() - 1);
+
+  int64_t inner_bytes = element_bytes;
+  for (size_t axis = 1; axis < walks.size(); ++axis) inner_bytes *= walks[axis].size;
+  parallel_for(walks[0].size,
+               std::max(kBytesPerThread / inner_bytes, walks.size() == 2 ? kTile : 1),
+               [&](int64_t begin, int64_t end) {
+                 std::vector<Walk> part = walks;
+                 part[0].size = end - begin;
+                 with_element_type(element_bytes, [&]<typename T>(T /*zero*/) {
+                   copy_walks(reinterpret_cast<const T*>(from) + begin * part[0].from_step,
+                              reinterpret_cast<T*>(to) + begin * part[0].to_step, part);
+                 });
+               });
+}
+
+void fill_elements(const std::byte* element, int64_t element_bytes, int64_t count, std::byte* to) {
+  with_element_type(element_bytes, [&]<typename T>(T value) {
+    std::memcpy(&value, element, sizeof(T));
+    std::fill_n(reinterpret_cast<T*>(to), count, value);
+  });
+}
+
+Tensor transposed(const Tensor& tensor, int64_t batches, int64_t rows, int64_t columns) {
+  if (rows == 1 || columns == 1) return tensor.reshaped({batches, columns, rows});
+  Tensor result = scratch(tensor.type(), {batches, columns, rows});
+  copy_box(tensor.data(), result.data(),
+           {{batches, rows * columns, rows * columns}, {columns, 1, rows}, {rows, columns, 1}},
+           tensor.element_bytes());
+  return result;
+}
+
+BroadcastReader::BroadcastReader(const Tensor& tensor, const Shape& shape, int64_t offset)
+    : tensor_(tensor) {
+  const Ints from_steps = row_major_steps(tensor.shape());
+  const Ints to_steps = row_major_steps(shape);
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    walks_.push_back({shape[axis], tensor.dim(axis) == 1 ? 0 : from_steps[axis], to_steps[axis]});
+  }
+  walks_ = merged(walks_);
+  for (const Walk& walk : walks_)
+    source_ += position_.emplace_back(offset / walk.to_step % walk.size) * walk.from_step;
+}
+
+void BroadcastReader::read(int64_t count, std::byte* to) {
+  const int64_t bytes = tensor_.element_bytes();
+  while (count > 0) {
+    int64_t run = std::min(count, walks_.back().size - position_.back());
+    const std::byte* from = tensor_.data() + source_ * bytes;
+    if (walks_.back().from_step == 0) {
+      fill_elements(from, bytes, run, to);
+    } else {
+      std::memcpy(to, from, run * bytes);
+    }
+    count -= run;
+    to += run * bytes;
+    for (size_t axis = walks_.size(); axis-- > 0; run = 1) {
+      position_[axis] += run;
+      source_ += run * walks_[axis].from_step;
+      if (position_[axis] < walks_[axis].size) break;
+      source_ -= position_[axis] * walks_[axis].from_step;
+      position_[axis] = 0;
+    }
+  }
+}
+
+}  // namespace tosavec

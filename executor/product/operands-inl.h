@@ -1,0 +1,174 @@
+// From tensors to the operands of a product, and from its results back.
+#if defined(TOSAVEC_OPERANDS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef TOSAVEC_OPERANDS_INL_H
+#undef TOSAVEC_OPERANDS_INL_H
+#else
+#define TOSAVEC_OPERANDS_INL_H
+#endif
+
+#include <cstring>
+
+#include "tosavec/executor/movement/copying.h"
+#include "tosavec/executor/product/arithmetic.h"
+#include "tosavec/executor/simd/staging-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tosavec::HWY_NAMESPACE {
+
+/// Calls `action` with a pointer to an INT8 or INT16 tensor's element `first`.
+template <class Action>
+HWY_INLINE void with_integers(const Tensor& tensor, int64_t first, const Action& action) {
+  if (tensor.element_bytes() == 1) {
+    action(tensor.data<int8_t>() + first);
+  } else {
+    action(tensor.data<int16_t>() + first);
+  }
+}
+
+/// Integers less their zero point, as int16_t, float or double.
+template <typename T, typename From>
+HWY_INLINE void centre_integers(const From* from, int64_t count, int32_t zero_point, T* to) {
+  const hn::ScalableTag<T> d;
+  using Integer = std::conditional_t<sizeof(T) == 2, int16_t, int32_t>;
+  const hn::Rebind<Integer, decltype(d)> integers;
+  for_each_vector(d, count, [=](auto place) HWY_ATTR {
+    const auto value = hn::Sub(load_as(place, integers, from),
+                               hn::Set(integers, static_cast<Integer>(zero_point)));
+    if constexpr (sizeof(T) == 2) place.store(value, d, to);
+    if constexpr (sizeof(T) == 4) place.store(hn::ConvertTo(d, value), d, to);
+    if constexpr (sizeof(T) == 8) place.store(hn::PromoteTo(d, value), d, to);
+  });
+}
+
+/// Bytes less an offset, modulo 256.
+inline void offset_bytes(const Tensor& tensor, int64_t first, int64_t count, int32_t offset,
+                         std::byte* to) {
+  const hn::ScalableTag<int8_t> d;
+  const int8_t* from = tensor.data<int8_t>() + first;
+  for_each_vector(d, count, [=](auto place) HWY_ATTR {
+    place.store(hn::Sub(place.load(d, from), hn::Set(d, static_cast<int8_t>(offset))), d,
+                reinterpret_cast<int8_t*>(to));
+  });
+}
+
+template <typename T>
+void centre(const Tensor& tensor, int64_t first, int64_t count, int32_t zero_point, std::byte* to) {
+  if (is_float(tensor.type())) {
+    const std::byte* wide = stage(tensor, first, count, to);
+    if (wide != to) std::memcpy(to, wide, count * sizeof(float));
+    return;
+  }
+  with_integers(tensor, first, [=](const auto* from) HWY_ATTR {
+    centre_integers(from, count, zero_point, reinterpret_cast<T*>(to));
+  });
+}
+
+/// Sums::kTerms rows to a row of the panel. Zeros stand for those past the last.
+template <class Sums>
+void pack_terms(const Submatrix& weights, int32_t zero_point, int32_t* to, int64_t padded) {
+  const DI32 d;
+  for (int64_t row = 0; row < weights.rows; row += Sums::kTerms, to += padded) {
+    const int64_t terms = weights.rows - row;
+    const int8_t* from = weights.tensor.data<int8_t>() + weights.first + row * weights.step;
+    for_each_vector(d, weights.columns, [=, step = weights.step](auto place) HWY_ATTR {
+      auto lane = hn::Zero(d);
+      for (int term = 0; term < Sums::kTerms && term < terms; ++term) {
+        const auto weight = hn::Sub(load_as(place, d, from + term * step), hn::Set(d, zero_point));
+        const auto bits = hn::And(weight, hn::Set(d, (1 << Sums::kWeightBits) - 1));
+        lane = hn::Or(lane, hn::ShiftLeftSame(bits, term * Sums::kWeightBits));
+      }
+      place.store(lane, d, to);
+    });
+  }
+}
+
+template <class Sums>
+void pack_rows(const Submatrix& weights, int32_t zero_point, std::byte* to) {
+  using Lane = hn::TFromD<typename Sums::D>;
+  const typename Sums::D d;
+  const int64_t padded = divide_up(weights.columns, lanes(d)) * lanes(d);
+  auto* panel = reinterpret_cast<Lane*>(to);
+  if constexpr (std::is_same_v<Lane, int32_t>) {
+    pack_terms<Sums>(weights, zero_point, panel, padded);
+  } else {
+    const auto [tensor, first, step, rows, columns] =
+        std::tuple(&weights.tensor, weights.first, weights.step, weights.rows, weights.columns);
+    for (int64_t row = 0; row < rows; ++row, panel += padded) {
+      if (tensor->type() != DType::Fp32) {
+        centre<Lane>(*tensor, first + row * step, columns, zero_point,
+                     reinterpret_cast<std::byte*>(panel));
+        continue;
+      }
+      const Lane* from = tensor->template data<Lane>() + first + row * step;
+      for_each_vector(d, columns,
+                      [=](auto place) HWY_ATTR { place.store(place.load(d, from), d, panel); });
+    }
+  }
+}
+
+template <class Sums>
+void sum_padding(std::byte* panel, int64_t taps, int64_t depth, int64_t columns, int32_t padding) {
+  const DI32 d;
+  for (int64_t column = 0; column < columns; column += lanes(d)) {
+    int32_t* row = reinterpret_cast<int32_t*>(panel) + column;
+    int32_t* before = row + taps * depth * columns;
+    auto sum = hn::Zero(d);
+    hn::StoreU(sum, d, before);
+    for (int64_t tap = 1; tap <= taps; ++tap) {
+      for (int64_t i = 0; i < depth; ++i, row += columns)
+        sum = Sums::step(Sums::spread(padding), hn::LoadU(d, row), sum);
+      hn::StoreU(sum, d, before + tap * columns);
+    }
+  }
+}
+
+template <typename Result>
+void stage_bias(const Tensor& bias, std::byte* to) {
+  if constexpr (std::is_same_v<Result, double>) {
+    for (int64_t i = 0; i < bias.size(); ++i)
+      reinterpret_cast<double*>(to)[i] = static_cast<double>(bias.integer(i));
+  } else {
+    const std::byte* wide = stage(bias, 0, bias.size(), to);
+    if (wide != to) std::memcpy(to, wide, bias.size() * sizeof(Result));
+  }
+}
+
+inline bool all_finite(const float* values, int64_t count) {
+  const DI32 d;
+  const auto exponent = hn::Set(d, 0x7F800000);
+  auto largest = hn::Zero(d);
+  for_each_vector(d, count, [&](auto place) HWY_ATTR {
+    largest = hn::Max(largest, hn::And(hn::BitCast(d, place.load(DF32(), values)), exponent));
+  });
+  return hn::AllFalse(d, hn::Eq(largest, exponent));
+}
+
+inline void narrow_reals(const std::byte* results, int64_t count, Tensor& output, int64_t first) {
+  unstage(results, count, output, first);
+}
+
+inline void narrow_wide(const std::byte* results, int64_t count, Tensor& output, int64_t first) {
+  const DF64 d;
+  const bool is_int48 = output.type() == DType::Int48;
+  const double limit = is_int48 ? 0x1p47 : 0x1p31;
+  std::byte* to = output.data() + first * output.element_bytes();
+  for_each_vector(d, count, [=](auto place) HWY_ATTR {
+    const auto result = place.load(d, reinterpret_cast<const double*>(results));
+    require_none(d, hn::Or(hn::IsNaN(result), outside(d, result, -limit, limit - 1)),
+                 rule::kOverflow);
+    // Beside this anchor, an integer lies in the low bits.
+    const auto anchor = hn::Set(d, 0x1.8p52);
+    const auto integer =
+        hn::Sub(hn::BitCast(DI64(), hn::Add(result, anchor)), hn::BitCast(DI64(), anchor));
+    if (is_int48) {
+      place.store(integer, DI64(), reinterpret_cast<int64_t*>(to));
+    } else {
+      store_low_bits(place, integer, DI64(), reinterpret_cast<int32_t*>(to));
+    }
+  });
+}
+
+}  // namespace tosavec::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

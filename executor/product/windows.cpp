@@ -1,0 +1,91 @@
+#include "tosavec/executor/product/windows.h"
+
+namespace tosavec {
+
+Windows::Windows(const OpCall& call) {
+  if (call.op == Op::Matmul) return;
+  const Attributes& attrs = call.attrs;
+  const size_t first_kernel_axis = call.op == Op::DepthwiseConv2d ? 0 : 1;
+  const size_t count = call.in[0].rank() - 2;
+  for (size_t i = 0; i < count; ++i) {
+    Axis& axis = axes_[axes_.size() - count + i];
+    axis = {call.in[0].dim(i + 1), call.out[0].dim(i + 1), call.in[1].dim(first_kernel_axis + i),
+            attrs.pad[2 * i]};
+    if (call.op == Op::TransposeConv2d) {
+      axis.tap_step = attrs.stride[i];
+      axis.input_step = -1;
+    } else {
+      axis.stride = attrs.stride[i];
+      axis.input_step = attrs.dilation[i];
+    }
+    pointwise_ &=
+        axis.kernel == 1 && attrs.stride[i] == 1 && axis.pad == 0 && axis.input == axis.output;
+  }
+}
+
+bool Windows::meets_padding() const {
+  return std::ranges::any_of(axes_, [](const Axis& axis) {
+    return axis.tap_step > 1 || !axis.is_whole(axis.reach(0)) ||
+           !axis.is_whole(axis.reach(axis.output - 1));
+  });
+}
+
+int64_t Windows::pixel_at(int64_t turn) const {
+  const Axis& x = axes_[2];
+  if (x.tap_step == 1) return turn;
+  const int64_t column = turn % x.output;
+  // The first few phases have one pixel more than the rest.
+  const int64_t fewer = x.output / x.tap_step;
+  const int64_t longer = x.output % x.tap_step;
+  const int64_t rest = column - longer * (fewer + 1);
+  return turn - column +
+         (rest < 0 ? column / (fewer + 1) + column % (fewer + 1) * x.tap_step
+                   : longer + rest / fewer + rest % fewer * x.tap_step);
+}
+
+void Windows::find_sources(int64_t output_pixel, int64_t* sources) const {
+  const auto& [z, y, x] = axes_;
+  const Reach across = x.reach(output_pixel % x.output);
+  const Reach down = y.reach(output_pixel / x.output % y.output);
+  const Reach deep = z.reach(output_pixel / x.output / y.output % z.output);
+  const int64_t batch = output_pixel / x.output / y.output / z.output;
+  std::fill_n(sources, taps(), kPadding);
+  for (int64_t i = deep.first; i < deep.end; ++i) {
+    for (int64_t j = down.first; j < down.end; ++j) {
+      const int64_t taps = (i * y.kernel + down.phase + j * y.tap_step) * x.kernel + across.phase;
+      const int64_t line = (batch * z.input + deep.origin + i * z.input_step) * y.input +
+                           down.origin + j * y.input_step;
+      for (int64_t k = across.first; k < across.end; ++k)
+        sources[taps + k * x.tap_step] = line * x.input + across.origin + k * x.input_step;
+    }
+  }
+}
+
+size_t Windows::outer_axis() const { return axes_[0].input * axes_[0].output > 1 ? 0 : 1; }
+
+int64_t Windows::slice_pixels(int64_t Axis::*size) const {
+  return (outer_axis() == 0 ? axes_[1].*size : 1) * axes_[2].*size;
+}
+
+std::pair<int64_t, int64_t> Windows::input_range(int64_t begin, int64_t end) const {
+  if (pointwise_) return {begin, end};
+  const Axis& axis = axes_[outer_axis()];
+  const auto bound = [&](int64_t turn, int64_t beyond) {
+    const int64_t slice = turn / slice_pixels(&Axis::output);
+    const int64_t lowest =
+        axis.reach(slice % axis.output).origin - (axis.input_step < 0 ? axis.extent() - 1 : 0);
+    return (slice / axis.output * axis.input +
+            std::clamp<int64_t>(lowest + beyond, 0, axis.input)) *
+           slice_pixels(&Axis::input);
+  };
+  return {bound(begin, 0), bound(end - 1, axis.extent())};
+}
+
+int64_t Windows::least_turns() const {
+  if (pointwise_) return 1;
+  const Axis& axis = axes_[outer_axis()];
+  return std::min(axis.extent() * axis.tap_step / axis.stride + 1, axis.output) *
+         slice_pixels(&Axis::output);
+}
+
+}  // namespace tosavec

@@ -1,0 +1,144 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "tosavec/core/operators/table.h"
+#include "tosavec/generator/data/data.h"
+#include "tosavec/generator/draft/case_name.h"
+#include "tosavec/generator/draft/choices.h"
+#include "tosavec/testcase/test_case.h"
+
+namespace tosavec {
+
+/// What a case is drawn for, beyond its operator's ordinary space.
+enum class Emphasis : uint8_t {
+  None,
+  Small,           ///< few elements, and no extras: the base of a test that is not valid
+  LargeDimension,  ///< one dimension past 65,536
+  Sweep,           ///< every value of a narrow type
+  DotProductSet,   ///< one of the specification's data sets
+  Splat,           ///< one operand is a constant with all elements equal
+  SharedOperand,   ///< one tensor is both operands
+  LargestSum,      ///< a convolution with hundreds of terms, each as large as can be
+};
+
+struct CaseRequest {
+  Op op;
+  Version version;
+  Level level = kLevel8K;
+  CaseKind kind = CaseKind::Positive;
+  std::string rule;
+  Emphasis emphasis = Emphasis::None;
+  /// Which data set, or which operand is the splat.
+  int variant = 0;
+  /// Chosen like any other decision if null.
+  const TypeRow* row = nullptr;
+  /// The shape of the first operand, where the operator takes any of that rank.
+  std::optional<Shape> shape{};
+};
+
+enum class DataKind : uint8_t { Ordinary, Extremes, Sweep, DotProductSet };
+
+/// A case while its space describes it.
+///
+/// One function for each operator serves three ends. With Choices it draws a case, and what it
+/// passes through the named_* calls becomes the case's name. Given a name, the same calls return
+/// what the name says. Data waits until the name is known, as it is a function of seed and name.
+class Draft {
+ public:
+  Draft(CaseRequest request, Choices& choices);
+  /// Throws Error if the name fits no type row.
+  Draft(const CaseName& name, const Version& version, const Level& level);
+  Draft(const Draft&) = delete;
+
+  // What is being drawn.
+  [[nodiscard]] Op op() const { return request_.op; }
+  [[nodiscard]] Release release() const { return request_.version.release(); }
+  [[nodiscard]] bool wants(Emphasis emphasis) const { return request_.emphasis == emphasis; }
+  [[nodiscard]] const TypeRow& row() const { return *request_.row; }
+  [[nodiscard]] DType type(size_t column = 0) const { return row().types[column]; }
+  [[nodiscard]] DType output_type() const;
+  /// For a case on the limit `rule`: the limit, or one more if the case is to pass it.
+  std::optional<int64_t> limit(std::string_view rule, int64_t Level::*field);
+  [[nodiscard]] bool reached_limit() const { return reached_limit_; }
+
+  // Decisions. The first option is the default.
+  int64_t pick(std::string_view label, const Ints& options);
+  /// As pick(), but a fuzzer may also take any number between the options.
+  int64_t around(std::string_view label, const Ints& options);
+  bool flip(std::string_view label) { return pick(label, {0, 1}) != 0; }
+  /// The length of the innermost loop: around the widths of vectors.
+  int64_t vector_size(std::string_view label, int64_t usual = 5);
+  /// A shape of any rank from `least_rank` on, with dimensions of 1 in every position.
+  Shape any_shape(int64_t least_rank);
+
+  // The name. Each returns its argument, or what the given name says in its place.
+  Shape named_shape(const Shape& shape);
+  std::string named_variant(const std::string& variant);
+  /// As "st11" or "st1x10"; with `separate`, always the latter. Left out if it equals `usual`.
+  Ints named(std::string_view key, const Ints& values, const std::optional<Ints>& usual = {},
+             bool separate = false);
+  int64_t named_number(std::string_view key, int64_t value, std::optional<int64_t> usual = {});
+  /// As "modeP": chooses an index into `words`. An empty word is left out.
+  size_t named_word(std::string_view key, const std::vector<std::string>& words,
+                    std::optional<size_t> index = {});
+  void name_type(std::string_view key, DType named_type);
+  /// Chooses and names the kind of data. A floating-point type's extremes are its special values.
+  DataKind named_data();
+  /// The usual fill for the kind of data that was chosen.
+  [[nodiscard]] Fill data() const;
+  void choose_nan_mode();
+
+  // The graph.
+  Attributes attrs;
+  Graph graph;
+  [[nodiscard]] Block& block() { return graph.main(); }
+  [[nodiscard]] Tensor& tensor(ValueId id) { return block().values[id].data; }
+
+  enum class Source : uint8_t { Input, Constant, Splat };
+  ValueId operand(DType operand_type, const Shape& shape, Fill fill, Source usual = Source::Input);
+  /// A compile-time constant; a graph input if the case uses the DYNAMIC extension.
+  ValueId parameter(DType parameter_type, const Shape& shape, Fill fill);
+  ValueId zero_point(std::string_view key, DType of_type, bool as_unsigned = false);
+  ValueId shape_constant(const Ints& values);
+  /// Adds the operator under test, with `attrs`. Its output shape is inferred.
+  void apply(const ValueIds& inputs);
+  /// The same for an operator whose outputs the space has made.
+  void apply(const ValueIds& inputs, const ValueIds& outputs);
+  /// Runs once the operands have their data.
+  void then(std::function<void(Random&)> step) { steps_.push_back(std::move(step)); }
+  [[nodiscard]] Operator& subject() { return block().operators[subject_]; }
+  [[nodiscard]] size_t subject_index() const { return subject_; }
+
+  // The result.
+  [[nodiscard]] const CaseName& name() const { return name_; }
+  /// Throws Error if the given name has words that the space did not take.
+  void check_all_words_taken() const;
+  /// With data from `random`. The inputs' data is still in the graph.
+  TestCase make(Random& random);
+
+ private:
+  std::optional<std::string> take_word(const std::function<bool(const std::string&)>& fits);
+  ValueId add_operand(DType operand_type, const Shape& shape, Fill fill, Source source);
+  void add_chain(int64_t length);
+
+  CaseRequest request_;
+  Choices defaults_;
+  Choices& choices_;
+  std::optional<CaseName> given_;
+  CaseName name_;
+  DataKind data_ = DataKind::Ordinary;
+  std::vector<std::pair<ValueId, Fill>> fills_;
+  std::vector<std::function<void(Random&)>> steps_;
+  size_t subject_ = 0;
+  size_t data_operands_ = 0;
+  std::optional<bool> dynamic_;
+  bool reached_limit_ = false;
+};
+
+/// The type rows from which an operator's cases are drawn. An operator without types gets rows for
+/// the tensors that pass through it.
+std::vector<const TypeRow*> case_rows(Op op, Release release);
+
+}  // namespace tosavec

@@ -1,0 +1,180 @@
+// The half of Draft that builds the graph.
+
+#include <algorithm>
+#include <numeric>
+
+#include "tosavec/core/error.h"
+#include "tosavec/generator/data/dot_product_operands.h"
+#include "tosavec/generator/draft/draft.h"
+
+namespace tosavec {
+namespace {
+
+/// An exact operator that keeps a tensor's type and changes its values, if the type has one.
+std::optional<Op> exact_unary(DType type) {
+  if (type == DType::Bool) return Op::LogicalNot;
+  if (type == DType::Int8 || type == DType::Int16 || type == DType::Int32) return Op::BitwiseNot;
+  return is_float(type) && !is_fp8(type) ? std::optional(Op::Abs) : std::nullopt;
+}
+
+/// Puts the values in upstream's order, under its names: input-0, const-1, result-0.
+void name_values(Block& block) {
+  std::vector<int> order_of(block.values.size(), 2);
+  for (const ValueId id : block.inputs) order_of[id] = 0;
+  for (const Operator& node : block.operators) {
+    if (is_constant(node)) order_of[node.outputs[0]] = 1;
+  }
+  for (const ValueId id : block.outputs) order_of[id] = 3;
+  ValueIds order(block.values.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](ValueId id) { return order_of[id]; });
+  size_t results = 0;
+  for (size_t place = 0; place < order.size(); ++place) {
+    static constexpr const char* kPrefixes[] = {"input", "const", "layer", "result"};
+    const int kind = order_of[order[place]];
+    block.values[order[place]].name =
+        fmt::format("{}-{}", kPrefixes[kind], kind == 3 ? results++ : place);
+  }
+  block.reorder_values(order);
+}
+
+}  // namespace
+
+ValueId Draft::add_operand(DType operand_type, const Shape& shape, Fill fill, Source source) {
+  const ValueId id = block().add_value({"", operand_type, shape});
+  if (source == Source::Input) {
+    block().inputs.push_back(id);
+  } else {
+    block().operators.push_back({Op::Const, {}, {}, {id}});
+  }
+  if (source == Source::Splat) {
+    fill = [whole = std::move(fill)](Tensor& data, Random& random) {
+      whole(data, random);
+      for (int64_t i = 1; i < data.size(); ++i) data.set_bits(i, data.bits(0));
+    };
+  }
+  fills_.emplace_back(id, std::move(fill));
+  return id;
+}
+
+ValueId Draft::operand(DType operand_type, const Shape& shape, Fill fill, Source usual) {
+  // Named by position and only where it is not the usual: aC is a constant first operand.
+  const std::string key(1, static_cast<char>('a' + data_operands_++));
+  std::vector<std::string> words{"I", "C", "S"};
+  words[static_cast<size_t>(usual)].clear();
+  // A large constant would be a huge test.json.
+  const bool varies =
+      wants(Emphasis::None) && data_operands_ <= 3 && request_.kind == CaseKind::Positive;
+  size_t source = static_cast<size_t>(usual) ^ (varies ? pick(key + " source", {0, 1}) : 0);
+  // Apart from the pairs, as a result with one value would show little of them.
+  if (wants(Emphasis::Splat) && request_.variant + 1 == static_cast<int>(data_operands_))
+    source = static_cast<size_t>(Source::Splat);
+  if (wants(Emphasis::LargeDimension) && element_count(shape) > 4096) source = 0;
+  if (data_operands_ <= 3) source = named_word(key, words, source);
+  return add_operand(operand_type, shape, std::move(fill), static_cast<Source>(source));
+}
+
+ValueId Draft::parameter(DType parameter_type, const Shape& shape, Fill fill) {
+  if (!dynamic_) {
+    const bool varies = wants(Emphasis::None) && request_.kind == CaseKind::Positive;
+    dynamic_ = release() >= kRelease1 &&
+               named_word("", {"", "dyn"}, varies ? pick("dynamic", {0, 0, 1}) : 0) == 1;
+  }
+  return add_operand(parameter_type, shape, std::move(fill),
+                     *dynamic_ ? Source::Input : Source::Constant);
+}
+
+ValueId Draft::zero_point(std::string_view key, DType of_type, bool as_unsigned) {
+  IntegerRange range{0, 0};
+  const int bits = is_float(of_type) ? 0 : info(of_type).bits;
+  if (bits == 8 || (bits == 16 && as_unsigned)) {
+    // Any value if the name gives none.
+    constexpr int64_t kAny = INT32_MIN;
+    const IntegerRange all = integer_range(of_type, as_unsigned);
+    const int64_t middle = as_unsigned ? all.max / 2 + 1 : -1;
+    const Ints options = bits == 16 ? Ints{0, middle}
+                         : wants(Emphasis::None)
+                             ? Ints{kAny, 0, all.min + (as_unsigned ? 1 : 0), all.max, middle}
+                             : Ints{wants(Emphasis::LargestSum) ? all.min : kAny};
+    const int64_t value = named_number(key, pick(key, options), bits == 16 ? 0 : kAny);
+    range = value == kAny ? all : IntegerRange{value, value};
+  }
+  return parameter(of_type, {1}, [range](Tensor& data, Random& random) {
+    data.set_integer(0, random.between(range.min, range.max));
+  });
+}
+
+ValueId Draft::shape_constant(const Ints& values) {
+  return block().add_constant("", shape_tensor(values));
+}
+
+void Draft::apply(const ValueIds& inputs, const ValueIds& outputs) {
+  subject_ = block().operators.size();
+  block().operators.push_back({op(), attrs, inputs, outputs});
+  block().outputs.insert(block().outputs.end(), outputs.begin(), outputs.end());
+}
+
+void Draft::apply(const ValueIds& inputs) {
+  ValueIds outputs;
+  for (size_t i = 0; i < info(op()).outputs.size(); ++i)
+    outputs.push_back(block().add_value({"", output_type()}));
+  apply(inputs, outputs);
+  Shape shape =
+      info(op()).infer({graph, block(), subject(), {}}).value_or(block().values[inputs[0]].shape);
+  for (int64_t& size : shape) size = std::max<int64_t>(size, 1);
+  for (const ValueId id : outputs) block().values[id].shape = shape;
+
+  for (size_t i = 0;
+       i < inputs.size() && data_ == DataKind::DotProductSet && request_.kind == CaseKind::Positive;
+       ++i) {
+    if (info(op()).input(i).compile_time_constant) continue;
+    std::ranges::find(fills_, inputs[i], &std::pair<ValueId, Fill>::first)->second =
+        dot_product_data(block(), subject(), i, request_.variant);
+  }
+  // Only exact results go on to another operator, so that outputs alone can be judged.
+  if (request_.kind == CaseKind::Positive && exact_unary(output_type()) &&
+      oracle::accuracy_of(op(), attrs, output_type()) == oracle::Accuracy::Exact &&
+      !attrs.output_unsigned) {
+    add_chain(named_number("chain", wants(Emphasis::None) ? pick("chain", {0, 0, 1, 2}) : 0, 0));
+  }
+}
+
+/// Sets the operator between others, for a compiler to fold or fuse. With 2, its own result is an
+/// output too.
+void Draft::add_chain(int64_t length) {
+  if (length == 0) return;
+  const ValueId input = subject().inputs[0];
+  const ValueId result = subject().outputs[0];
+  const bool reduces = info(op()).family == Family::Reduction || op() == Op::Argmax;
+  if (const std::optional<Op> before = exact_unary(type());
+      before && reduces && op() != Op::ReduceSum && type() != DType::Bool) {
+    const ValueId changed = subject().inputs[0] =
+        block().add_value({"", type(), block().values[input].shape});
+    block().operators.insert(block().operators.begin() + static_cast<int64_t>(subject_++),
+                             {*before, {}, {input}, {changed}});
+  }
+  const bool is_bool = output_type() == DType::Bool;
+  const ValueId last =
+      block().add_value({"", is_bool ? DType::Int8 : output_type(), block().values[result].shape});
+  block().operators.push_back(
+      {is_bool ? Op::Cast : exact_unary(output_type()).value_or(Op::Identity),
+       {},
+       {result},
+       {last}});
+  if (length == 1) block().outputs.clear();
+  block().outputs.push_back(last);
+}
+
+TestCase Draft::make(Random& random) {
+  for (auto& [id, fill] : fills_) {
+    tensor(id) = Tensor(block().values[id].type, block().values[id].shape);
+    fill(tensor(id), random);
+  }
+  for (const auto& step : steps_) step(random);
+  TestCase test{.name = to_string(name_), .graph = graph};
+  if (data_ == DataKind::DotProductSet) test.bounds.data_set = request_.variant;
+  name_values(test.graph.main());
+  return test;
+}
+
+}  // namespace tosavec

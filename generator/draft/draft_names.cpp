@@ -1,0 +1,229 @@
+// The half of Draft that makes decisions and keeps the name.
+
+#include <algorithm>
+
+#include "tosavec/core/error.h"
+#include "tosavec/core/text.h"
+#include "tosavec/generator/draft/draft.h"
+
+namespace tosavec {
+namespace {
+
+constexpr int64_t kLargeDimension = 65540;
+
+std::string types_word(Op op, const TypeRow& row) {
+  const std::string first(info(row.types[0]).short_name);
+  return info(op).has_input(Operand::Role::Weight)
+             ? first + "x" + std::string(info(row.types[1]).short_name)
+             : first;
+}
+
+bool fits(const CaseName& name, const TypeRow& row) {
+  const OperatorInfo& entry = info(name.op);
+  const int output_column = std::max(entry.outputs[0].column, 0);
+  const auto agrees = [&](const std::string& word) {
+    const bool is_accumulator = word.starts_with("acc");
+    const std::optional<DType> type =
+        is_accumulator || word.starts_with("out") ? find_dtype(word.substr(3)) : std::nullopt;
+    return !type ||
+           *type ==
+               row.types[is_accumulator && entry.accumulator_column >= 0 ? entry.accumulator_column
+                                                                         : output_column];
+  };
+  const std::string own = types_word(name.op, row);
+  return (name.types == own || name.types == own + "x" + own) &&
+         std::ranges::all_of(name.words, agrees);
+}
+
+CaseRequest request_for(const CaseName& name, const Version& version, const Level& level) {
+  for (const TypeRow* row : case_rows(name.op, version.release())) {
+    if (fits(name, *row))
+      return {.op = name.op,
+              .version = version,
+              .level = level,
+              .kind = name.kind,
+              .rule = name.rule,
+              .row = row};
+  }
+  throw Error("TOSA {} has no {} of these types", to_string(version), info(name.op).name);
+}
+
+}  // namespace
+
+std::vector<const TypeRow*> case_rows(Op op, Release release) {
+  static const std::vector<TypeRow> passing{{{DType::Int32}, feature::kProfiles},
+                                            {{DType::Fp32}, feature::kFp},
+                                            {{DType::Int8}, feature::kInt}};
+  const OperatorInfo& entry = info(op);
+  std::vector<const TypeRow*> rows;
+  for (const TypeRow& row : entry.rows.front().types.empty() ? passing : entry.rows) {
+    if (entry.releases.contain(release) && row.exists_in(release)) rows.push_back(&row);
+  }
+  return rows;
+}
+
+Draft::Draft(CaseRequest request, Choices& choices)
+    : graph{request.version},
+      request_(std::move(request)),
+      choices_(choices),
+      name_{op(), "", request_.kind, request_.rule} {
+  if (request_.row == nullptr) {
+    const std::vector<const TypeRow*> rows = case_rows(op(), release());
+    request_.row = rows[choices_.choose("row", rows.size())];
+  }
+  name_.types = types_word(op(), row());
+}
+
+Draft::Draft(const CaseName& name, const Version& version, const Level& level)
+    : Draft(request_for(name, version, level), defaults_) {
+  given_ = name;
+}
+
+DType Draft::output_type() const {
+  const Operand& output = info(op()).outputs[0];
+  return output.fixed_type != DType::Unknown ? output.fixed_type : type(std::max(output.column, 0));
+}
+
+std::optional<int64_t> Draft::limit(std::string_view rule, int64_t Level::*field) {
+  if (given_ || request_.rule != rule) return std::nullopt;
+  reached_limit_ = true;
+  return request_.level.*field + (request_.kind == CaseKind::Level ? 0 : 1);
+}
+
+int64_t Draft::pick(std::string_view label, const Ints& options) {
+  return options.size() == 1 ? options[0] : options[choices_.choose(label, options.size())];
+}
+
+int64_t Draft::around(std::string_view label, const Ints& options) {
+  return options.size() == 1 ? options[0] : choices_.number(label, options);
+}
+
+int64_t Draft::vector_size(std::string_view label, int64_t usual) {
+  if (wants(Emphasis::LargeDimension)) return kLargeDimension;
+  if (wants(Emphasis::Small)) return around(label, {usual, 2, 3});
+  return around(label, {usual, 1, 3, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 129});
+}
+
+Shape Draft::any_shape(int64_t least_rank) {
+  if (request_.shape && std::ssize(*request_.shape) >= least_rank) return *request_.shape;
+  if (wants(Emphasis::Sweep)) return {info(type()).bits == 8 ? 1 : 256, 256};
+  if (const std::optional<int64_t> rank = limit(rule::kMaxRank, &Level::max_rank)) {
+    Shape shape(*rank, 1);
+    for (int64_t axis = 0; axis < std::min<int64_t>(*rank, 7); ++axis)
+      shape[axis * *rank / std::min<int64_t>(*rank, 7)] = 2;
+    return shape;
+  }
+  Ints ranks = wants(Emphasis::Small) || wants(Emphasis::LargeDimension) ? Ints{2, 1, 3}
+                                                                         : Ints{2, 1, 3, 4, 5, 6};
+  if (least_rank == 0 && !wants(Emphasis::LargeDimension)) ranks.push_back(0);
+  Shape shape(pick("rank", ranks));
+  if (shape.empty()) return shape;
+  for (size_t axis = 0; axis < shape.size(); ++axis)
+    shape[axis] =
+        wants(Emphasis::LargeDimension) ? 1 : 2 + std::ssize(shape) % 2 * (axis == 0) + (axis == 2);
+  shape.back() = vector_size("inner");
+  if (wants(Emphasis::LargeDimension))
+    std::swap(shape.back(), shape[pick("large axis", {0, 1, 2}) % shape.size()]);
+  const int64_t unit = wants(Emphasis::None) ? pick("unit axis", {-1, 0, 1, 2, 3, 4}) : -1;
+  if (unit >= 0 && unit + 1 < std::ssize(shape)) shape[unit] = 1;
+  return shape;
+}
+
+Shape Draft::named_shape(const Shape& shape) {
+  const Ranks ranks = info(op()).inputs.empty() ? Ranks{} : info(op()).inputs[0].ranks;
+  name_.shape = given_ ? given_->shape : shape;
+  if (std::ssize(name_.shape) < ranks.min ||
+      (ranks.max != kAnyRank && std::ssize(name_.shape) > ranks.max)) {
+    throw Error("{} takes no input of rank {}", info(op()).name, name_.shape.size());
+  }
+  return name_.shape;
+}
+
+std::string Draft::named_variant(const std::string& variant) {
+  return name_.variant = given_ ? given_->variant : variant;
+}
+
+std::optional<std::string> Draft::take_word(const std::function<bool(const std::string&)>& fits) {
+  if (!given_) return std::nullopt;
+  const auto found = std::ranges::find_if(given_->words, fits);
+  if (found == given_->words.end()) return std::nullopt;
+  std::string word = *found;
+  given_->words.erase(found);
+  return word;
+}
+
+Ints Draft::named(std::string_view key, const Ints& values, const std::optional<Ints>& usual,
+                  bool separate) {
+  Ints result = given_ && usual ? *usual : values;
+  const auto has_key = [&](const std::string& word) {
+    return word.starts_with(key) && word.find_first_of("-0123456789") == key.size();
+  };
+  if (const std::optional<std::string> word = take_word(has_key)) {
+    const std::optional<Ints> parsed =
+        parse_numbers(word->substr(key.size()), separate ? 1 : values.size());
+    if (!parsed || (!separate && parsed->size() != values.size()))
+      throw Error("'{}' should hold {} numbers", *word, values.size());
+    result = *parsed;
+  }
+  if (result == usual || result.empty()) return result;
+  separate |= std::ranges::any_of(result, [](int64_t value) { return std::abs(value) > 9; });
+  name_.words.push_back(std::string(key) + join(result, separate ? "x" : ""));
+  return result;
+}
+
+int64_t Draft::named_number(std::string_view key, int64_t value, std::optional<int64_t> usual) {
+  return named(key, {value}, usual ? std::optional(Ints{*usual}) : std::nullopt)[0];
+}
+
+size_t Draft::named_word(std::string_view key, const std::vector<std::string>& words,
+                         std::optional<size_t> index) {
+  size_t chosen = index ? *index : choices_.choose(key, words.size());
+  for (size_t i = 0; i < words.size(); ++i) {
+    if (!words[i].empty() &&
+        take_word([&](const std::string& word) { return word == std::string(key) + words[i]; }))
+      chosen = i;
+  }
+  if (!words[chosen].empty()) name_.words.push_back(std::string(key) + words[chosen]);
+  return chosen;
+}
+
+void Draft::name_type(std::string_view key, DType named_type) {
+  named_word(key, {std::string(info(named_type).short_name)}, 0);
+}
+
+DataKind Draft::named_data() {
+  size_t index = wants(Emphasis::None) ? pick("data", {0, 1}) : 0;
+  if (wants(Emphasis::Sweep)) index = 2;
+  if (wants(Emphasis::DotProductSet)) index = 3 + request_.variant;
+  std::vector<std::string> words{"", is_float(type()) ? "fs" : "is", "full"};
+  if (oracle::accuracy_of(op(), {}, output_type()) == oracle::Accuracy::DotProduct) {
+    words.insert(words.end(), {"s0", "s1", "s2", "s3", "s4", "s5"});
+  }
+  index = named_word("", words, index);
+  request_.variant = static_cast<int>(index) - 3;
+  return data_ = static_cast<DataKind>(std::min<size_t>(index, 3));
+}
+
+Fill Draft::data() const {
+  if (data_ == DataKind::Sweep) return fill::sweep();
+  return data_ == DataKind::Extremes ? fill::extremes() : fill::ordinary();
+}
+
+void Draft::choose_nan_mode() {
+  if (is_float(type()) && release() >= kRelease1 && named_word("mode", {"P", "I"}) == 1)
+    attrs.nan_mode = NanMode::Ignore;
+}
+
+void Draft::check_all_words_taken() const {
+  for (const std::string& word : given_ ? given_->words : std::vector<std::string>()) {
+    // Upstream numbers its random draws with `perm`, and repeats some of the types and the rank.
+    const bool redundant =
+        word.starts_with("perm") || word.starts_with("rank") ||
+        ((word.starts_with("acc") || word.starts_with("out")) && find_dtype(word.substr(3)));
+    if (!redundant)
+      throw Error("{} in TOSA {} has no parameter '{}'", info(op()).name,
+                  to_string(request_.version), word);
+  }
+}
+
+}  // namespace tosavec

@@ -1,0 +1,87 @@
+#include "tosavec/generator/illegal/breaking.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "tosavec/core/error.h"
+#include "tosavec/core/formats/graph_file.h"
+#include "tosavec/core/graph_edits.h"
+#include "tosavec/core/validate.h"
+#include "tosavec/executor/executor.h"
+#include "tosavec/generator/illegal/mutations.h"
+
+namespace tosavec {
+namespace {
+
+class Judge {
+ public:
+  Judge(size_t subject, const Verdict& wanted, const Level& level)
+      : subject_(subject), wanted_(wanted), device_{level} {}
+
+  [[nodiscard]] Broken operator()(const Graph& graph, Broken to_beat) const {
+    const Operator& node = graph.main().operators[subject_];
+    const std::vector<bool> constants = find_constants(graph.main());
+    const std::vector<const Rule*> rules =
+        broken_rules({graph, graph.main(), node, device_, {}, &constants});
+    const auto named = std::ranges::count(rules, wanted_.rule, &Rule::name);
+    // A rule that shows only in running, or in a subgraph, leaves the operator itself without
+    // fault.
+    if (named == 0 && (!rules.empty() || !shows_later(node))) return Broken::No;
+    const Broken result = named == std::ssize(rules) ? Broken::Alone : Broken::WithOthers;
+    return result > to_beat && holds_in_file(graph) ? result : Broken::No;
+  }
+
+  [[nodiscard]] bool depends_on_data(const Operator& node) const {
+    return std::ranges::any_of(info(node.op).rules, [&](const Rule& rule) {
+      return rule.name == wanted_.rule && !rule.broken;
+    });
+  }
+
+ private:
+  [[nodiscard]] bool shows_later(const Operator& node) const {
+    return depends_on_data(node) || wanted_.rule == rule::kMaxNesting;
+  }
+
+  [[nodiscard]] bool holds_in_file(Graph graph) const {
+    try {
+      const Tensors inputs = take_inputs(graph);
+      const Graph stored = parse_graph(serialize_graph(graph, Encoding::Binary), Encoding::Binary);
+      const Verdict verdict = Executor().run(stored, inputs, {device_}).verdict;
+      return verdict.kind == wanted_.kind && verdict.rule == wanted_.rule;
+    } catch (const Error&) {
+      return false;
+    }
+  }
+
+  size_t subject_;
+  const Verdict& wanted_;
+  Device device_;
+};
+
+}  // namespace
+
+Broken break_rule(Graph& graph, size_t subject, const Verdict& wanted, const Level& level,
+                  uint64_t variation) {
+  const Judge judge(subject, wanted, level);
+  if (const Broken already = judge(graph, Broken::No); already != Broken::No) return already;
+  const Operator& node = graph.main().operators[subject];
+  const std::vector<Mutation> mutations =
+      judge.depends_on_data(node) ? data_mutations(graph, node) : structure_mutations(graph, node);
+  Broken best = Broken::No;
+  Graph best_graph;
+  Graph changed;
+  for (size_t i = 0; i < mutations.size() && best != Broken::Alone; ++i) {
+    changed = graph;
+    Operator& changed_node = changed.main().operators[subject];
+    mutations[(variation + i) % mutations.size()](changed, changed_node);
+    for (const bool reinfer : {false, true}) {
+      if (reinfer) reinfer_outputs(changed, changed_node);
+      if (const Broken broken = judge(changed, best); broken > best)
+        best = broken, best_graph = changed;
+    }
+  }
+  if (best != Broken::No) graph = std::move(best_graph);
+  return best;
+}
+
+}  // namespace tosavec

@@ -1,0 +1,251 @@
+#include "tosavec/generator/suite/plan.h"
+
+#include <algorithm>
+#include <memory>
+
+#include "tosavec/core/error.h"
+#include "tosavec/core/validate.h"
+#include "tosavec/generator/cases.h"
+#include "tosavec/generator/draft/pairwise.h"
+#include "tosavec/generator/frameworks/frameworks.h"
+#include "tosavec/generator/spaces/spaces.h"
+
+namespace tosavec {
+namespace {
+
+/// Draws of a base case, until one has the wanted quality.
+constexpr int kAttempts = 12;
+/// Base cases in which a way to break a rule is sought, before the row is taken to have none.
+constexpr int kSearches = 4;
+/// Keeps the ordinary tests small: sizes are covered, not multiplied together.
+constexpr int64_t kMostOrdinaryElements = 1 << 14;
+
+bool keeps(const TestFilter& filter, TestKind kind, const std::vector<DType>& types,
+           Features needs) {
+  const bool has_type = filter.dtypes.empty() || std::ranges::any_of(types, [&](DType type) {
+                          return filter.dtypes.contains(type);
+                        });
+  return has_type && (filter.kinds.empty() || filter.kinds.contains(kind)) &&
+         satisfies(filter.features, needs);
+}
+
+class OperatorPlan {
+ public:
+  OperatorPlan(Op op, const SuiteOptions& options)
+      : entry_(info(op)),
+        options_(options),
+        device_{options.limits.level},
+        rows_(case_rows(op, options.version.release())) {}
+
+  std::vector<PlannedTest> plan() && {
+    if (rows_.empty()) return {};
+    if (entry_.op != Op::Custom && wanted(TestKind::Positive)) add_positive();
+    for (const Rule* rule : distinct_rules(entry_, options_.version.release())) add_rule(*rule);
+    return std::move(tests_);
+  }
+
+ private:
+  [[nodiscard]] bool wanted(TestKind kind) const {
+    return options_.filter.kinds.empty() || options_.filter.kinds.contains(kind);
+  }
+  [[nodiscard]] bool smoke() const { return options_.size == SuiteSize::Smoke; }
+
+  [[nodiscard]] CaseRequest request(const TypeRow* row, Emphasis emphasis) const {
+    return {.op = entry_.op,
+            .version = options_.version,
+            .level = device_.level,
+            .emphasis = emphasis,
+            .row = row};
+  }
+
+  /// Makes draft_, and returns whether the device can take it.
+  bool draw(const CaseRequest& wish, Choices& choices) {
+    draft_ = std::make_unique<Draft>(wish, choices);
+    spaces::describe(*draft_);
+    DeviceLimits limits = options_.limits;
+    if (wish.emphasis == Emphasis::None)
+      limits.max_elements = std::min(limits.max_elements, kMostOrdinaryElements);
+    const bool past_limit = draft_->reached_limit() && wish.kind != CaseKind::Level;
+    if (!limits.allow_sizes_of(draft_->graph)) return false;
+    bool legal = true;
+    // The constants have no data yet.
+    for_each_operator(draft_->graph, device_, [&](const OpView& view) {
+      legal &= view.node.op == Op::Const || broken_rules(view).empty();
+    });
+    return legal || past_limit;
+  }
+
+  /// Returns whether the name is new, whatever the filter says.
+  bool accept(TestKind kind) {
+    const std::string name = to_string(draft_->name());
+    if (!names_.insert(name).second) return false;
+    const bool filters_features = options_.filter.features != feature::kAll;
+    if (keeps(options_.filter, kind, draft_->row().types,
+              filters_features ? features_of_draft() : feature::kProfiles)) {
+      const CaseKind own = draft_->name().kind;
+      const bool is_valid = own == CaseKind::Positive || own == CaseKind::Level;
+      const bool first_of_row = is_valid && planned_rows_.insert(&draft_->row()).second;
+      tests_.push_back({name, draft_->name().folder() + "/" + name, first_of_row});
+    }
+    return true;
+  }
+
+  Features features_of_draft() {
+    Random random(0);
+    return needed_features(draft_->make(random).graph);
+  }
+
+  /// Adds the first draw that the device takes and `suits` approves.
+  bool add_one(
+      const CaseRequest& wish, TestKind kind,
+      const std::function<bool()>& suits = [] { return true; }) {
+    // A stream of its own, so that leaving other tests out does not change this one.
+    Random random(0, fmt::format("{} {} {} {} {} {}", entry_.name, to_string(*wish.row),
+                                 static_cast<int>(wish.kind), wish.rule,
+                                 static_cast<int>(wish.emphasis), wish.variant));
+    for (int attempt = 0; attempt < kAttempts; ++attempt) {
+      RandomChoices choices(random, false);
+      if (draw(wish, choices) && suits() && accept(kind)) return true;
+    }
+    return false;
+  }
+
+  void add_positive() {
+    for (const TypeRow* row : rows_) {
+      if (!add_one(request(row, Emphasis::None), TestKind::Positive))
+        add_one(request(row, Emphasis::Small), TestKind::Positive);
+    }
+    if (smoke()) return;
+    for (const TypeRow* row :
+         options_.size == SuiteSize::Full ? rows_ : std::vector<const TypeRow*>{nullptr}) {
+      cover_pairs(
+          Random(0, entry_.name),
+          [&](Choices& choices) { return draw(request(row, Emphasis::None), choices); },
+          [&] { return accept(TestKind::Positive); });
+    }
+    for (const TypeRow* row : rows_) add_emphases(row);
+  }
+
+  void add_emphases(const TypeRow* row) {
+    const DType type = row->types[0];
+    const bool has_constant = entry_.op == Op::Const;
+    if (!has_constant &&
+        (options_.size == SuiteSize::Full || row == rows_.front() || row == rows_.back())) {
+      add_one(request(row, Emphasis::LargeDimension), TestKind::Positive);
+    }
+    const bool elementwise = entry_.family == Family::ElementwiseUnary ||
+                             entry_.family == Family::Activation ||
+                             entry_.family == Family::TypeConversion || entry_.op == Op::Table;
+    if (elementwise && info(type).bits <= 16)
+      add_one(request(row, Emphasis::Sweep), TestKind::Positive);
+    const auto says = [&](const std::string& word) {
+      return std::ranges::count(draft_->name().words, word) > 0;
+    };
+    if (entry_.inputs.size() > 1)
+      add_one(request(row, Emphasis::SharedOperand), TestKind::Positive,
+              [&] { return says("same"); });
+    if (!is_float(type) && entry_.family == Family::Tensor)
+      add_one(request(row, Emphasis::LargestSum), TestKind::Positive, [&] { return says("peak"); });
+    CaseRequest wish = request(row, Emphasis::Splat);
+    for (const char* word : {"aS", "bS", "cS"}) {
+      if (wish.variant < std::ssize(entry_.inputs))
+        add_one(wish, TestKind::Positive, [&] { return says(word); });
+      ++wish.variant;
+    }
+    if (!is_float(type) || oracle::accuracy_of(entry_.op, {}, type) != oracle::Accuracy::DotProduct)
+      return;
+    wish = request(row, Emphasis::DotProductSet);
+    for (; wish.variant < 6; ++wish.variant) add_one(wish, TestKind::Positive);
+  }
+
+  void add_rule(const Rule& rule) {
+    // What a device lacks is not written in a file.
+    if (rule.name == rule::kUnsupportedFeature) return;
+    const bool is_limit = rule.kind == Rule::Kind::LevelCheck || rule.name == rule::kMaxNesting;
+    if (rule.kind == Rule::Kind::ErrorIf && wanted(TestKind::ErrorIf))
+      add_broken(rule, CaseKind::ErrorIf, TestKind::ErrorIf);
+    if (smoke() && !options_.filter.kinds.contains(TestKind::Level)) return;
+    if (is_limit && entry_.op != Op::Custom && wanted(TestKind::Level)) {
+      for (const TypeRow* row : {rows_.front(), rows_.back()}) {
+        CaseRequest wish = request(row, Emphasis::Small);
+        wish.kind = CaseKind::Level;
+        wish.rule = rule.name;
+        add_one(wish, TestKind::Level, [&] { return draft_->reached_limit(); });
+      }
+    }
+    // Runners count an unpredictable verdict as a failure, so these come only when asked for.
+    if (rule.kind != Rule::Kind::ErrorIf && options_.filter.kinds.contains(TestKind::Level)) {
+      add_broken(rule, CaseKind::Unpredictable, TestKind::Level);
+    }
+  }
+
+  /// One test for each row in a full suite; otherwise for the first row that allows one, and the
+  /// last.
+  void add_broken(const Rule& rule, CaseKind kind, TestKind test_kind) {
+    for (const Broken needed : {Broken::Alone, Broken::WithOthers}) {
+      const auto add_for = [&](const TypeRow* row) {
+        CaseRequest wish = request(row, Emphasis::Small);
+        wish.kind = kind;
+        wish.rule = rule.name;
+        int searches = 0;
+        return add_one(wish, test_kind, [&] {
+          if (searches++ >= kSearches) return false;
+          Random random(0, to_string(draft_->name()));
+          return complete(*draft_, device_.level, random, needed).has_value();
+        });
+      };
+      const auto first = std::ranges::find_if(rows_, add_for);
+      if (first == rows_.end()) continue;
+      if (options_.size == SuiteSize::Full) std::for_each(first + 1, rows_.end(), add_for);
+      for (auto last = rows_.end() - 1; options_.size == SuiteSize::Conformance && last != first;
+           --last) {
+        if (add_for(*last)) break;
+      }
+      return;
+    }
+  }
+
+  const OperatorInfo& entry_;
+  const SuiteOptions& options_;
+  Device device_;
+  std::vector<const TypeRow*> rows_;
+  std::unique_ptr<Draft> draft_;
+  std::set<std::string> names_;
+  std::set<const TypeRow*> planned_rows_;
+
+  std::vector<PlannedTest> tests_;
+};
+
+std::vector<PlannedTest> plan_frameworks(const SuiteOptions& options) {
+  std::vector<PlannedTest> tests;
+  const TestFilter& filter = options.filter;
+  const bool asked_for = filter.kinds.contains(TestKind::Framework);
+  if (!asked_for && (!filter.kinds.empty() || !filter.ops.empty())) return tests;
+  for (const std::string& name : frameworks::case_names(options.size == SuiteSize::Smoke)) {
+    Random random(0, name);
+    const Graph graph = frameworks::make_case(name, options.version, random).graph;
+    const Block& block = graph.main();
+    const bool has_op =
+        filter.ops.empty() || std::ranges::any_of(block.operators, [&](const Operator& node) {
+          return filter.ops.contains(node.op);
+        });
+    if (has_op &&
+        keeps(filter, TestKind::Framework, {block.values[block.inputs[0]].type},
+              needed_features(graph)) &&
+        options.limits.allow_sizes_of(graph) && validate(graph, {options.limits.level}).valid()) {
+      tests.push_back({name, fmt::format("{}/{}", frameworks::kFolder, name), tests.empty()});
+    }
+  }
+  return tests;
+}
+
+}  // namespace
+
+std::vector<PlannedTest> plan_part(size_t part, const SuiteOptions& options) {
+  if (part == kOpCount) return plan_frameworks(options);
+  const auto op = static_cast<Op>(part);
+  if (!options.filter.ops.empty() && !options.filter.ops.contains(op)) return {};
+  return OperatorPlan(op, options).plan();
+}
+
+}  // namespace tosavec

@@ -1,0 +1,134 @@
+#include "tosavec/harness/implementations/implementation.h"
+
+#include <algorithm>
+
+#include "tosavec/core/error.h"
+#include "tosavec/executor/executor.h"
+#include "tosavec/harness/implementations/compiler.h"
+#include "tosavec/harness/implementations/external.h"
+#include "tosavec/harness/implementations/plugin.h"
+#include "tosavec/harness/implementations/process.h"
+#include "tosavec/oracles/oracle.h"
+
+namespace tosavec {
+namespace {
+
+/// A program that others ship. Its `make` gives nothing if that is not installed.
+struct Peer {
+  std::string_view word;
+  const char* what;
+  const char* how_to_get;
+  std::unique_ptr<Implementation> (*make)(const std::string&, const std::vector<std::string>&,
+                                          const ImplementationOptions&);
+};
+
+std::unique_ptr<Implementation> make_refmodel(const std::string& name,
+                                              const std::vector<std::string>& words,
+                                              const ImplementationOptions& options) {
+  if (!words.empty())
+    throw Error("'{}': refmodel takes no options, but cmd: can run it with any", name);
+  const std::optional<Path> program = find_reference_model();
+  return program ? make_reference_model(*program, options) : nullptr;
+}
+
+constexpr Peer kPeers[] = {
+    {"refmodel", "Arm's tosa_reference_model", "`pip install tosa-tools` puts it on the PATH",
+     make_refmodel},
+    {"mlir", "MLIR's lowering to linalg, run by mlir-runner",
+     "`apt install mlir-22-tools` puts it on the PATH", make_mlir},
+    {"iree", "IREE's CPU back end",
+     "`pip install iree-base-compiler iree-base-runtime` puts it on the PATH", make_iree},
+};
+
+class BuiltIn : public Implementation {
+ public:
+  using Run = std::function<RunResult(const Graph&, const Tensors&, const RunOptions&)>;
+
+  BuiltIn(std::string name, Run run) : name_(std::move(name)), run_(std::move(run)) {}
+
+  [[nodiscard]] std::string name() const override { return name_; }
+  [[nodiscard]] ImplementationKind kind() const override { return find_kind(name_).value(); }
+  [[nodiscard]] bool is_built_in() const override { return true; }
+
+  [[nodiscard]] Outcome run(const TestCase& test, const RunOptions& options) const override {
+    try {
+      return {run_(test.graph, test.inputs, options)};
+    } catch (const Unsupported& reason) {
+      return Outcome::unsupported(reason.what());
+    }
+  }
+
+ private:
+  std::string name_;
+  Run run_;
+};
+
+}  // namespace
+
+std::string_view to_string(Fault fault) {
+  switch (fault) {
+    case Fault::None: return "failed";
+    case Fault::Crashed: return "crashed";
+    case Fault::TimedOut: return "timed out";
+    case Fault::NoResult: return "left no usable result";
+    case Fault::IllegalLowering: return "its lowering is not legal";
+    case Fault::ProgramFailed: return "its compiled program failed";
+  }
+  return {};
+}
+
+Outcome Outcome::unsupported(std::string why) { return {{}, Status::Unsupported, std::move(why)}; }
+
+Outcome Outcome::failed(Fault fault, std::string_view detail) {
+  return {{}, Status::Failed, fmt::format("{}: {}", to_string(fault), detail), fault};
+}
+
+std::optional<ImplementationKind> find_kind(std::string_view name) {
+  const std::string_view word = name.substr(0, name.find(':'));
+  if (name == "oracle") return ImplementationKind::Oracle;
+  if (word == "executor") return ImplementationKind::Executor;
+  if (word == "cmd") return ImplementationKind::Command;
+  if (word == "plugin") return ImplementationKind::Plugin;
+  if (std::ranges::count(kPeers, word, &Peer::word) > 0) return ImplementationKind::Peer;
+  return std::nullopt;
+}
+
+std::unique_ptr<Implementation> make_implementation(const std::string& name,
+                                                    const ImplementationOptions& options) {
+  const std::optional<ImplementationKind> kind = find_kind(name);
+  if (!kind) throw Error("unknown implementation '{}': `tosavec list impls` prints them", name);
+  const size_t colon = name.find(':');
+  const std::string argument = colon == std::string::npos ? "" : name.substr(colon + 1);
+  switch (*kind) {
+    case ImplementationKind::Oracle: return std::make_unique<BuiltIn>(name, oracle::run);
+    case ImplementationKind::Executor:
+      return std::make_unique<BuiltIn>(name,
+                                       [executor = Executor(argument)](const auto&... arguments) {
+                                         return executor.run(arguments...);
+                                       });
+    case ImplementationKind::Command: return make_command(name, split_command(argument), options);
+    case ImplementationKind::Plugin: return make_plugin(name, argument, options);
+    case ImplementationKind::Peer: break;
+  }
+  const Peer& peer = *std::ranges::find(kPeers, name.substr(0, colon), &Peer::word);
+  if (auto made = peer.make(name, split_command(argument), options)) return made;
+  throw Error("{} is not installed: {}", peer.what, peer.how_to_get);
+}
+
+std::vector<ImplementationInfo> list_implementations() {
+  std::vector<ImplementationInfo> all{{"executor", true, "SIMD kernels, on the best target"}};
+  for (const std::string& target : Executor::targets())
+    all.push_back({"executor:" + target, true, "SIMD kernels, on that target"});
+  all.push_back({"oracle", true, "the specification, one element at a time"});
+  for (const Peer& peer : kPeers) {
+    const bool installed = peer.make(std::string(peer.word), {}, {}) != nullptr;
+    all.push_back({std::string(peer.word), installed,
+                   installed ? peer.what : fmt::format("{}; {}", peer.what, peer.how_to_get)});
+  }
+  all.push_back({"cmd:'PROGRAM {desc} {out}'", true, "any program that runs a test folder"});
+  all.push_back(
+      {"plugin:FILE.so", true, "a shared library with the interface of tosavec_plugin.h"});
+  return all;
+}
+
+}  // namespace tosavec

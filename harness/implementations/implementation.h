@@ -1,0 +1,87 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tosavec/testcase/test_case.h"
+
+namespace tosavec {
+
+/// How an implementation failed to give an answer.
+enum class Fault : uint8_t { None, Crashed, TimedOut, NoResult, IllegalLowering, ProgramFailed };
+std::string_view to_string(Fault fault);
+
+/// What an implementation made of a test.
+struct Outcome : RunResult {
+  enum class Status : uint8_t {
+    Finished,
+    Unsupported,  ///< it cannot run this, which is no failure
+    Failed,       ///< it crashed, hung, or left results that cannot be read
+  };
+
+  Status status = Status::Finished;
+  /// Why it did not finish.
+  std::string message;
+  Fault fault = Fault::None;
+
+  static Outcome unsupported(std::string why);
+  static Outcome failed(Fault fault, std::string_view detail);
+};
+
+enum class ImplementationKind : uint8_t {
+  Executor,
+  Oracle,
+  /// Any other code in this process.
+  Plugin,
+  Command,
+  /// A program that others ship, such as a compiler.
+  Peer,
+};
+
+/// The kind that a name such as "plugin:kernels.so" asks for, without making it.
+std::optional<ImplementationKind> find_kind(std::string_view name);
+
+/// Whether each test costs a process, or more.
+constexpr bool starts_program(ImplementationKind kind) {
+  return kind == ImplementationKind::Command || kind == ImplementationKind::Peer;
+}
+
+/// Anything that runs a graph. run() may be called from several threads at once.
+class Implementation {
+ public:
+  virtual ~Implementation() = default;
+
+  [[nodiscard]] virtual std::string name() const = 0;
+
+  [[nodiscard]] virtual ImplementationKind kind() const { return ImplementationKind::Plugin; }
+  /// True for ours: they call RunOptions::observe, and must notice an unpredictable result, which
+  /// the specification lets others overlook.
+  [[nodiscard]] virtual bool is_built_in() const { return false; }
+
+  [[nodiscard]] virtual Outcome run(const TestCase& test, const RunOptions& options) const = 0;
+};
+
+struct ImplementationOptions {
+  /// For one test in an external program.
+  std::chrono::seconds timeout{60};
+  /// Runs each test of a plugin in a process of its own, so that a crash or a hang fails only that
+  /// test.
+  bool isolate_plugins = true;
+};
+
+/// By a name that docs/implementations.md lists. Throws Error for any other, or if the program is
+/// missing.
+std::unique_ptr<Implementation> make_implementation(const std::string& name,
+                                                    const ImplementationOptions& options = {});
+
+struct ImplementationInfo {
+  std::string name;
+  bool installed;
+  std::string note;
+};
+std::vector<ImplementationInfo> list_implementations();
+
+}  // namespace tosavec

@@ -1,0 +1,142 @@
+// The implementation `mlir`: TOSA to linalg to LLVM, run by mlir-runner.
+
+#include <fmt/core.h>
+
+#include "tosavec/core/formats/mlir.h"
+#include "tosavec/core/text.h"
+#include "tosavec/harness/implementations/compiler.h"
+
+namespace tosavec {
+namespace {
+
+using Strings = std::vector<std::string>;
+
+/// Only what it takes to reach linalg, so that optimisations are the user's to add.
+constexpr const char* kToLinalg =
+    "func.func(tosa-to-scf),tosa-to-mlprogram,func.func(tosa-optional-decompositions,tosa-to-"
+    "linalg-named,tosa-to-linalg,tosa-to-arith{include-apply-rescale},tosa-to-tensor),";
+
+constexpr const char* kToLlvm =
+    "one-shot-bufferize{bufferize-function-boundaries "
+    "function-boundary-type-conversion=identity-layout-map allow-return-allocs-from-loops},"
+    "convert-bufferization-to-memref,convert-linalg-to-loops,expand-strided-metadata,lower-affine,"
+    "convert-math-to-llvm,convert-math-to-libm,convert-scf-to-cf,convert-to-llvm,reconcile-"
+    "unrealized-casts";
+
+/// mlir-runner takes no arguments and returns no tensors, so this function holds the inputs and
+/// writes the outputs.
+std::string harness(const TestCase& test, const Strings& output_files) {
+  const Block& block = test.graph.main();
+  std::string globals =
+      "llvm.func @creat(!llvm.ptr, i32) -> i32\nllvm.func @write(i32, i64, i64) -> i64\n";
+  std::string body = "%mode = arith.constant 384 : i32\n";
+  Strings inputs;
+  Strings input_types;
+  for (const Tensor& input : test.inputs) {
+    input_types.push_back(mlir_type(input.type(), input.shape()));
+    body +=
+        fmt::format("{} = arith.constant {}\n",
+                    inputs.emplace_back(fmt::format("%in{}", inputs.size())), mlir_elements(input));
+  }
+  Strings output_types;
+  for (const ValueId id : block.outputs)
+    output_types.push_back(mlir_type(block.values[id].type, block.values[id].shape));
+  body += fmt::format("{}func.call @main({}) : ({}) -> ({})\n",
+                      output_types.empty() ? "" : fmt::format("%out:{} = ", output_types.size()),
+                      join(inputs, ", "), join(input_types, ", "), join(output_types, ", "));
+  for (size_t i = 0; i < output_types.size(); ++i) {
+    const Value& value = block.values[block.outputs[i]];
+    globals += fmt::format("llvm.mlir.global private constant @path{}({})\n", i,
+                           mlir_string(output_files[i] + '\0'));
+    body += fmt::format(R"(%buffer{0} = memref.alloc() : {1}
+bufferization.materialize_in_destination %out#{0} in writable %buffer{0} : ({2}, {1}) -> ()
+%index{0} = memref.extract_aligned_pointer_as_index %buffer{0} : {1} -> index
+%address{0} = arith.index_cast %index{0} : index to i64
+%path{0} = llvm.mlir.addressof @path{0} : !llvm.ptr
+%file{0} = llvm.call @creat(%path{0}, %mode) : (!llvm.ptr, i32) -> i32
+%size{0} = arith.constant {3} : i64
+%written{0} = llvm.call @write(%file{0}, %address{0}, %size{0}) : (i32, i64, i64) -> i64
+)",
+                        i, "memref" + output_types[i].substr(sizeof("tensor") - 1), output_types[i],
+                        element_count(value.shape) * info(value.type).bytes);
+  }
+  return globals + "func.func @run() {\n" + body + "return\n}\n";
+}
+
+class Mlir : public Compiler {
+ public:
+  Mlir(const std::string& name, const Strings& words, const ImplementationOptions& options,
+       Path optimizer, Path runner)
+      : Compiler(name, words, options),
+        optimizer_(std::move(optimizer)),
+        runner_(std::move(runner)) {
+    std::error_code no_folder;
+    for (const auto& entry : std::filesystem::directory_iterator(
+             std::filesystem::canonical(runner_).parent_path() / ".." / "lib", no_folder)) {
+      if (entry.path().filename().string().starts_with("libmlir_c_runner_utils.so"))
+        support_library_ = entry.path();
+    }
+  }
+
+ private:
+  [[nodiscard]] std::optional<Outcome> compile_and_run(const Job& job) const override {
+    const std::string graph = job.file("graph.mlir");
+    const std::string target = fmt::format(
+        "--tosa-attach-target=specification_version=1.0 level={} profiles=pro_int,pro_fp "
+        "extensions=int16,int4,bf16,fp8e4m3,fp8e5m2,fft,variable,controlflow,dynamic,doubleround,"
+        "inexactround",
+        job.level == kLevelNone ? "none" : "8k");
+    if (auto refusal = step({optimizer_, graph, "--mlir-disable-threading", target,
+                             "--tosa-validate=strict-op-spec-alignment", "-o", "/dev/null"},
+                            Refusal::Error);
+        refusal || !job.legal)
+      return refusal;
+
+    Strings output_files;
+    for (size_t i = 0; i < job.test.graph.main().outputs.size(); ++i)
+      output_files.push_back(job.output_file(i));
+    std::string text = read_file(graph);
+    write_file(graph, text.insert(text.rfind('}'), harness(job.test, output_files)));
+
+    Strings run{runner_, job.file("lowered.mlir"), "-e", "run", "--entry-point-result=void"};
+    if (!support_library_.empty()) run.push_back("--shared-libs=" + support_library_.string());
+    std::string on_tosa;
+    std::string on_linalg;
+    for (const std::string& word : words()) {
+      const std::string pass = word.substr(std::min(word.find_first_not_of('-'), word.size()));
+      if (word.starts_with("-O")) {
+        run.push_back(word);
+      } else {
+        (pass.starts_with("linalg-") ? on_linalg : on_tosa) += "func.func(" + pass + "),";
+      }
+    }
+    const std::string pipeline = fmt::format("--pass-pipeline=builtin.module({}{}{}{})", on_tosa,
+                                             kToLinalg, on_linalg, kToLlvm);
+    if (auto refusal = step({optimizer_, graph, "--mlir-disable-threading", pipeline, "-o",
+                             job.file("lowered.mlir")},
+                            Refusal::Unsupported))
+      return refusal;
+    return step(run, Refusal::Unsupported);
+  }
+
+  Path optimizer_;
+  Path runner_;
+  Path support_library_;
+};
+
+std::optional<Path> find_tool(const std::string& name) {
+  const std::optional<Path> debians = find_program(name + "-22");
+  return debians ? debians : find_program(name);
+}
+
+}  // namespace
+
+std::unique_ptr<Implementation> make_mlir(const std::string& name, const Strings& words,
+                                          const ImplementationOptions& options) {
+  const std::optional<Path> optimizer = find_tool("mlir-opt");
+  const std::optional<Path> runner = find_tool("mlir-runner");
+  return optimizer && runner ? std::make_unique<Mlir>(name, words, options, *optimizer, *runner)
+                             : nullptr;
+}
+
+}  // namespace tosavec

@@ -1,0 +1,58 @@
+#include "tosavec/harness/judge/result_files.h"
+
+#include "tosavec/core/formats/tensor_file.h"
+#include "tosavec/testcase/test_files.h"
+
+namespace tosavec {
+
+Path intermediate_file(const Path& folder, const Value& value) {
+  return folder / "intermediates" / (file_stem_for(value.name) + ".npy");
+}
+
+std::function<void(const OpView&, const OpCall&)> collect_results(const Graph& graph,
+                                                                  Results& results) {
+  return [&](const OpView& view, const OpCall& call) {
+    if (&view.block != &graph.main()) return;
+    // Inputs too, as those that control flow made have not been seen.
+    for (size_t i = 0; i < call.in.size(); ++i) {
+      if (!view.is_constant(i) && view.in(i).variable.empty())
+        results[view.node.inputs[i]] = call.in[i];
+    }
+    for (size_t i = 0; i < call.out.size(); ++i) results[view.node.outputs[i]] = call.out[i];
+  };
+}
+
+void write_results(const Path& folder, const StoredTest& test, const RunResult& run,
+                   const Results& intermediates) {
+  const Block& block = test.graph.main();
+  std::map<Path, Tensor> files;
+  for (const auto& [id, tensor] : intermediates)
+    files[intermediate_file(folder, block.values[id])] = to_file_type(tensor, test.graph, id);
+  for (size_t i = 0; i < run.outputs.size(); ++i) {
+    files[path_inside(folder, test.output_files[i])] =
+        to_file_type(run.outputs[i], test.graph, block.outputs[i]);
+  }
+  for (const auto& [name, file] : test.variable_files) {
+    const Value* value = block.find_value(name);
+    const auto state = run.variables.find(value != nullptr ? value->variable : name);
+    if (state != run.variables.end()) files[path_inside(folder, file)] = state->second;
+  }
+  for (const auto& [path, tensor] : files) replace_file(path, serialize_tensor(tensor, path));
+}
+
+Results read_results(const Path& folder, const StoredTest& test) {
+  const Block& block = test.graph.main();
+  Results results;
+  const auto read = [&](ValueId id, const Path& named) {
+    if (const std::optional<Path> file = find_either_form(named, ".npy"))
+      results[id] = read_value(*file, test.graph, id);
+  };
+  const bool has_intermediates = std::filesystem::exists(folder / "intermediates");
+  for (ValueId id = 0; has_intermediates && id < block.values.size(); ++id)
+    read(id, intermediate_file(folder, block.values[id]));
+  for (size_t i = 0; i < block.outputs.size(); ++i)
+    read(block.outputs[i], folder / test.output_files[i]);
+  return results;
+}
+
+}  // namespace tosavec

@@ -1,0 +1,101 @@
+#include "tosavec/harness/test_loop.h"
+
+#include <atomic>
+
+#include "tosavec/core/error.h"
+#include "tosavec/core/parallel.h"
+#include "tosavec/core/text.h"
+#include "tosavec/core/validate.h"
+
+namespace tosavec {
+namespace {
+
+ReportShard keep_shard(std::vector<TestLocation>& locations, const Shard& shard) {
+  ReportShard part{shard};
+  uint64_t digest = 0;
+  for (size_t i = 0; i < locations.size(); ++i) {
+    digest = Random(digest, locations[i].name).next();
+    if (shard.holds(locations[i].name)) part.places.push_back(i);
+  }
+  part.run = fmt::format("{:016x}", digest);
+  std::erase_if(locations,
+                [&](const TestLocation& location) { return !shard.holds(location.name); });
+  return part;
+}
+
+ReportEntry entry_for(const TestLocation& location, const TestSelection& selection) {
+  ReportEntry entry;
+  entry.name = location.name;
+  const bool is_folder = is_description(location.file) && location.file.has_parent_path();
+  entry.path = (is_folder ? location.file.parent_path() : location.file).string();
+  const bool named_with_others = location.relative.empty() && selection.paths.size() > 1;
+  entry.results = named_with_others ? Path(location.name) : location.relative;
+  return entry;
+}
+
+/// Fills in what reading the test tells, and returns the assessment.
+Assessment read_and_assess(const TestLocation& location, const TestSelection& selection,
+                           const AssessTest& assess, ReportEntry& entry) {
+  const StoredTest test = read_test(location, selection.read);
+  entry.subject = subject_of(test.graph, test.name);
+  entry.note = join(test.notes, "; ");
+  const Device device{selection.level.value_or(test.level.value_or(kLevel8K)), selection.features};
+  if (device.features != feature::kAll &&
+      validate(test.graph, device).rule == rule::kUnsupportedFeature) {
+    throw Unsupported("the device lacks one of {}",
+                      join(feature_names(needed_features(test.graph)), ", "));
+  }
+  return with_place(entry.path, [&] { return assess({test, device, entry.results}); });
+}
+
+void fill_in(ReportEntry& entry, const std::function<Assessment()>& assess) {
+  Assessment assessment;
+  try {
+    assessment = assess();
+  } catch (const Unsupported& error) {
+    assessment = Assessment::skip(error.cause(), error.what());
+  } catch (const Error& error) {
+    assessment = Assessment::failure({}, "cannot be run", error.what());
+    entry.unreadable = true;
+  } catch (const std::bad_alloc&) {
+    assessment = Assessment::failure({}, "cannot be run", entry.path + ": out of memory");
+    entry.unreadable = true;
+  }
+  if (assessment.subject.empty()) assessment.subject = entry.subject;
+  static_cast<Assessment&>(entry) = std::move(assessment);
+}
+
+Report assess_in_context(const TestSelection& selection, const AssessTest& assess,
+                         const Context& context) {
+  std::vector<TestLocation> locations = find_tests(selection.paths);
+  if (locations.empty()) {
+    const std::vector<std::string> paths(selection.paths.begin(), selection.paths.end());
+    throw Error("nothing to run: no test was found in {}", join(paths, ", "));
+  }
+  Report report;
+  if (selection.shard.count > 1) report.part = keep_shard(locations, selection.shard);
+  for (const TestLocation& location : locations)
+    report.tests.push_back(entry_for(location, selection));
+
+  std::atomic<size_t> done = 0;
+  parallel_for(std::ssize(locations), 1, [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      check_stop();
+      ReportEntry& entry = report.tests[i];
+      fill_in(entry, [&] { return read_and_assess(locations[i], selection, assess, entry); });
+      context.report_progress(++done, locations.size());
+    }
+  });
+  return report;
+}
+
+}  // namespace
+
+Report assess_tests(const TestSelection& selection, const AssessTest& assess,
+                    const Context& context) {
+  Report report;
+  run_in_context(context, [&] { report = assess_in_context(selection, assess, context); });
+  return report;
+}
+
+}  // namespace tosavec

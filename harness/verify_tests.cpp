@@ -1,0 +1,61 @@
+#include "tosavec/harness/verify_tests.h"
+
+#include "tosavec/core/error.h"
+#include "tosavec/core/text.h"
+#include "tosavec/core/validate.h"
+#include "tosavec/harness/judge/result_files.h"
+
+namespace tosavec {
+namespace {
+
+constexpr const char* kNoResults = "no results to judge";
+
+Results read_source(const TestJob& job, const ResultSource& source) {
+  if (!source.folder.empty()) return read_results(source.folder / job.results, job.test);
+  Results results;
+  for (const auto& [name, file] : source.files) {
+    const ValueId id = value_named(job.test.graph.main(), name);
+    results[id] = read_value(file, job.test.graph, id);
+  }
+  return results;
+}
+
+Assessment verify_one(const TestJob& job, const ResultSource& source) {
+  const StoredTest& test = job.test;
+  const Verdict verdict = validate(test.graph, job.device);
+  if (!test.expected.valid()) {
+    return Assessment::skip(kNoResults,
+                            "the test expects no results, and files cannot show a verdict",
+                            verdict.valid() ? test.expected : verdict);
+  }
+  if (!verdict.valid()) {
+    return Assessment::failure({}, "the graph is not valid",
+                               "the verdict is " + to_string(verdict) + ", expected valid",
+                               verdict);
+  }
+  if (!test.invented.empty())
+    throw Error("results cannot be judged without the data of {}", join(test.invented, ", "));
+
+  const Results results = read_source(job, source);
+  const Block& block = test.graph.main();
+  for (const ValueId id : block.outputs) {
+    if (results.contains(id)) continue;
+    return Assessment::failure(
+        {}, "missing result",
+        fmt::format("there is no result for output '{}'", block.values[id].name));
+  }
+  Assessment assessment = verify_results(test, results, job.device);
+  if (assessment.verdict.valid()) return assessment;
+  return Assessment::skip(kNoResults, "the test is " + to_string(assessment.verdict),
+                          assessment.verdict);
+}
+
+}  // namespace
+
+Report verify_tests(const TestSelection& selection, const ResultSource& source,
+                    const Context& context) {
+  return assess_tests(
+      selection, [&](const TestJob& job) { return verify_one(job, source); }, context);
+}
+
+}  // namespace tosavec

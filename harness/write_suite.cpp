@@ -1,0 +1,103 @@
+#include "tosavec/harness/write_suite.h"
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <set>
+
+#include "tosavec/core/parallel.h"
+#include "tosavec/harness/judge/compare.h"
+
+namespace tosavec {
+namespace {
+
+class SuiteWriter {
+ public:
+  SuiteWriter(const SuiteRequest& request, const Context& context)
+      : request_(request), context_(context) {}
+
+  SuiteResult write() && {
+    if (request_.names.empty()) {
+      parallel_for(kSuiteParts, 1, [&](int64_t begin, int64_t end) {
+        for (int64_t part = begin; part < end; ++part) make_all(plan_part(part, request_.plan));
+      });
+    } else {
+      make_all(named_tests());
+    }
+    if (planned_ == 0) {
+      throw Error("nothing to generate: no test of TOSA {} passes these filters",
+                  to_string(request_.settings.version));
+    }
+    std::ranges::sort(result_.paths);
+    std::ranges::sort(result_.wrong);
+    return std::move(result_);
+  }
+
+ private:
+  [[nodiscard]] bool only_lists() const { return request_.folder.empty(); }
+
+  [[nodiscard]] std::vector<PlannedTest> named_tests() const {
+    std::vector<PlannedTest> tests;
+    for (const std::string& name : std::set(request_.names.begin(), request_.names.end())) {
+      PlannedTest& test = tests.emplace_back(PlannedTest{.name = name, .first_of_row = true});
+      if (only_lists()) test.path = generate_case(name, request_.settings).folder + "/" + name;
+    }
+    return tests;
+  }
+
+  void make_all(const std::vector<PlannedTest>& tests) {
+    planned_ += tests.size();
+    parallel_for(std::ssize(tests), 1, [&](int64_t begin, int64_t end) {
+      for (const PlannedTest& test : std::span(tests).subspan(begin, end - begin)) {
+        check_stop();
+        if (request_.shard.holds(test.name)) make(test);
+      }
+    });
+  }
+
+  void make(const PlannedTest& planned) {
+    if (only_lists()) return count([&] { result_.paths.push_back(planned.path); });
+    const GeneratedCase made = generate_case(planned.name, request_.settings, request_.executor);
+    if (request_.confirm == Confirm::All || planned.first_of_row) {
+      const Assessment assessment = confirm(made.test);
+      if (!assessment.passed())
+        return count([&] { result_.wrong.push_back(planned.name + ": " + assessment.reason); });
+    }
+    std::call_once(recorded_, [&] { record_run(request_.folder, request_.run_record); });
+    const FileOptions options{request_.graph_encoding, request_.tensor_encoding, made.file_stem,
+                              request_.settings.level};
+    const bool changed = write_test_folder(request_.folder / made.folder / planned.name,
+                                           test_files(made.test, options), request_.origin);
+    count([&] { ++(changed ? result_.written : result_.unchanged); });
+  }
+
+  [[nodiscard]] Assessment confirm(const TestCase& test) const {
+    const Device device{request_.settings.level};
+    return assess(test, *oracle_, oracle_->run(test, {device}), device);
+  }
+
+  /// Adds one test to the result.
+  void count(const std::function<void()>& update) {
+    const std::scoped_lock lock(mutex_);
+    update();
+    context_.report_progress(++result_.total, 0);
+  }
+
+  const SuiteRequest& request_;
+  const Context& context_;
+  std::unique_ptr<Implementation> oracle_ = make_implementation("oracle");
+  std::once_flag recorded_;
+  std::atomic<size_t> planned_ = 0;
+  std::mutex mutex_;
+  SuiteResult result_;
+};
+
+}  // namespace
+
+SuiteResult write_suite(const SuiteRequest& request, const Context& context) {
+  SuiteResult result;
+  run_in_context(context, [&] { result = SuiteWriter(request, context).write(); });
+  return result;
+}
+
+}  // namespace tosavec

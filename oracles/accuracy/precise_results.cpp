@@ -1,0 +1,66 @@
+#include "tosavec/oracles/accuracy/precise_results.h"
+
+#include <cmath>
+
+#include "tosavec/oracles/accuracy/bounds.h"
+#include "tosavec/oracles/operators/positions.h"
+#include "tosavec/oracles/oracle.h"
+
+namespace tosavec::oracle {
+namespace {
+
+/// The constant parts stand in a test's description: see testcase/compliance.cpp.
+double varying_part(const OpCall& call, const Ints& position, double reference) {
+  const auto operand = [&](size_t index) {
+    return call.in[index].number(offset_of(call.in[index].shape(), position));
+  };
+  const double size = std::abs(operand(0));
+  switch (call.op) {
+    case Op::Exp: return 2 * size;
+    case Op::Log: return 5;
+    case Op::Sigmoid: return 2 * (1 + size);
+    case Op::Tanh: return 8 * size;
+    case Op::Cos: return 1 + size;
+    case Op::Sin:
+      return size;
+      // POW of zero is exact, and has no logarithm to bound it by.
+    default:
+      return size == 0
+                 ? 0
+                 : absolute_error(call.op, call.out[0].type(), operand(0), operand(1), reference);
+  }
+}
+
+}  // namespace
+
+std::vector<PreciseResult> precise_results(const OpCall& call) {
+  const DType type = call.out[0].type();
+  const Shape& shape = call.out[0].shape();
+  Tensors references;
+  for (const Tensor& output : call.out)
+    references.emplace_back(is_float(type) ? DType::Fp64 : type, output.shape());
+  compute({call.op, call.attrs, call.in, references});
+
+  const Accuracy accuracy = accuracy_of(call.op, call.attrs, type);
+  Tensors bounds =
+      accuracy == Accuracy::DotProduct ? dot_product_bounds(call) : Tensors(references.size());
+  if (accuracy == Accuracy::AbsoluteError) {
+    bounds[0] = Tensor(DType::Fp64, shape);
+    for_each_position(shape, [&](const Ints& position, int64_t offset) {
+      bounds[0].set_number(offset, varying_part(call, position, references[0].number(offset)));
+    });
+  }
+  if (accuracy == Accuracy::InexactRescale) {
+    bounds[0] = Tensor(type, shape);
+    for (int64_t i = 0; i < bounds[0].size(); ++i) {
+      const InexactRange range = inexact_rescale_range(call, i);
+      references[0].set_number(i, range.least);
+      bounds[0].set_number(i, range.most);
+    }
+  }
+  std::vector<PreciseResult> results;
+  for (size_t i = 0; i < references.size(); ++i) results.push_back({references[i], bounds[i]});
+  return results;
+}
+
+}  // namespace tosavec::oracle

@@ -1,0 +1,118 @@
+#include <algorithm>
+
+#include "tosavec/oracles/operators/operators.h"
+#include "tosavec/oracles/operators/positions.h"
+#include "tosavec/oracles/operators/scalars.h"
+
+namespace tosavec::oracle {
+namespace {
+
+void copy_element(const Tensor& from, int64_t from_offset, Tensor& to, int64_t to_offset) {
+  if (from.type() == to.type()) return to.set_bits(to_offset, from.bits(from_offset));
+  to.set_number(to_offset, from.number(from_offset));
+}
+
+/// Fills the output from the first input. `source(position, axis)` is the input's coordinate.
+template <typename Source>
+void rearrange(const OpCall& call, Source source) {
+  Ints from(call.in[0].rank());
+  for_each_position(call.out[0].shape(), [&](const Ints& position, int64_t offset) {
+    for (size_t axis = 0; axis < from.size(); ++axis)
+      from[axis] = source(position, static_cast<int64_t>(axis));
+    copy_element(call.in[0], offset_of(call.in[0].shape(), from), call.out[0], offset);
+  });
+}
+
+void reverse(const OpCall& call) {
+  rearrange(call, [&](const Ints& position, int64_t axis) {
+    return axis == call.attrs.axis ? call.in[0].dim(axis) - 1 - position[axis] : position[axis];
+  });
+}
+
+void slice(const OpCall& call) {
+  rearrange(call, [&](const Ints& position, int64_t axis) {
+    return position[axis] + call.in[1].integer(axis);
+  });
+}
+
+void tile(const OpCall& call) {
+  rearrange(call, [&](const Ints& position, int64_t axis) {
+    return position[axis] % call.in[0].dim(axis);
+  });
+}
+
+void transpose(const OpCall& call) {
+  const Ints& perms = call.attrs.perms;
+  rearrange(call, [&](const Ints& position, int64_t axis) {
+    return position[std::ranges::find(perms, axis) - perms.begin()];
+  });
+}
+
+void reshape(const OpCall& call) {
+  for (int64_t i = 0; i < call.out[0].size(); ++i) copy_element(call.in[0], i, call.out[0], i);
+}
+
+void concat(const OpCall& call) {
+  const int64_t axis = call.attrs.axis;
+  for_each_position(call.out[0].shape(), [&](Ints position, int64_t offset) {
+    size_t input = 0;
+    for (; position[axis] >= call.in[input].dim(axis); ++input)
+      position[axis] -= call.in[input].dim(axis);
+    copy_element(call.in[input], offset_of(call.in[input].shape(), position), call.out[0], offset);
+  });
+}
+
+void pad(const OpCall& call) {
+  const Tensor& input = call.in[0];
+  for_each_position(call.out[0].shape(), [&](Ints position, int64_t offset) {
+    for (int64_t axis = 0; axis < std::ssize(position); ++axis) {
+      position[axis] -= call.in[1].integer(2 * axis);
+      if (position[axis] < 0 || position[axis] >= input.dim(axis))
+        return copy_element(call.in[2], 0, call.out[0], offset);
+    }
+    copy_element(input, offset_of(input.shape(), position), call.out[0], offset);
+  });
+}
+
+/// The offset in the first input that the indices select for the position [n, w, c].
+int64_t indexed_offset(const OpCall& call, const Ints& position) {
+  const int64_t k = call.in[1].integer(offset_of(call.in[1].shape(), {position[0], position[1]}));
+  require(0 <= k && k < call.in[0].dim(1), rule::kIndexRange);
+  return offset_of(call.in[0].shape(), {position[0], k, position[2]});
+}
+
+void gather(const OpCall& call) {
+  for_each_position(call.out[0].shape(), [&](const Ints& position, int64_t offset) {
+    copy_element(call.in[0], indexed_offset(call, position), call.out[0], offset);
+  });
+}
+
+void scatter(const OpCall& call) {
+  reshape(call);
+  std::vector<bool> modified(call.out[0].size());
+  for_each_position(call.in[2].shape(), [&](const Ints& position, int64_t offset) {
+    const int64_t target = indexed_offset(call, position);
+    require(!modified[target], rule::kIndexRepeated);
+    modified[target] = true;
+    copy_element(call.in[2], offset, call.out[0], target);
+  });
+}
+
+}  // namespace
+
+void add_layout(Functions& functions) {
+  functions[Op::Concat] = concat;
+  functions[Op::Pad] = pad;
+  functions[Op::Reshape] = reshape;
+  functions[Op::Reverse] = reverse;
+  functions[Op::Slice] = slice;
+  functions[Op::Tile] = tile;
+  functions[Op::Transpose] = transpose;
+  functions[Op::Gather] = gather;
+  functions[Op::Scatter] = scatter;
+  functions[Op::Dim] = [](const OpCall& call) {
+    write(call.out[0], 0, call.in[0].dim(call.attrs.axis));
+  };
+}
+
+}  // namespace tosavec::oracle

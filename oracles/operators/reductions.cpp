@@ -1,0 +1,75 @@
+#include "tosavec/oracles/operators/operators.h"
+#include "tosavec/oracles/operators/positions.h"
+#include "tosavec/oracles/operators/scalars.h"
+
+namespace tosavec::oracle {
+namespace {
+
+/// Writes result(values) for each line of values along the axis.
+template <typename Result>
+void for_each_line(const OpCall& call, Result result) {
+  const Tensor& input = call.in[0];
+  const int64_t axis = call.attrs.axis;
+  Shape starts = input.shape();
+  starts[axis] = 1;
+  with_scalar(input.type(), [&]<typename T>(T /*zero*/) {
+    for_each_position(starts, [&](Ints position, int64_t offset) {
+      std::vector<T> values;
+      for (; position[axis] < input.dim(axis); ++position[axis])
+        values.push_back(read<T>(input, offset_of(input.shape(), position)));
+      write(call.out[0], offset, result(values));
+    });
+  });
+}
+
+template <typename Combine>
+void reduce(const OpCall& call, Combine combine) {
+  for_each_line(call, [&](const auto& values) {
+    auto result = values.front();
+    for (size_t i = 1; i < values.size(); ++i) result = combine(result, values[i]);
+    return result;
+  });
+}
+
+bool beats(int64_t value, int64_t best, NanMode /*mode*/) { return value > best; }
+
+/// NaN is above every number when it propagates, and below every number when it is ignored.
+bool beats(double value, double best, NanMode mode) {
+  if (std::isnan(value) == std::isnan(best)) return value > best;
+  return std::isnan(value) == (mode == NanMode::Propagate);
+}
+
+void argmax(const OpCall& call) {
+  for_each_line(call, [&](const auto& values) {
+    int64_t best = 0;
+    for (int64_t i = 1; i < std::ssize(values); ++i) {
+      if (beats(values[i], values[best], call.attrs.nan_mode)) best = i;
+    }
+    return best;
+  });
+}
+
+}  // namespace
+
+void add_reductions(Functions& functions) {
+  using Call = const OpCall&;
+  functions[Op::Argmax] = argmax;
+  functions[Op::ReduceAll] = [](Call c) {
+    reduce(c, [](auto a, auto b) { return a != 0 && b != 0; });
+  };
+  functions[Op::ReduceAny] = [](Call c) {
+    reduce(c, [](auto a, auto b) { return a != 0 || b != 0; });
+  };
+  functions[Op::ReduceMax] = [](Call c) {
+    reduce(c, [&](auto a, auto b) { return larger(a, b, c.attrs.nan_mode); });
+  };
+  functions[Op::ReduceMin] = [](Call c) {
+    reduce(c, [&](auto a, auto b) { return smaller(a, b, c.attrs.nan_mode); });
+  };
+  functions[Op::ReduceProduct] = [](Call c) { reduce(c, [](auto a, auto b) { return a * b; }); };
+  functions[Op::ReduceSum] = [](Call c) {
+    reduce(c, [](auto a, auto b) { return fitting(a + b, kInt32Range); });
+  };
+}
+
+}  // namespace tosavec::oracle

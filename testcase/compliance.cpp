@@ -1,0 +1,126 @@
+#include "tosavec/testcase/compliance.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "tosavec/core/float_format.h"
+#include "tosavec/oracles/accuracy/bounds.h"
+
+namespace tosavec {
+namespace {
+
+using oracle::Accuracy;
+
+Json absolute_error_info(Op op, DType type) {
+  const int exp_error = type == DType::Fp32 ? 3 : 1;
+  switch (op) {
+    case Op::Exp: return {{"base_bound", exp_error}};
+    case Op::Log: return {{"lower_bound", 0.5}};
+    case Op::Tanh: return {{"lower_bound", 0.5}, {"base_bound", 4 * exp_error}};
+    case Op::Cos: return {{"base_bound", 1}, {"bound_as_magnitude", true}, {"normal_divisor", 2}};
+    case Op::Sin:
+      return {{"base_bound", 2},
+              {"bound_as_magnitude", true},
+              {"normal_divisor", 2},
+              {"max_compare", std::numbers::pi * smallest_normal(type)}};
+    default: return Json::object();
+  }
+}
+
+Json dot_product_info(const OpCall& call, const oracle::StatedBounds& bounds) {
+  const int64_t roundings = oracle::dot_product_roundings(call);
+  const double error = bounds.dot_product_error.value_or(2.0 * static_cast<double>(roundings));
+  // Outside the specification's data sets there is no test of variance, so the bound is one that
+  // follows from the error's own.
+  const double variance =
+      bounds.data_set
+          ? bounds.dot_product_variance.value_or(4 * 0.4 * static_cast<double>(roundings))
+          : error * error;
+  return {{"s", bounds.data_set.value_or(-1)},
+          {"ksb", roundings},
+          {"abs_bound", static_cast<int64_t>(error)},
+          {"variance_error_bound", variance}};
+}
+
+Json mode_of(const OpCall& call, const oracle::StatedBounds& bounds) {
+  const DType type = call.out[0].type();
+  switch (oracle::accuracy_of(call.op, call.attrs, type)) {
+    case Accuracy::Ulp: {
+      Json ulp{{"ulp", bounds.ulps.value_or(oracle::allowed_ulps(call.op))}};
+      if (call.op == Op::Cast && is_float(call.in[0].type())) ulp["ulp_lower"] = 1.0;
+      return {{"mode", "ULP"}, {"ulp_info", ulp}};
+    }
+    case Accuracy::AbsoluteError:
+      if (call.op == Op::Pow) return {{"mode", "PRECOMPUTED"}};
+      return {{"mode", "ABS_ERROR"}, {"abs_error_info", absolute_error_info(call.op, type)}};
+    case Accuracy::ReduceProduct:
+      return {{"mode", "REDUCE_PRODUCT"},
+              {"reduce_product_info", {{"n", call.in[0].dim(call.attrs.axis)}}}};
+    case Accuracy::DotProduct:
+      return {{"mode", "DOT_PRODUCT"}, {"dot_product_info", dot_product_info(call, bounds)}};
+    case Accuracy::RelativeToInput: {
+      // An input that is not finite leaves no bound, and JSON has no infinity.
+      const double largest = oracle::largest_magnitude(call.in[0]);
+      return {{"mode", "MAX_RELATIVE"},
+              {"max_relative_info",
+               {{"max", std::isfinite(largest) ? largest : 1e300},
+                {"scale", 0.006},
+                {"ulp_bound", 20.0}}}};
+    }
+    case Accuracy::InexactRescale:
+      return {{"mode", "RESCALE_INEXACT"},
+              {"rescale_inexact_info", {{"unsigned_data", call.attrs.output_unsigned}}}};
+    default: return {{"mode", "EXACT"}};
+  }
+}
+
+/// The mode of the output's producer, if that reads only the test's inputs and constants. Anything
+/// that we generate beyond that is exact.
+Json mode_of(const TestCase& test, size_t output) {
+  const Block& block = test.graph.main();
+  const auto node = std::ranges::find_if(block.operators, [&](const Operator& candidate) {
+    return std::ranges::count(candidate.outputs, block.outputs[output]) > 0;
+  });
+  if (node == block.operators.end()) return {{"mode", "EXACT"}};
+  Tensors inputs;
+  for (const ValueId id : node->inputs) {
+    const auto input = std::ranges::find(block.inputs, id);
+    if (!inputs.emplace_back(input == block.inputs.end()
+                                 ? block.values[id].data
+                                 : test.inputs[input - block.inputs.begin()]))
+      return {{"mode", "EXACT"}};
+  }
+  Tensor result = test.expected_outputs[output];
+  return mode_of({node->op, node->attributes, inputs, {&result, 1}}, test.bounds);
+}
+
+}  // namespace
+
+Json describe_compliance(const TestCase& test) {
+  Json tensors = Json::object();
+  const Block& block = test.graph.main();
+  for (size_t output = 0; output < block.outputs.size(); ++output) {
+    const Value& value = block.values[block.outputs[output]];
+    Json& entry = tensors[value.name] = mode_of(test, output);
+    entry["data_type"] = info(value.type).name;
+    entry["shape"] = value.shape;
+  }
+  return tensors;
+}
+
+oracle::StatedBounds read_compliance(const Json& entry) {
+  oracle::StatedBounds bounds;
+  const auto number = [&](const char* group, const char* key) -> std::optional<double> {
+    const Json object = get_or<Json>(entry, group, Json::object());
+    return object.contains(key) ? std::optional(get_or<double>(object, key)) : std::nullopt;
+  };
+  bounds.ulps = number("ulp_info", "ulp");
+  bounds.dot_product_error = number("dot_product_info", "abs_bound");
+  bounds.dot_product_variance = number("dot_product_info", "variance_error_bound");
+  if (const double set = number("dot_product_info", "s").value_or(-1); set >= 0 && set <= 5)
+    bounds.data_set = static_cast<int>(set);
+  return bounds;
+}
+
+}  // namespace tosavec

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "tosavec/core/formats/json.h"
+#include "tosavec/testcase/test_case.h"
+
+// A desc.json's meta.compliance: how upstream's verifier is to judge each output.
+
+namespace tosavec {
+
+/// The "tensors" object, for a valid test.
+Json describe_compliance(const TestCase& test);
+
+/// What one of its entries states.
+oracle::StatedBounds read_compliance(const Json& entry);
+
+}  // namespace tosavec

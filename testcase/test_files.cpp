@@ -1,0 +1,98 @@
+#include "tosavec/testcase/test_files.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "tosavec/core/formats/description.h"
+#include "tosavec/core/formats/tensor_file.h"
+#include "tosavec/core/validate.h"
+#include "tosavec/testcase/compliance.h"
+
+namespace tosavec {
+namespace {
+
+/// The keys by which runners of 1.0 select and judge a test.
+Json requirements_and_compliance(const TestCase& test) {
+  const Features needs = needed_features(test.graph);
+  Json rest{{"version", "1.0"}};
+  Json requirements{{"profiles_supported", feature_names(needs & feature::kProfiles)}};
+  if ((needs & feature::kExtensions) != 0)
+    requirements["extensions_required"] = feature_names(needs & feature::kExtensions);
+  const bool has_results = !test.expected_outputs.empty() &&
+                           std::ranges::all_of(test.expected_outputs, &Tensor::operator bool);
+  if (has_results) {
+    const Json tensors = describe_compliance(test);
+    requirements["bounds_file_required"] = std::ranges::any_of(tensors, [](const Json& entry) {
+      const Json& mode = entry["mode"];
+      return mode == "DOT_PRODUCT" || mode == "ABS_ERROR" || mode == "PRECOMPUTED" ||
+             mode == "RESCALE_INEXACT";
+    });
+    rest["meta"] = {{"compliance", {{"version", "1.0"}, {"tensors", tensors}}}};
+  }
+  rest["test_requirements"] = requirements;
+  return rest;
+}
+
+}  // namespace
+
+std::string file_stem_for(std::string_view tensor_name) {
+  std::string stem;
+  for (const char letter : tensor_name) {
+    const bool plain =
+        std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '-' || letter == '_';
+    stem +=
+        plain ? std::string(1, letter) : fmt::format("%{:02X}", static_cast<unsigned char>(letter));
+  }
+  return stem.empty() ? "%" : stem;
+}
+
+std::string expected_file_name(std::string_view output_name) {
+  return "Conformance-" + file_stem_for(output_name) + ".npy";
+}
+
+Files test_files(const TestCase& test, const FileOptions& options) {
+  const Block& block = test.graph.main();
+  const bool legacy = test.graph.version.release() < kRelease1;
+  Files files;
+  const auto add = [&](const std::string& name, std::string bytes) {
+    if (files.contains(name) && files[name] != bytes)
+      throw Error("two files of the test would be named {}", name);
+    files[name] = std::move(bytes);
+  };
+  // The description names a .npy even where the file is JSON: runners convert it.
+  const auto add_tensor = [&](const std::string& name, const Tensor& tensor, ValueId id) {
+    if (!tensor) return;
+    const Path file =
+        Path(name).replace_extension(options.tensors == Encoding::Text ? ".json" : ".npy");
+    add(file.string(), serialize_tensor(to_file_type(tensor, test.graph, id), file));
+  };
+  Description description;
+  description.tosa_file =
+      options.graph_stem + (options.graph == Encoding::Text ? ".json" : ".tosa");
+  add(description.tosa_file, serialize_graph(test.graph, options.graph));
+  for (size_t i = 0; i < block.inputs.size(); ++i) {
+    const std::string& name = description.ifm_name.emplace_back(block.values[block.inputs[i]].name);
+    add_tensor(description.ifm_file.emplace_back(file_stem_for(name) + ".npy"), test.inputs[i],
+               block.inputs[i]);
+  }
+  for (size_t i = 0; i < block.outputs.size(); ++i) {
+    const std::string& name =
+        description.ofm_name.emplace_back(block.values[block.outputs[i]].name);
+    description.ofm_file.push_back(file_stem_for(name) + ".npy");
+    if (test.expected_outputs.empty()) continue;
+    add_tensor(expected_file_name(name), test.expected_outputs[i], block.outputs[i]);
+    // Upstream's current runner refuses this key, so from 1.0 on the file is found by its name.
+    if (legacy && std::ranges::all_of(test.expected_outputs, &Tensor::operator bool))
+      description.expected_result_file.push_back(expected_file_name(name));
+  }
+  description.expected_failure = !test.expected.valid();
+  description.expected_failure_desc = test.expected.rule;
+  if (test.expected.kind == Verdict::Kind::Unpredictable)
+    description.tag.emplace_back(kUnpredictableTag);
+  if (options.level == kLevelNone) description.tag.emplace_back(kLevelNoneTag);
+  if (!legacy) description.rest = requirements_and_compliance(test);
+  add("desc.json", serialize_description(description));
+  return files;
+}
+
+}  // namespace tosavec

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "tosavec/core/formats/graph_file.h"
+#include "tosavec/testcase/test_case.h"
+
+namespace tosavec {
+
+/// Upstream's desc.json has no keys for these, and refuses unknown ones.
+inline constexpr std::string_view kUnpredictableTag = "unpredictable";
+inline constexpr std::string_view kLevelNoneTag = "level-none";
+
+struct FileOptions {
+  Encoding graph = Encoding::Text;
+  Encoding tensors = Encoding::Binary;
+  std::string graph_stem = "test";
+  Level level = kLevel8K;
+};
+
+/// File names and contents.
+using Files = std::map<std::string, std::string>;
+
+/// The files of a test's folder.
+Files test_files(const TestCase& test, const FileOptions& options = {});
+
+/// A tensor's name with whatever a file name should not hold spelled out in hexadecimal.
+std::string file_stem_for(std::string_view tensor_name);
+std::string expected_file_name(std::string_view output_name);
+
+}  // namespace tosavec

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tosavec/core/formats/files.h"
+#include "tosavec/core/formats/json.h"
+#include "tosavec/testcase/test_case.h"
+
+namespace tosavec {
+
+struct TestLocation {
+  /// A desc.json, or a graph file that has none.
+  Path file;
+  std::string name;
+  /// Its folder relative to the tree in which it was found; empty for a test that was named itself.
+  Path relative;
+  /// The graph file to read in place of the one that the description names.
+  Path graph;
+};
+
+/// True for desc.json and its variants, such as desc_binary.json.
+bool is_description(const Path& file);
+
+/// The tests at or under each path, in a fixed order. Throws Error for a path that does not exist.
+std::vector<TestLocation> find_tests(const std::vector<Path>& paths);
+
+struct DescribedData {
+  Tensor data;
+  /// False where upstream's generator would give other values: it has its own random numbers,
+  /// rounding and treatment of subnormals.
+  bool exact;
+};
+
+/// Makes data for a value of the entry block. `description` is its entry in meta.data_gen, or null.
+using MakeData = DescribedData (*)(const Graph&, ValueId, const Json* description, uint64_t seed);
+
+struct ReadOptions {
+  /// For a graph file that holds no version.
+  std::optional<Version> version;
+  /// For inputs that are missing.
+  MakeData make_data = nullptr;
+  uint64_t seed = 0;
+};
+
+struct StoredTest : TestCase {
+  /// The name of its graph's file, without the ending.
+  std::string graph_stem;
+  /// For each output of the graph, the name of the file that a run is to write.
+  std::vector<std::string> output_files;
+  /// The same for each variable that the description lists, by the name of its tensor.
+  std::vector<std::pair<std::string, std::string>> variable_files;
+  /// The tensors whose data we made up, as the test does not fix it.
+  std::vector<std::string> invented;
+  /// What the user should know of how it was read.
+  std::vector<std::string> notes;
+  /// The level for which the test was written, where it says.
+  std::optional<Level> level;
+};
+
+/// Throws Error, naming the file, or Unsupported.
+StoredTest read_test(const TestLocation& location, const ReadOptions& options);
+
+/// `path`, or its twin with the other ending if only that exists: suites ship JSON under the names
+/// of binaries.
+std::optional<Path> find_either_form(const Path& path, std::string_view binary_ending);
+
+/// Throws Error if the block has no tensor of that name.
+ValueId value_named(const Block& block, const std::string& name);
+
+/// A tensor file as the value `id` of the entry block.
+Tensor read_value(const Path& file, const Graph& graph, ValueId id);
+
+}  // namespace tosavec
