@@ -26,13 +26,20 @@ void unless_refused(Action action) {
   }
 }
 
+/// A reader may refuse what it is given, but not what we wrote ourselves.
+template <typename Read>
+auto read_back(Read read) {
+  try {
+    return read();
+  } catch (const Error& error) {
+    throw std::logic_error(std::string("what was written cannot be read: ") + error.what());
+  }
+}
+
 void exercise_graph(const std::string& bytes, Encoding encoding) {
   const Graph graph = parse_graph(bytes, encoding);
-  const Verdict verdict = validate(graph);
   const Encoding other = encoding == Encoding::Text ? Encoding::Binary : Encoding::Text;
-  if (validate(parse_graph(transcode_graph(bytes, encoding, other), other)).rule != verdict.rule) {
-    throw std::logic_error("a change of encoding changed the verdict");
-  }
+  check_written_graph(graph, transcode_graph(bytes, encoding, other), other);
   serialize_mlir(graph);
 }
 
@@ -59,20 +66,36 @@ void exercise_versions(const std::string& bytes) {
 
 void exercise_tensor(const Tensor& tensor) {
   // JSON cannot show the shape of a tensor without elements.
-  if (tensor.size() > 0 &&
-      !(same_values(parse_npy(serialize_npy(tensor)), tensor) &&
-        same_values(parse_json_tensor(serialize_json_tensor(tensor)), tensor))) {
-    throw std::logic_error("a tensor changed on its way through a file");
-  }
+  if (tensor.size() == 0) return;
+  check_written_tensor(tensor, serialize_npy(tensor), Encoding::Binary);
+  check_written_tensor(tensor, serialize_json_tensor(tensor), Encoding::Text);
+}
+
+void exercise_description(const std::string& bytes) {
+  const std::string written = serialize_description(parse_description(bytes));
+  read_back([&] { return parse_description(written); });
 }
 
 }  // namespace
+
+void check_written_graph(const Graph& graph, const std::string& written, Encoding encoding) {
+  const Graph again = read_back([&] { return parse_graph(written, encoding); });
+  if (validate(again).rule != validate(graph).rule)
+    throw std::logic_error("a change of encoding changed the verdict");
+}
+
+void check_written_tensor(const Tensor& tensor, const std::string& written, Encoding encoding) {
+  const Tensor again = read_back(
+      [&] { return encoding == Encoding::Text ? parse_json_tensor(written) : parse_npy(written); });
+  if (!same_values(again, tensor))
+    throw std::logic_error("a tensor changed on its way through a file");
+}
 
 void exercise_reader(std::string_view reader, const std::string& bytes) {
   unless_refused([&] {
     if (reader == "tosa") exercise_graph(bytes, Encoding::Binary);
     if (reader == "graph-json") exercise_graph(bytes, Encoding::Text);
-    if (reader == "desc") serialize_description(parse_description(bytes));
+    if (reader == "desc") exercise_description(bytes);
     if (reader == "npy") exercise_tensor(parse_npy(bytes));
     if (reader == "tensor-json") exercise_tensor(parse_json_tensor(bytes));
     if (reader == "versions") exercise_versions(bytes);

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "tosavec/core/formats/graph_file.h"
+
 namespace tosavec {
 
 /// Gives `bytes` to every reader, and whatever one accepts to the code that would meet it next. A
@@ -15,5 +17,10 @@ inline constexpr std::array<std::string_view, 6> kReaders{"tosa", "graph-json", 
 
 /// The same for one of kReaders.
 void exercise_reader(std::string_view reader, const std::string& bytes);
+
+/// The second half of a round trip. Throws std::logic_error unless `written` can be read, and gives
+/// the same verdict or values.
+void check_written_graph(const Graph& graph, const std::string& written, Encoding encoding);
+void check_written_tensor(const Tensor& tensor, const std::string& written, Encoding encoding);
 
 }  // namespace tosavec
