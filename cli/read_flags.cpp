@@ -3,15 +3,34 @@
 #include "tosavec/generator/data/made_inputs.h"
 
 namespace tosavec::cli {
+namespace {
+
+GivenInput parse_input(const std::string& argument) {
+  const size_t equals = argument.find('=');
+  std::error_code failure;
+  // A path may hold '=' too.
+  const bool is_file = equals == std::string::npos || std::filesystem::exists(argument, failure);
+  GivenInput input = is_file ? GivenInput{"", argument}
+                             : GivenInput{argument.substr(0, equals), argument.substr(equals + 1)};
+  if (input.file.empty()) throw Error("--input should be NAME=FILE or FILE, not '{}'", argument);
+  return input;
+}
+
+}  // namespace
 
 void ReadFlags::define(Command& command) {
   command.option("--spec", spec_, "The version of a binary that holds none");
+  command.option("--input", inputs_,
+                 "NAME=FILE, or FILE in the graph's order: an input, as .npy or .json");
   command.option("--seed", seed_, "For inputs that are missing");
   command.option("--level", level_, "8K or none (default: the test's own, else 8K)");
 }
 
 ReadOptions ReadFlags::options() const {
-  return {.version = optional_version(spec_), .make_data = make_missing_data, .seed = seed_};
+  ReadOptions options{
+      .version = optional_version(spec_), .make_data = make_missing_data, .seed = seed_};
+  for (const std::string& argument : inputs_) options.inputs.push_back(parse_input(argument));
+  return options;
 }
 
 std::optional<Level> ReadFlags::level() const {

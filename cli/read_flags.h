@@ -17,6 +17,7 @@ class ReadFlags {
  private:
   std::string spec_;
   std::string level_;
+  Strings inputs_;
   uint64_t seed_ = 0;
 };
 

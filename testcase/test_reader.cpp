@@ -29,6 +29,13 @@ Verdict verdict_in_name(const std::string& name) {
   return {};
 }
 
+Tensor as_value(const Tensor& stored, const Graph& graph, ValueId id) {
+  // NumPy has no BF16, so writers save its bits.
+  const bool holds_bits =
+      stored.type() == DType::UInt16 && graph.main().values[id].type == DType::Bf16;
+  return from_file_type(holds_bits ? stored.reinterpreted(DType::Bf16) : stored, graph, id);
+}
+
 class Reader {
  public:
   Reader(const TestLocation& location, const ReadOptions& options)
@@ -77,8 +84,7 @@ class Reader {
       if (kind != test_.expected.kind) test_.expected = {kind};
       if (tagged(kLevelNoneTag)) test_.level = kLevelNone;
       const Path named = folder_ / description_.tosa_file;
-      return location_.graph.empty() ? find_either_form(named, ".tosa").value_or(named)
-                                     : location_.graph;
+      return location_.graph.empty() ? find_graph_file(named) : location_.graph;
     });
   }
 
@@ -88,8 +94,10 @@ class Reader {
   size_t place_of(const std::string& name, const ValueIds& ids, const char* what) {
     const auto found =
         std::ranges::find(ids, name, [&](ValueId id) { return block().values[id].name; });
-    if (found == ids.end() && test_.expected.valid())
-      throw Error("{}: the graph has no {} '{}'", location_.file.string(), what, name);
+    if (found == ids.end() && test_.expected.valid()) {
+      throw Error("{0}: the graph has no {1} '{2}'; its {1}s are {3}", location_.file.string(),
+                  what, name, list_values(block(), ids));
+    }
     return found - ids.begin();
   }
 
@@ -142,8 +150,11 @@ class Reader {
     // have.
     const Level& level = test_.expected.valid() ? kLevelNone : test_.level.value_or(kLevel8K);
     const bool runs = validate(test_.graph, {level}).valid();
-    read_stored_inputs(runs);
+    const std::vector<Path> given =
+        with_place(location_.file.string(), [&] { return match_inputs(block(), options_.inputs); });
+    read_stored_inputs(given, runs);
     if (!runs) return;
+    read_given_inputs(given);
     for (size_t i = 0; i < test_.inputs.size(); ++i) {
       if (!test_.inputs[i])
         test_.inputs[i] =
@@ -151,16 +162,25 @@ class Reader {
     }
   }
 
-  void read_stored_inputs(bool must_fit) {
+  void read_given_inputs(const std::vector<Path>& given) {
+    if (options_.inputs.empty()) return;
+    for (size_t i = 0; i < given.size(); ++i) {
+      if (!given[i].empty()) test_.inputs[i] = read_value(given[i], test_.graph, block().inputs[i]);
+    }
+    // The graph itself is legal, so these told of the data that has just been replaced.
+    test_.expected = {};
+    test_.bounds.data_set.reset();
+  }
+
+  void read_stored_inputs(const std::vector<Path>& given, bool must_fit) {
     for (size_t i = 0; i < description_.ifm_name.size(); ++i) {
       const size_t place = place_of(description_.ifm_name[i], block().inputs, "input");
       const std::optional<Path> file = find_either_form(folder_ / description_.ifm_file[i], ".npy");
-      if (place == test_.inputs.size() || !file) continue;
+      if (place == test_.inputs.size() || !file || !given[place].empty()) continue;
       const Tensor stored = read_tensor(*file);
       try {
-        test_.inputs[place] = with_place(file->string(), [&] {
-          return from_file_type(stored, test_.graph, block().inputs[place]);
-        });
+        test_.inputs[place] = with_place(
+            file->string(), [&] { return as_value(stored, test_.graph, block().inputs[place]); });
       } catch (const Error&) {
         // The misfit may be the very thing that an ERRORIF test is about.
         if (must_fit) throw;
@@ -174,7 +194,7 @@ class Reader {
       const size_t place = place_of(description_.ofm_name[i], block().outputs, "output");
       if (place == expected.size()) continue;
       test_.output_files[place] = description_.ofm_file[i];
-      if (!test_.expected.valid()) continue;
+      if (!test_.expected.valid() || !options_.inputs.empty()) continue;
       const bool listed = !description_.expected_result_file.empty();
       const Path named = folder_ / (listed ? description_.expected_result_file[i]
                                            : expected_file_name(description_.ofm_name[i]));
@@ -212,13 +232,16 @@ std::optional<Path> find_either_form(const Path& path, std::string_view binary_e
 
 ValueId value_named(const Block& block, const std::string& name) {
   const Value* value = block.find_value(name);
-  if (value == nullptr) throw Error("the graph has no tensor '{}'", name);
+  if (value == nullptr) {
+    throw Error("the graph has no tensor '{}'; its outputs are {}", name,
+                list_values(block, block.outputs));
+  }
   return value - block.values.data();
 }
 
 Tensor read_value(const Path& file, const Graph& graph, ValueId id) {
   const Tensor stored = read_tensor(file);
-  return with_place(file.string(), [&] { return from_file_type(stored, graph, id); });
+  return with_place(file.string(), [&] { return as_value(stored, graph, id); });
 }
 
 StoredTest read_test(const TestLocation& location, const ReadOptions& options) {

@@ -6,6 +6,7 @@
 
 #include "tosavec/core/formats/files.h"
 #include "tosavec/core/formats/json.h"
+#include "tosavec/testcase/given_inputs.h"
 #include "tosavec/testcase/test_case.h"
 
 namespace tosavec {
@@ -42,6 +43,8 @@ struct ReadOptions {
   /// For inputs that are missing.
   MakeData make_data = nullptr;
   uint64_t seed = 0;
+  /// These replace the test's own, and so void what it expects of its data.
+  std::vector<GivenInput> inputs{};
 };
 
 struct StoredTest : TestCase {
@@ -66,7 +69,11 @@ StoredTest read_test(const TestLocation& location, const ReadOptions& options);
 /// of binaries.
 std::optional<Path> find_either_form(const Path& path, std::string_view binary_ending);
 
-/// Throws Error if the block has no tensor of that name.
+/// The graph file that a description names, or its twin. Where that is JSON but no graph, the
+/// folder's only binary.
+Path find_graph_file(const Path& named);
+
+/// Throws Error, listing the outputs, if the block has no tensor of that name.
 ValueId value_named(const Block& block, const std::string& name);
 
 /// A tensor file as the value `id` of the entry block.

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "tosavec/core/error.h"
 #include "tosavec/core/formats/description.h"
@@ -19,43 +20,119 @@ std::string folder_name(const Path& file) {
   return (is_subfolder ? folder.parent_path() : folder).filename().string();
 }
 
-/// In a tree, only these names are taken for graphs: tensors are JSON files too.
-bool looks_like_graph(const Path& file) {
-  const std::string stem = file.stem().string();
-  return file.extension() == ".tosa" ||
-         (file.extension() == ".json" && (stem == "test" || stem.starts_with("test_")));
+/// libFuzzer names an entry of its corpus by the SHA-1 of its bytes.
+bool is_corpus_entry(const std::string& name) {
+  return name.size() == 40 && name.find_first_not_of("0123456789abcdef") == std::string::npos;
 }
 
-void search(const Path& root, const Path& relative, std::vector<TestLocation>& found) {
-  const Path folder = relative.empty() ? root : root / relative;
-  if (fs::exists(folder / kDescription))
-    return found.push_back({folder / kDescription, folder_name(folder / kDescription), relative});
-  std::vector<Path> graphs;
-  std::vector<Path> subfolders;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    const Path name = entry.path().filename();
-    if (name.string().starts_with('.')) continue;
-    // A link to a folder could lead in a circle, so it is followed only to a test.
-    if (entry.is_directory() && (!entry.is_symlink() || fs::exists(entry.path() / kDescription)))
-      subfolders.push_back(name);
-    const bool has_binary_twin =
-        name.extension() == ".json" && fs::exists(Path(entry.path()).replace_extension(".tosa"));
-    if (!entry.is_directory() && looks_like_graph(name) && !has_binary_twin)
-      graphs.push_back(entry.path());
-  }
-  std::ranges::sort(graphs);
-  std::ranges::sort(subfolders);
-  for (const Path& graph : graphs) {
-    const bool alone = graphs.size() == 1;
-    found.push_back({graph, alone ? folder_name(graph) : graph.stem().string(),
-                     alone ? relative : relative / graph.stem()});
-  }
-  std::vector<std::vector<TestLocation>> below(subfolders.size());
-  parallel_for(std::ssize(subfolders), 1, [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) search(root, relative / subfolders[i], below[i]);
-  });
-  for (std::vector<TestLocation>& some : below) std::ranges::move(some, std::back_inserter(found));
+/// In a tree, only these names are taken for graphs: tensors are JSON files too.
+bool looks_like_graph(const Path& name) {
+  const std::string stem = name.stem().string();
+  return name.extension() == ".tosa" || is_corpus_entry(name.string()) ||
+         (name.extension() == ".json" && (stem == "test" || stem.starts_with("test_")));
 }
+
+/// Tells a graph from the other JSON that exporters leave under such a name.
+bool holds_graph(const Path& json_file) {
+  const std::string text = read_file(json_file);
+  return text.find("regions") != std::string::npos || text.find("blocks") != std::string::npos;
+}
+
+/// Drops the JSON files that are a binary's twin, or that stand beside one and are no graph.
+void prefer_binaries(std::vector<Path>& graphs) {
+  if (std::ranges::count(graphs, ".tosa", &Path::extension) == 0) return;
+  std::erase_if(graphs, [](const Path& file) {
+    return file.extension() == ".json" &&
+           (fs::exists(Path(file).replace_extension(".tosa")) || !holds_graph(file));
+  });
+}
+
+/// Searches a tree, then what its links lead to, so that a test goes by its real place if it has
+/// one there.
+class TreeSearch {
+ public:
+  explicit TreeSearch(Path root) : root_(std::move(root)) {}
+
+  std::vector<TestLocation> run() && {
+    Found all;
+    all.links.push_back({{}, fs::canonical(root_)});
+    for (size_t i = 0; i < all.links.size(); ++i) {
+      Found found = search(all.links[i]);
+      searched_.insert(found.searched.begin(), found.searched.end());
+      all.add(std::move(found));
+    }
+    return std::move(all.tests);
+  }
+
+ private:
+  struct Folder {
+    /// From the root, through links.
+    Path relative;
+    Path real;
+  };
+
+  struct Found {
+    std::vector<TestLocation> tests;
+    std::vector<Folder> links;
+    std::vector<std::string> searched;
+
+    void add(Found more) {
+      std::ranges::move(more.tests, std::back_inserter(tests));
+      std::ranges::move(more.links, std::back_inserter(links));
+      std::ranges::move(more.searched, std::back_inserter(searched));
+    }
+  };
+
+  static bool lies_within(const Path& inner, const Path& outer) {
+    return std::ranges::mismatch(outer, inner).in1 == outer.end();
+  }
+
+  static void add_graphs(const std::vector<Path>& graphs, const Path& relative, Found& found) {
+    for (const Path& graph : graphs) {
+      const bool alone = graphs.size() == 1;
+      found.tests.push_back({graph, alone ? folder_name(graph) : graph.stem().string(),
+                             alone ? relative : relative / graph.stem()});
+    }
+  }
+
+  [[nodiscard]] Found search(const Folder& folder) const {
+    if (searched_.contains(folder.real.string())) return {};
+    Found found{.searched = {folder.real.string()}};
+    const Path path = folder.relative.empty() ? root_ : root_ / folder.relative;
+    if (const Path description = path / kDescription; fs::exists(description)) {
+      found.tests.push_back({description, folder_name(description), folder.relative});
+      return found;
+    }
+    std::vector<fs::directory_entry> entries(fs::directory_iterator(path), {});
+    std::sort(entries.begin(), entries.end());
+    std::vector<Path> graphs;
+    std::vector<Folder> subfolders;
+    for (const fs::directory_entry& entry : entries) {
+      const Path name = entry.path().filename();
+      if (name.string().starts_with('.')) continue;
+      // A link that leads nowhere is no folder.
+      std::error_code failure;
+      if (!entry.is_directory(failure)) {
+        if (looks_like_graph(name)) graphs.push_back(entry.path());
+      } else if (!entry.is_symlink()) {
+        subfolders.push_back({folder.relative / name, folder.real / name});
+      } else if (const Path target = fs::canonical(entry); !lies_within(folder.real, target)) {
+        found.links.push_back({folder.relative / name, target});
+      }
+    }
+    prefer_binaries(graphs);
+    add_graphs(graphs, folder.relative, found);
+    std::vector<Found> below(subfolders.size());
+    parallel_for(std::ssize(subfolders), 1, [&](int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i) below[i] = search(subfolders[i]);
+    });
+    for (Found& some : below) found.add(std::move(some));
+    return found;
+  }
+
+  Path root_;
+  std::set<std::string> searched_;
+};
 
 TestLocation locate_file(const Path& file) {
   const Path description = file.parent_path() / kDescription;
@@ -72,13 +149,26 @@ TestLocation locate_file(const Path& file) {
 
 }  // namespace
 
+Path find_graph_file(const Path& named) {
+  Path file = find_either_form(named, ".tosa").value_or(named);
+  if (file.extension() != ".json" || !fs::exists(file)) return file;
+  std::vector<Path> binaries;
+  std::error_code failure;
+  for (const fs::directory_entry& entry :
+       fs::directory_iterator(fs::absolute(file).parent_path(), failure)) {
+    if (entry.path().extension() == ".tosa")
+      binaries.push_back(file.parent_path() / entry.path().filename());
+  }
+  return binaries.size() == 1 && !holds_graph(file) ? binaries.front() : file;
+}
+
 std::vector<TestLocation> find_tests(const std::vector<Path>& paths) {
   std::vector<TestLocation> found;
   for (const Path& path : paths) {
     try {
       if (!fs::exists(path)) throw Error("{}: no such file or folder", path.string());
       if (fs::is_directory(path)) {
-        search(path, {}, found);
+        std::ranges::move(TreeSearch(path).run(), std::back_inserter(found));
       } else {
         found.push_back(locate_file(path));
       }
