@@ -34,6 +34,9 @@ include(cmake/layers.cmake)
 tosavec_layer(core USES fmt::fmt nlohmann_json::nlohmann_json PRIVATE ${flatbuffers_library} TBB::tbb)
 tosavec_layer(oracles USES tosavec::core)
 tosavec_layer(executor USES tosavec::core PRIVATE hwy::hwy)
+# Highway 1.0.3 asks this macro, which it never defines, whether the compiler's flags imply its AVX3_DL
+# target. Without it, -march=native does not compile on Intel's and AMD's newer CPUs.
+target_compile_definitions(tosavec_executor PRIVATE HWY_BASELINE=HWY_ENABLED_BASELINE)
 # Kernels stage reals and integers through the same buffers.
 target_compile_options(tosavec_executor PRIVATE -fno-strict-aliasing)
 # GCC vectorises the loops of these only at -O3, and only if nothing traps.
