@@ -1,8 +1,10 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <string_view>
 
+#include "tosavec/core/error.h"
 #include "tosavec/core/formats/record.h"
 #include "tosavec/core/formats/schemas.h"
 
@@ -10,8 +12,23 @@
 
 namespace tosavec::wire {
 
-/// Verifies as it reads. A field that the layout lacks is an error: it might change the meaning.
-Record decode_binary(std::string_view bytes, Layout layout);
+/// A file does not fit a layout.
+class Misfit : public Error {
+ public:
+  Misfit(size_t reached, const std::string& cause) : Error("{}", cause), reached_(reached) {}
+
+  /// How far the reading came, to compare the layouts tried on one file.
+  [[nodiscard]] size_t reached() const { return reached_; }
+
+ private:
+  size_t reached_;
+};
+
+using TableNames = std::set<std::string>;
+
+/// Verifies as it reads. The tensors' data stays in `bytes`, which must outlive the record.
+/// A field that the layout lacks is a Misfit, unless its table can be noted in `extended`.
+Record decode_binary(std::string_view bytes, Layout layout, TableNames* extended = nullptr);
 Record decode_json(const std::string& text, Layout layout);
 
 /// The `version` table alone, which lies first in every layout.

@@ -18,6 +18,11 @@ int64_t stored_bits(DType type, Release release) {
   return is_widened(type, release) ? 32 : info(type).bits;
 }
 
+int64_t needed_bytes(DType type, const Shape& shape, Release release) {
+  const int64_t count = element_count(shape);
+  return count > INT64_MAX / 64 ? INT64_MAX : (count * stored_bits(type, release) + 7) / 8;
+}
+
 int64_t sign_extended(uint64_t bits, int64_t width) {
   return static_cast<int64_t>(bits << (64 - width)) >> (64 - width);
 }
@@ -40,11 +45,15 @@ std::string pack(const Tensor& tensor, Release release) {
   return bytes;
 }
 
+bool has_surplus(std::string_view bytes, DType type, const Shape& shape, Release release) {
+  return std::ssize(bytes) - needed_bytes(type, shape, release) > kPadding;
+}
+
 Tensor unpack(std::string_view bytes, DType type, const Shape& shape, Release release) {
   const int64_t width = stored_bits(type, release);
   const int64_t count = element_count(shape);
-  const int64_t needed = count > INT64_MAX / 64 ? INT64_MAX : (count * width + 7) / 8;
-  if (std::ssize(bytes) < needed || std::ssize(bytes) - needed > kPadding) {
+  const int64_t needed = needed_bytes(type, shape, release);
+  if (std::ssize(bytes) < needed) {
     throw Error("{} takes {} bytes but its data has {}", describe(type, shape), needed,
                 bytes.size());
   }

@@ -12,7 +12,10 @@ namespace tosavec::wire {
 
 std::string pack(const Tensor& tensor, Release release);
 
-/// Allows the padding that writers add. Throws Error for any other length.
+/// True if there are more bytes than the tensor takes, beyond the padding that writers add.
+bool has_surplus(std::string_view bytes, DType type, const Shape& shape, Release release);
+
+/// Reads as many bytes as the tensor takes. Throws Error if there are fewer.
 Tensor unpack(std::string_view bytes, DType type, const Shape& shape, Release release);
 
 /// One number in an attribute. Missing bytes are zeros.

@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 
 #include "tosavec/core/error.h"
 #include "tosavec/core/formats/codec.h"
+#include "tosavec/core/formats/long_lists.h"
 #include "tosavec/core/formats/parsed_schema.h"
 
 namespace tosavec::wire {
@@ -19,12 +21,14 @@ constexpr size_t kMostExpansion = 64;
 
 class Decoder {
  public:
-  Decoder(std::string_view bytes, bool ignore_unknown_fields)
+  /// `long_lists` is given for bytes that were made from JSON, and do not last.
+  Decoder(std::string_view bytes, TableNames* extended, LongLists* long_lists = nullptr)
       : start_(reinterpret_cast<const uint8_t*>(bytes.data())),
         verifier_(start_, bytes.size(), 16, static_cast<fb::uoffset_t>(bytes.size() / 4 + 1)),
         budget_(bytes.size() * kMostExpansion),
         size_(bytes.size()),
-        ignore_unknown_fields_(ignore_unknown_fields) {
+        extended_(extended),
+        long_lists_(long_lists) {
     path_.reserve(8);
   }
 
@@ -40,7 +44,8 @@ class Decoder {
       place += fmt::format("{}{}", place.empty() ? "" : ".", name);
       if (index >= 0) place += fmt::format("[{}]", index);
     }
-    throw Error("at {}: {}", place.empty() ? "the root table" : place, cause);
+    throw Misfit(tables_read_,
+                 fmt::format("at {}: {}", place.empty() ? "the root table" : place, cause));
   }
 
   void check(bool sound) const {
@@ -64,13 +69,7 @@ class Decoder {
 
   Record table(const fb::StructDef& definition, const fb::Table& source) {
     check(source.VerifyTableStart(verifier_));
-    const auto slots = fb::ReadScalar<fb::voffset_t>(source.GetVTable());
-    for (size_t slot = 4 + 2 * definition.fields.vec.size();
-         slot < slots && !ignore_unknown_fields_; slot += 2) {
-      spend(2);
-      if (source.CheckField(static_cast<fb::voffset_t>(slot)))
-        fail(definition.name + " has a field that this TOSA version lacks");
-    }
+    note_unknown_fields(definition, source);
     Record record;
     for (const fb::FieldDef* field : definition.fields.vec) {
       if (!source.CheckField(field->value.offset)) continue;
@@ -79,7 +78,36 @@ class Decoder {
       path_.pop_back();
     }
     verifier_.EndTable();
+    if (definition.name == "TosaTensor") fetch_appended_data(record);
+    ++tables_read_;
     return record;
+  }
+
+  void note_unknown_fields(const fb::StructDef& definition, const fb::Table& source) {
+    const auto slots = fb::ReadScalar<fb::voffset_t>(source.GetVTable());
+    for (size_t slot = 4 + 2 * definition.fields.vec.size(); slot < slots; slot += 2) {
+      spend(2);
+      if (!source.CheckField(static_cast<fb::voffset_t>(slot))) continue;
+      if (extended_ == nullptr) fail(definition.name + " has a field that this TOSA version lacks");
+      extended_->insert(definition.name);
+    }
+  }
+
+  /// A writer may put data after the FlatBuffer, and give its place in the file. An offset of 0
+  /// or 1 means that it did not.
+  void fetch_appended_data(Record& tensor) {
+    const auto offset = static_cast<uint64_t>(tensor.get<int64_t>("offset"));
+    const auto size = static_cast<uint64_t>(tensor.get<int64_t>("size"));
+    if (offset <= 1) return;
+    if (long_lists_ != nullptr)
+      fail("its data is given by offset and size, which JSON cannot hold");
+    if (offset > size_ || size > size_ - offset) {
+      fail(fmt::format("its {} bytes at offset {} do not fit the file's {}", size, offset, size_));
+    }
+    spend(size);
+    tensor.set("data", std::string_view(reinterpret_cast<const char*>(start_) + offset, size));
+    tensor.set("offset", 0);
+    tensor.set("size", 0);
   }
 
   template <typename T>
@@ -106,7 +134,7 @@ class Decoder {
       check(verifier_.VerifyString(string));
       return text(string);
     }
-    if (type.base_type == fb::BASE_TYPE_VECTOR) return vector(type, source, slot);
+    if (type.base_type == fb::BASE_TYPE_VECTOR) return vector(field, source);
     const fb::StructDef* definition = type.struct_def;
     if (type.base_type == fb::BASE_TYPE_UNION) {
       // A union's tag is the field before it.
@@ -130,10 +158,15 @@ class Decoder {
     return *found;
   }
 
-  Record::Field vector(const fb::Type& type, const fb::Table& source, fb::voffset_t slot) {
+  Record::Field vector(const fb::FieldDef& field, const fb::Table& source) {
+    const fb::Type& type = field.value.type;
+    const fb::voffset_t slot = field.value.offset;
     if (type.element == fb::BASE_TYPE_UCHAR) {
-      const auto& bytes = elements<uint8_t>(source, slot);
-      return std::string(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+      const auto& stored = elements<uint8_t>(source, slot);
+      const std::string_view bytes(reinterpret_cast<const char*>(stored.data()), stored.size());
+      if (field.name != "data") return std::string(bytes);
+      if (long_lists_ != nullptr) return long_lists_->restore(bytes);
+      return bytes;
     }
     if (type.element == fb::BASE_TYPE_SHORT) return integers(elements<int16_t>(source, slot));
     if (type.element == fb::BASE_TYPE_INT) return integers(elements<int32_t>(source, slot));
@@ -164,7 +197,9 @@ class Decoder {
   fb::Verifier verifier_;
   size_t budget_;
   size_t size_;
-  bool ignore_unknown_fields_;
+  TableNames* extended_;
+  LongLists* long_lists_;
+  size_t tables_read_ = 0;
   std::vector<std::pair<std::string_view, int64_t>> path_;
 };
 
@@ -177,7 +212,7 @@ std::string_view parse_json(std::unique_ptr<fb::Parser>& parser, const std::stri
   if (!parser->ParseJson(text.c_str())) {
     const std::string message = parser->error_;
     parser.reset();
-    throw Error("line {}", message);
+    throw Misfit(std::strtoul(message.c_str(), nullptr, 10), "line " + message);
   }
   return {reinterpret_cast<const char*>(parser->builder_.GetBufferPointer()),
           parser->builder_.GetSize()};
@@ -185,20 +220,23 @@ std::string_view parse_json(std::unique_ptr<fb::Parser>& parser, const std::stri
 
 }  // namespace
 
-Record decode_binary(std::string_view bytes, Layout layout) {
-  return Decoder(bytes, false).root(*parsed_schema(layout).root_struct_def_);
+Record decode_binary(std::string_view bytes, Layout layout, TableNames* extended) {
+  return Decoder(bytes, extended).root(*parsed_schema(layout).root_struct_def_);
 }
 
 Record decode_json(const std::string& text, Layout layout) {
   thread_local std::array<std::unique_ptr<fb::Parser>, kLayoutCount> parsers;
   auto& parser = parsers[static_cast<size_t>(layout)];
   if (!parser) parser = parse_schema(schema_text(layout));
-  return decode_binary(parse_json(parser, text), layout);
+  LongLists long_lists(text);
+  return Decoder(parse_json(parser, long_lists.remaining_text()), nullptr, &long_lists)
+      .root(*parsed_schema(layout).root_struct_def_);
 }
 
 Record decode_binary_version(std::string_view bytes) {
   static const auto schema = parse_schema(kVersionSchema);
-  return Decoder(bytes, true).root(*schema->root_struct_def_).table("version");
+  TableNames extended;
+  return Decoder(bytes, &extended).root(*schema->root_struct_def_).table("version");
 }
 
 Record decode_json_version(const std::string& text) {

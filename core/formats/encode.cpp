@@ -93,7 +93,7 @@ class Encoder {
   fb::uoffset_t vector(const fb::FieldDef& field, const Record::Field& value) {
     const fb::Type& type = field.value.type;
     if (type.element == fb::BASE_TYPE_UCHAR) {
-      const auto& bytes = std::get<std::string>(value);
+      const std::string_view bytes = Record::bytes(&value);
       if (bytes.size() + builder_.GetSize() >= FLATBUFFERS_MAX_BUFFER_SIZE - (1U << 20)) {
         throw Error("the constants are over the 2 GiB that a graph file can hold");
       }

@@ -54,6 +54,11 @@ Record lower_operator(const Operator& node, const Block& block, const Version& v
   }
   record.set("inputs", names_of(block, written_inputs(node, release)));
   record.set("outputs", names_of(block, node.outputs));
+  if (!node.location.empty()) {
+    Record location;
+    location.set("text", node.location);
+    record.set_table("location", std::move(location));
+  }
   return record;
 }
 
@@ -64,6 +69,10 @@ Record lower_value(const Value& value, Release release) {
   record.set("rank", element_count(value.shape));
   record.set("type", dtype_name(value.type, release));
   if (value.data) record.set("data", pack(value.data, release));
+  if (!value.ranked) {
+    if (release < 80) throw Error("TOSA before 0.80 needs a rank, and '{}' has none", value.name);
+    record.set("is_unranked", 1);
+  }
   if (!value.variable.empty()) {
     if (release < 80) throw Error("TOSA before 0.80 has no variables, and '{}' is one", value.name);
     record.set("variable", 1);

@@ -7,6 +7,7 @@
 #include "tosavec/core/formats/constant_data.h"
 #include "tosavec/core/formats/graph_records.h"
 #include "tosavec/core/formats/legacy_operators.h"
+#include "tosavec/core/formats/location.h"
 #include "tosavec/core/formats/schemas.h"
 #include "tosavec/core/operators/table.h"
 
@@ -25,9 +26,17 @@ void at_place(fmt::format_string<const Key&> place, const Key& key, const Action
   }
 }
 
+/// The drafts of 1.0 numbered operators and types anew, and turned attributes into operands, all
+/// under one version number.
+bool is_draft_of_1(const Version& version) {
+  return version.release() == kRelease1 && version.draft;
+}
+
 class BlockReader {
  public:
-  explicit BlockReader(const Version& version) : version_(version), release_(version.release()) {}
+  /// Adds to `overlong` the names of tensors that have more data than they take.
+  BlockReader(const Version& version, std::vector<std::string>& overlong)
+      : version_(version), release_(version.release()), overlong_(overlong) {}
 
   Block read(const Record& source) {
     block_.name = source.get<std::string>("name");
@@ -50,8 +59,7 @@ class BlockReader {
     Value value{source.get<std::string>("name")};
     at_place("tensor '{}'", value.name, [&] {
       if (ids_.contains(value.name)) throw Error("it is declared twice");
-      if (source.get<int64_t>("is_unranked") != 0) throw Unsupported("it has no rank");
-      if (source.get<int64_t>("size") != 0) throw Unsupported("its data lies outside the graph");
+      value.ranked = source.get<int64_t>("is_unranked") == 0;
       if (enum_name(source, "scale_type") != "UNKNOWN")
         throw Unsupported("block scaling is not in TOSA 1.0");
       value.type = is_shape ? DType::ShapeValue : read_dtype(source, "type");
@@ -60,11 +68,7 @@ class BlockReader {
         throw Error("its rank of {} is over the limit of {} (--max-rank)", value.shape.size(),
                     limits().rank);
       }
-      const auto& bytes = source.get<std::string>("data");
-      const bool empty = element_count(value.shape) == 0;
-      if (empty ? is_shape : !bytes.empty())
-        value.data =
-            unpack(empty ? "" : std::string_view(bytes), value.type, value.shape, release_);
+      read_data(Record::bytes(source.find("data")), is_shape, value);
     });
     if (source.get<int64_t>("variable") != 0) {
       value.variable = source.get<std::string>("variable_name");
@@ -72,6 +76,17 @@ class BlockReader {
     }
     ids_[value.name] = block_.values.size();
     block_.add_value(std::move(value));
+  }
+
+  void read_data(std::string_view bytes, bool is_shape, Value& value) {
+    if (element_count(value.shape) == 0) {
+      if (is_shape) value.data = unpack("", value.type, value.shape, release_);
+      return;
+    }
+    if (bytes.empty()) return;
+    if (!value.ranked) throw Error("it has data but no rank");
+    value.data = unpack(bytes, value.type, value.shape, release_);
+    if (has_surplus(bytes, value.type, value.shape, release_)) overlong_.push_back(value.name);
   }
 
   ValueIds look_up(const Record& source, std::string_view field) {
@@ -97,10 +112,13 @@ class BlockReader {
 
   void read_operator(const Record& source) {
     Operator node{read_op(source), {}, look_up(source, "inputs"), look_up(source, "outputs")};
+    node.location = readable_location(source.table("location").get<std::string>("text"));
     const bool legacy = release_ < kRelease1;
     const std::string_view expected =
         legacy ? legacy_attribute_table(node.op, version_) : attribute_table(node.op);
     const auto& found = source.get<std::string>("attribute_type");
+    if (is_draft_of_1(version_))
+      refuse_early_draft(node, !found.empty() && found != "NONE" && found != expected);
     const bool needs_table =
         legacy ? !expected.empty() && node.op != Op::Custom && node.op != Op::Rfft2d
                : !info(node.op).attributes.empty();
@@ -134,6 +152,18 @@ class BlockReader {
     block_.operators.push_back(std::move(node));
   }
 
+  static void refuse_early_draft(const Operator& node, bool has_foreign_attributes) {
+    const auto fit = [](const ValueIds& ids, const std::vector<Operand>& operands) {
+      return ids.size() == operands.size() ||
+             (!operands.empty() && operands.back().form == Operand::Form::List);
+    };
+    const OperatorInfo& entry = info(node.op);
+    if (has_foreign_attributes || !fit(node.inputs, entry.inputs) ||
+        !fit(node.outputs, entry.outputs)) {
+      throw Unsupported("the file is of a draft of TOSA 1.0 whose schema is not the released one");
+    }
+  }
+
   void refuse_shape_arithmetic(const Operator& node) const {
     const auto is_shape = [&](ValueId id) { return block_.values[id].type == DType::ShapeValue; };
     if (std::ranges::any_of(node.inputs, is_shape) ||
@@ -150,6 +180,7 @@ class BlockReader {
 
   Version version_;
   Release release_;
+  std::vector<std::string>& overlong_;
   Block block_;
   std::unordered_map<std::string, ValueId> ids_;
 };
@@ -158,10 +189,12 @@ class BlockReader {
 
 Graph raise(const Record& root, const Version& version) {
   Graph graph{version, {}};
+  std::vector<std::string> overlong;
   const auto read_blocks = [&](const Record& holder) {
     for (const Record& source : holder.get<Records>("blocks")) {
-      graph.blocks.push_back(with_place("block '" + source.get<std::string>("name") + "'",
-                                        [&] { return BlockReader(version).read(source); }));
+      graph.blocks.push_back(with_place("block '" + source.get<std::string>("name") + "'", [&] {
+        return BlockReader(version, overlong).read(source);
+      }));
     }
   };
   read_blocks(root);
@@ -181,6 +214,16 @@ Graph raise(const Record& root, const Version& version) {
     std::rotate(graph.blocks.begin(), position, position + 1);
   }
   resolve_captures(graph);
+  if (!overlong.empty()) {
+    graph.warnings.push_back(fmt::format(
+        "tensor '{}'{} more data than the shape takes; the surplus is ignored", overlong.front(),
+        overlong.size() == 1 ? " has" : fmt::format(" and {} more have", overlong.size() - 1)));
+  }
+  if (is_draft_of_1(version)) {
+    graph.warnings.emplace_back(
+        "the file is marked as a draft of TOSA 1.0, and is read by the released schema; early "
+        "drafts numbered operators and types otherwise");
+  }
   return graph;
 }
 

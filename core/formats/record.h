@@ -12,12 +12,14 @@ namespace tosavec::wire {
 /// One FlatBuffers table, with the fields that are present in it.
 ///
 /// Booleans are integers. An enumeration is its name, or an integer if it has none. A vector of
-/// bytes is a string. A single table is a list of one.
+/// bytes is a string; a tensor's data may be a view of the file instead. A single table is a list
+/// of one.
 class Record {
  public:
   using Strings = std::vector<std::string>;
   using Records = std::vector<Record>;
-  using Field = std::variant<int64_t, double, std::string, Ints, Strings, Records>;
+  using Field =
+      std::variant<int64_t, double, std::string, std::string_view, Ints, Strings, Records>;
 
   /// `name` must outlive the record.
   void set(std::string_view name, Field value) {
@@ -51,6 +53,13 @@ class Record {
     static const T kEmpty{};
     const T* value = std::get_if<T>(find(name));
     return value != nullptr ? *value : kEmpty;
+  }
+
+  /// A vector of bytes, held or viewed.
+  [[nodiscard]] static std::string_view bytes(const Field* field) {
+    if (const auto* held = std::get_if<std::string>(field)) return *held;
+    const auto* viewed = std::get_if<std::string_view>(field);
+    return viewed != nullptr ? *viewed : std::string_view();
   }
 
   [[nodiscard]] const Record& table(std::string_view name) const {

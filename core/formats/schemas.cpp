@@ -51,7 +51,7 @@ class Schema {
                    " offset:ulong size:ulong scale_type:DType scale_data:[ubyte](force_align:8)"
                    " block_shape:BlockShape scale_offset:ulong scale_size:ulong"));
     table("TosaOperator", "op:Op attribute:Attribute inputs:[string] outputs:[string]" +
-                              from(Layout::V110, " location:OpLocation") +
+                              from(Layout::V100, " location:OpLocation") +
                               (layout == Layout::V025 ? " quant_info:QuantInfo" : ""));
     table("TosaBasicBlock",
           "name:string operators:[TosaOperator] tensors:[TosaTensor] inputs:[string] "
@@ -204,7 +204,6 @@ void add_draft_operators(Schema& schema, Names& ops) {
       {"ARGMIN", "axis:int32 nan_mode:NanPropagationMode"}};
   for (const auto& [name, fields] : kDraft)
     schema.attribute(table_name(ops.emplace_back(name)), fields);
-  schema.table("OpLocation", "text:string");
   schema.table("SoftwareVersion",
                "_major:int32=-1 _minor:int32=-1 _micro:int32=-1 _modifier:string");
   schema.table("Compatibility", "min_reader_version:SoftwareVersion features:uint64");
@@ -236,6 +235,7 @@ std::string current_schema(Layout layout) {
   if (draft) add_draft_operators(schema, ops);
   // An enumeration must be declared before a table uses it, and only TosaOperator uses this one.
   schema.enumeration("Op", ops);
+  schema.table("OpLocation", "text:string");
   schema.table("TosaShape", "name:string rank:uint32 data:[ubyte](force_align:8)");
   return schema.finish(layout);
 }
@@ -256,7 +256,7 @@ std::vector<Layout> layouts_of(const Version& version) {
     case 100: return {V100, V110};
     case 101: return {V110};
     default:
-      throw Unsupported("TOSA {} is not supported: 0.40 to 0.80, 1.0 and the 1.1 draft are",
+      throw Unsupported("TOSA {} is not supported (0.40 to 0.80, 1.0 and the 1.1 draft are)",
                         to_string(version));
   }
 }
