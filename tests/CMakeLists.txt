@@ -16,11 +16,13 @@ if(NOT TARGET fuzzers)
 endif()
 add_executable(tosavec-tests ${sources})
 target_link_libraries(tosavec-tests PRIVATE tosavec::fuzz GTest::gtest_main ${MPFR_LIBRARY}
-  pugixml::pugixml)
+  pugixml::pugixml hwy::hwy ${XXHASH_LIBRARY})
+# simd_test.cpp includes itself once for each target.
+target_include_directories(tosavec-tests PRIVATE .)
 target_compile_definitions(tosavec-tests PRIVATE
   TOSAVEC_PROGRAM="$<TARGET_FILE:tosavec>" SIMULATOR="$<TARGET_FILE:simulator>"
   FAULTY_PLUGIN="$<TARGET_FILE:faulty_plugin>" GRAPH_PLUGIN="$<TARGET_FILE:graph_plugin>"
-  KERNELS_PLUGIN="$<TARGET_FILE:kernels_plugin>")
+  KERNELS_PLUGIN="$<TARGET_FILE:kernels_plugin>" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 tosavec_compile_options(tosavec-tests)
 # The time goes into the libraries, and optimising the tests themselves would only slow the build.
 target_compile_options(tosavec-tests PRIVATE -O0)

@@ -17,11 +17,9 @@ void cast_to_narrow(const OpCall& call) {
     require_none(d, hn::IsNaN(value), rule::kNanToInteger);
     value = hn::Clamp(value, hn::Set(d, std::numeric_limits<T>::min()),
                       hn::Set(d, std::numeric_limits<T>::max()));
-    // Beside this anchor, the nearest integer lies in the low bits.
-    const auto bits =
-        hn::BitCast(hn::RebindToUnsigned<DF32>(), hn::Add(value, hn::Set(d, 0x1.8p23F)));
-    return hn::BitCast(hn::Rebind<T, DF32>(),
-                       hn::TruncateTo(hn::Rebind<hwy::MakeUnsigned<T>, DF32>(), bits));
+    // The last place of 1.5 * 2^23 is 1, so the sum's low bits are the nearest integer.
+    const VF anchored = hn::Add(value, hn::Set(d, 0x1.8p23F));
+    return low_bits<T>(DI32(), hn::BitCast(DI32(), anchored));
   });
 }
 

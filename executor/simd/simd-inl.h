@@ -115,14 +115,27 @@ HWY_INLINE hn::Vec<D> load_as(Place place, D d, const T* from) {
   }
 }
 
-/// Stores the low bits of integer lanes.
+/// The low bits of integer lanes, as lanes of the narrower T. Kernels call this, and never
+/// Highway's TruncateTo, which in 1.0.3 permutes the wrong bytes on the AVX3_DL target.
+template <typename T, class D>
+HWY_INLINE hn::Vec<hn::Rebind<T, D>> low_bits(D /*d*/, hn::Vec<D> v) {
+  using Unsigned = hwy::MakeUnsigned<T>;
+  const hn::Rebind<Unsigned, D> narrow;
+  if constexpr (HWY_TARGET == HWY_AVX3_DL && sizeof(T) < 4) {
+    // Once the high bits are cleared, a saturating conversion has nothing to saturate.
+    const hn::RebindToSigned<D> wide;
+    const auto mask = hn::Set(wide, std::numeric_limits<Unsigned>::max());
+    const auto low = hn::And(hn::BitCast(wide, v), mask);
+    return hn::BitCast(hn::Rebind<T, D>(), hn::DemoteTo(narrow, low));
+  } else {
+    const auto bits = hn::BitCast(hn::RebindToUnsigned<D>(), v);
+    return hn::BitCast(hn::Rebind<T, D>(), hn::TruncateTo(narrow, bits));
+  }
+}
+
 template <class Place, class D, typename T>
-HWY_INLINE void store_low_bits(Place place, hn::Vec<D> v, D /*d*/, T* to) {
-  const hn::Rebind<hwy::MakeUnsigned<T>, D> narrow;
-  const hn::Rebind<T, D> target;
-  place.store(
-      hn::BitCast(target, hn::TruncateTo(narrow, hn::BitCast(hn::RebindToUnsigned<D>(), v))),
-      target, to);
+HWY_INLINE void store_low_bits(Place place, hn::Vec<D> v, D d, T* to) {
+  place.store(low_bits<T>(d, v), hn::Rebind<T, D>(), to);
 }
 
 template <class D>
