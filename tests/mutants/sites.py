@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-SOURCES = ("executor/*.cpp", "executor/*-inl.h", "core/operators/*.cpp")
+ROOT = Path(__file__).resolve().parents[2]
+SOURCES = ("executor/**/*.cpp", "executor/**/*-inl.h", "core/operators/**/*.cpp")
 
 # Compiled into each mutant, to stand for a clamp that has been dropped.
 PRELUDE = "#define FIRST_OF(first, ...) (first)\n"
@@ -68,7 +69,7 @@ class Site:
         return "\n".join(lines)
 
 
-def sites_in(root: Path, file: Path) -> Iterator[Site]:
+def sites_in(file: Path) -> Iterator[Site]:
     for number, text in enumerate(file.read_text().split("\n")):
         # How work is split among threads cannot change a result.
         if text.startswith("#") or re.search("kGrain|PerThread|thread_limit", text):
@@ -76,12 +77,21 @@ def sites_in(root: Path, file: Path) -> Iterator[Site]:
         code = re.sub(r'//.*|"[^"]*"', lambda match: "\0" * len(match[0]), text)
         for kind, (pattern, change) in KINDS.items():
             for match in re.finditer(pattern, code):
-                name = str(file.relative_to(root))
+                name = str(file.relative_to(ROOT))
                 yield Site(name, number, match.start(), kind, match[0], change(match[0]), text)
 
 
-def shuffled_sites(root: Path, seed: int) -> list[Site]:
-    """Every site, each as likely to come early as any other."""
-    files = sorted(file for pattern in SOURCES for file in root.glob(pattern))
-    sites = [site for file in files for site in sites_in(root, file)]
-    return sorted(sites, key=lambda site: random.Random(f"{seed} {site.name}").random())
+def all_sites() -> list[Site]:
+    files = sorted(file for pattern in SOURCES for file in ROOT.glob(pattern))
+    return [site for file in files for site in sites_in(file)]
+
+
+def shuffled(sites: list[Site], seed: int) -> list[Site]:
+    """Each site is as likely to come early as any other, and keeps its place if others change."""
+
+    def place(site: Site) -> float:
+        # Without the executor's subfolders, so that moving a file there does not change the draw.
+        name = re.sub(r"^executor/\w+/", "executor/", site.name)
+        return random.Random(f"{seed} {name}").random()
+
+    return sorted(sites, key=place)
