@@ -1,10 +1,16 @@
 #include "tosavec/core/dtype.h"
 
+#include <algorithm>
 #include <limits>
 
 #include "tosavec/core/text.h"
 
 namespace tosavec {
+
+// Code that only moves elements has a case for each of these widths, and for no other.
+static_assert(std::ranges::all_of(kDTypes, [](const DTypeInfo& entry) {
+  return entry.bytes == 1 || entry.bytes == 2 || entry.bytes == 4 || entry.bytes == 8;
+}));
 
 std::span<const DTypeInfo> all_dtypes() { return kDTypes; }
 

@@ -5,15 +5,22 @@
 #include <cmath>
 #include <limits>
 
+#include "tosavec/core/error.h"
+
 namespace tosavec {
 namespace {
 
+constexpr int exponent_bias(DType type) {
+  const int exponent_bits = info(type).bits - info(type).fraction_bits - 1;
+  return (1 << (exponent_bits - 1)) - 1;
+}
+
 struct Layout {
-  constexpr explicit Layout(DType type)
+  constexpr Layout(DType type, bool with_infinity)
       : fraction_bits(info(type).fraction_bits),
         sign(uint32_t{1} << (info(type).bits - 1)),
-        bias((1 << (info(type).bits - fraction_bits - 2)) - 1),
-        has_infinity(type != DType::Fp8E4M3),
+        bias(exponent_bias(type)),
+        has_infinity(with_infinity),
         overflow(has_infinity ? sign - (uint32_t{1} << fraction_bits) : sign - 1) {}
 
   int fraction_bits;
@@ -23,9 +30,40 @@ struct Layout {
   uint32_t overflow;  ///< the first magnitude that is not finite
 };
 
-template <DType kType>
+template <DType kType, typename Storage, bool kHasInfinity>
+struct Format {
+  using Bits = Storage;
+  static constexpr Layout kLayout{kType, kHasInfinity};
+};
+
+/// Calls `action` with the Format of a floating-point type of 32 bits or fewer.
+template <class Action>
+auto with_format(DType type, const Action& action) {
+  switch (type) {
+    case DType::Fp8E4M3: return action(Format<DType::Fp8E4M3, uint8_t, false>());
+    case DType::Fp8E5M2: return action(Format<DType::Fp8E5M2, uint8_t, true>());
+    case DType::Fp16: return action(Format<DType::Fp16, uint16_t, true>());
+    case DType::Bf16: return action(Format<DType::Bf16, uint16_t, true>());
+    case DType::Fp32: return action(Format<DType::Fp32, uint32_t, true>());
+    case DType::Unknown:
+    case DType::Bool:
+    case DType::Int4:
+    case DType::Int8:
+    case DType::Int16:
+    case DType::Int32:
+    case DType::Int48:
+    case DType::UInt8:
+    case DType::UInt16:
+    case DType::ShapeValue:
+    case DType::Int64:
+    case DType::Fp64: break;
+  }
+  throw Error("{} is not a floating-point type of 32 bits or fewer", info(type).name);
+}
+
+template <class F>
 double decode_as(uint32_t bits) {
-  constexpr Layout kLayout(kType);
+  constexpr Layout kLayout = F::kLayout;
   const uint32_t magnitude = bits & (kLayout.sign - 1);
   double value = std::numeric_limits<double>::quiet_NaN();
   if (magnitude < kLayout.overflow) {
@@ -40,9 +78,10 @@ double decode_as(uint32_t bits) {
 }
 
 /// Without a branch, so that loops over it vectorise.
-template <DType kType>
+template <class F>
 uint32_t encode_as(double value) {
-  constexpr Layout kLayout(kType);
+  constexpr Layout kLayout = F::kLayout;
+  constexpr int kBits = 8 * sizeof(typename F::Bits);
   const auto high_word = [](double x) {
     return static_cast<uint32_t>(std::bit_cast<uint64_t>(x) >> 32);
   };
@@ -61,50 +100,33 @@ uint32_t encode_as(double value) {
   const double flags =
       std::isnan(value)
           ? std::bit_cast<double>(uint64_t{1} << (kLayout.fraction_bits + 31))
-          : std::bit_cast<double>(std::bit_cast<uint64_t>(value) >> 63 << (info(kType).bits + 31));
+          : std::bit_cast<double>(std::bit_cast<uint64_t>(value) >> 63 << (kBits + 31));
   return bits | high_word(flags);
-}
-
-template <DType kType, typename Bits>
-void encode_all(std::span<const double> values, void* to) {
-  std::ranges::transform(values, static_cast<Bits*>(to),
-                         [](double value) { return static_cast<Bits>(encode_as<kType>(value)); });
 }
 
 }  // namespace
 
 double decode_narrow_float(DType type, uint32_t bits) {
-  switch (type) {
-    case DType::Fp8E4M3: return decode_as<DType::Fp8E4M3>(bits);
-    case DType::Fp8E5M2: return decode_as<DType::Fp8E5M2>(bits);
-    case DType::Fp16: return decode_as<DType::Fp16>(bits);
-    case DType::Bf16: return decode_as<DType::Bf16>(bits);
-    default: return decode_as<DType::Fp32>(bits);
-  }
+  return with_format(type, [=]<class F>(F /*format*/) { return decode_as<F>(bits); });
 }
 
 uint32_t encode_narrow_float(DType type, double value) {
-  switch (type) {
-    case DType::Fp8E4M3: return encode_as<DType::Fp8E4M3>(value);
-    case DType::Fp8E5M2: return encode_as<DType::Fp8E5M2>(value);
-    case DType::Fp16: return encode_as<DType::Fp16>(value);
-    case DType::Bf16: return encode_as<DType::Bf16>(value);
-    default: return encode_as<DType::Fp32>(value);
-  }
+  return with_format(type, [=]<class F>(F /*format*/) { return encode_as<F>(value); });
 }
 
 void encode_floats(DType type, std::span<const double> values, void* to) {
-  switch (type) {
-    case DType::Fp8E4M3: return encode_all<DType::Fp8E4M3, uint8_t>(values, to);
-    case DType::Fp8E5M2: return encode_all<DType::Fp8E5M2, uint8_t>(values, to);
-    case DType::Fp16: return encode_all<DType::Fp16, uint16_t>(values, to);
-    case DType::Bf16: return encode_all<DType::Bf16, uint16_t>(values, to);
-    default: return encode_all<DType::Fp32, uint32_t>(values, to);
-  }
+  with_format(type, [=]<class F>(F /*format*/) {
+    using Bits = typename F::Bits;
+    std::ranges::transform(values, static_cast<Bits*>(to),
+                           [](double value) { return static_cast<Bits>(encode_as<F>(value)); });
+  });
 }
 
-double smallest_normal(DType type) { return power_of_two(1 - Layout(type).bias); }
+double smallest_normal(DType type) { return power_of_two(1 - exponent_bias(type)); }
 
-double largest_finite(DType type) { return decode_float(type, Layout(type).overflow - 1); }
+double largest_finite(DType type) {
+  return with_format(type,
+                     []<class F>(F /*format*/) { return decode_as<F>(F::kLayout.overflow - 1); });
+}
 
 }  // namespace tosavec

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <string_view>
 
@@ -30,12 +31,36 @@ inline constexpr std::array<NumpyType, 13> kNumpyTypes = {{
     {DType::Fp8E5M2, "f1", "float8_e5m2"},
 }};
 
-/// INT4 is stored as int8; INT48 and shapes as int64.
-constexpr const NumpyType& numpy_type(DType type) {
-  for (const NumpyType& entry : kNumpyTypes) {
-    if (entry.type == type) return entry;
+/// The type of kNumpyTypes in which the elements of `type` are stored.
+constexpr DType numpy_storage(DType type) {
+  switch (type) {
+    case DType::Unknown:
+    case DType::Int4: return DType::Int8;
+    case DType::Int48:
+    case DType::ShapeValue: return DType::Int64;
+    case DType::Bool:
+    case DType::Int8:
+    case DType::Int16:
+    case DType::Int32:
+    case DType::Int64:
+    case DType::UInt8:
+    case DType::UInt16:
+    case DType::Fp8E4M3:
+    case DType::Fp8E5M2:
+    case DType::Fp16:
+    case DType::Bf16:
+    case DType::Fp32:
+    case DType::Fp64: break;
   }
-  return numpy_type(type == DType::Int48 || type == DType::ShapeValue ? DType::Int64 : DType::Int8);
+  return type;
+}
+
+static_assert(std::ranges::all_of(kDTypes, [](const DTypeInfo& entry) {
+  return std::ranges::count(kNumpyTypes, numpy_storage(entry.type), &NumpyType::type) == 1;
+}));
+
+constexpr const NumpyType& numpy_type(DType type) {
+  return *std::ranges::find(kNumpyTypes, numpy_storage(type), &NumpyType::type);
 }
 
 }  // namespace tosavec

@@ -40,7 +40,8 @@ void draw_bits(Tensor& tensor, Random& random, const Draw draw) {
     case 1: return fill(tensor.data<uint8_t>());
     case 2: return fill(tensor.data<uint16_t>());
     case 4: return fill(tensor.data<uint32_t>());
-    default: return fill(tensor.data<uint64_t>());
+    case 8: return fill(tensor.data<uint64_t>());
+    default: throw Error("no type has elements of {} bytes", tensor.element_bytes());
   }
 }
 
@@ -64,8 +65,7 @@ double extreme_real(DType type, bool with_nan, Random& random) {
   const double normal = smallest_normal(type);
   const double largest = largest_finite(type);
   const double unit = std::ldexp(1.0, -info(type).fraction_bits);
-  const double infinity =
-      type == DType::Fp8E4M3 ? largest : std::numeric_limits<double>::infinity();
+  const double infinity = std::isinf(round_to(type, HUGE_VAL)) ? HUGE_VAL : largest;
   // One draw to a statement: compilers evaluate arguments in different orders.
   const double significand = random.real(1, 1.5);
   const double anywhere = std::ldexp(

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <optional>
 
+#include "tosavec/core/error.h"
 #include "tosavec/generator/data/data.h"
 #include "tosavec/generator/data/exponential.h"
 
@@ -100,8 +101,21 @@ double scale_bound(DType input, DType output) {
     case DType::Fp8E5M2: return wide_output ? 57344 : 224;
     case DType::Fp16: return wide_output ? 65504 : 255.875;
     case DType::Bf16: return 0x1p64 - 0x1p56;
-    default: return 0x1p64 - 0x1p40;
+    case DType::Fp32: return 0x1p64 - 0x1p40;
+    case DType::Unknown:
+    case DType::Bool:
+    case DType::Int4:
+    case DType::Int8:
+    case DType::Int16:
+    case DType::Int32:
+    case DType::Int48:
+    case DType::UInt8:
+    case DType::UInt16:
+    case DType::ShapeValue:
+    case DType::Int64:
+    case DType::Fp64: break;
   }
+  throw Error("the specification has no dot-product data of {}", info(input).name);
 }
 
 class DataSet {

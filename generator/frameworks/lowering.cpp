@@ -11,7 +11,7 @@
 namespace tosavec::frameworks {
 
 Lowering::Lowering(const Version& version, DType stored_type, Random& stream)
-    : type(stored_type == DType::Int16 ? DType::Int16 : DType::Int8),
+    : type(stored_type == DType::UInt8 ? DType::Int8 : stored_type),
       random(stream),
       is_unsigned_(stored_type == DType::UInt8) {
   result_.graph.version = version;
