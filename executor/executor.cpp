@@ -49,10 +49,9 @@ const Kernels* kernels_for(int64_t target) {
 const std::vector<int64_t>& runnable_targets() {
   static const std::vector<int64_t> targets = [] {
     std::vector<int64_t> all;
-    for (int64_t rest = (hwy::SupportedTargets() | HWY_STATIC_TARGET) & HWY_TARGETS; rest != 0;
-         rest &= rest - 1) {
-      all.push_back(rest & -rest);
-    }
+    const int64_t runnable = (hwy::SupportedTargets() | HWY_STATIC_TARGET) & HWY_TARGETS;
+    // Each target is one bit, and a lower bit is a better target.
+    for (int64_t rest = runnable; rest != 0; rest &= rest - 1) all.push_back(rest & -rest);
     return all;
   }();
   return targets;
@@ -74,6 +73,10 @@ const Kernels& find_kernels(std::string_view target) {
   }
   throw Error("this CPU has no SIMD target '{}': it has {}", target,
               join(Executor::targets(), ", "));
+}
+
+void no_kernel_for(DType type) {
+  throw Error("the executor has no kernel for {} here", info(type).name);
 }
 
 Executor::Executor(std::string_view target) : kernels_(&find_kernels(target)) {}

@@ -22,6 +22,9 @@ class Kernels : public PerOp<void (*)(const OpCall&)> {
 /// Those of the best target if `target` is empty. Throws Error for one that this CPU lacks.
 const Kernels& find_kernels(std::string_view target);
 
+/// Throws Error: validation has let through a type that a kernel was not written for.
+[[noreturn]] void no_kernel_for(DType type);
+
 /// Data movement is block copies, the same for every target.
 void add_layout_kernels(Kernels& kernels);
 

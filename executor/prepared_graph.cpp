@@ -15,7 +15,8 @@ class PreparedGraph::State {
 
   RunResult run(const Tensors& inputs, Variables variables) {
     const auto compute = [this](const OpView& view, const OpCall& call) {
-      can_prepare(view) ? prepared(view, call)(call) : kernels_[call.op](call);
+      if (can_prepare(view)) return prepared(view, call)(call);
+      kernels_[call.op](call);
     };
     return checked_.run(inputs, compute, {.variables = std::move(variables)});
   }

@@ -52,7 +52,7 @@ class FirstLargest {
   NanMode mode_;
 };
 
-/// Where `wanted`, or for a NaN any NaN, first is among values that hold it.
+/// The index of the first value that equals `wanted`, which must be there. A NaN equals any NaN.
 template <class D>
 HWY_INLINE int64_t find_first(D d, const Staged<D>* values, int64_t count, Staged<D> wanted) {
   for (int64_t next = 0;; next += lanes(d)) {
@@ -72,8 +72,8 @@ HWY_INLINE Staged<D> largest_of(D d, const Staged<D>* values, int64_t count) {
                       [](auto tag, auto a, auto b) HWY_ATTR { return maximum(tag, a, b, kMode); });
 }
 
-/// Of a dense line no shorter than a vector: finds the first stretch that holds the largest value,
-/// and searches that alone.
+/// For a line of adjacent elements, no shorter than a vector. It finds the first stretch of the
+/// line that holds the largest value, and then searches that stretch alone.
 template <NanMode kMode, class D>
 int32_t argmax_of_line(D d, const Tensor& input, int64_t first, int64_t length) {
   using T = Staged<D>;
@@ -87,7 +87,10 @@ int32_t argmax_of_line(D d, const Tensor& input, int64_t first, int64_t length) 
     const T largest = largest_of<kMode>(d, stage(input, first + at, count, buffer), count);
     const bool wins_by_nan = std::isnan(largest) != std::isnan(best) &&
                              std::isnan(kMode == NanMode::Ignore ? best : largest);
-    if (next == 0 || largest > best || wins_by_nan) best = largest, best_at = at;
+    if (next == 0 || largest > best || wins_by_nan) {
+      best = largest;
+      best_at = at;
+    }
   }
   return static_cast<int32_t>(
       best_at + find_first(d, stage(input, first + best_at, count, buffer), count, best));

@@ -26,6 +26,7 @@ void cast_to_narrow(const OpCall& call) {
 void cast_to_integer(const OpCall& call) {
   if (call.out[0].type() == DType::Int8) return cast_to_narrow<int8_t>(call);
   if (call.out[0].type() == DType::Int16) return cast_to_narrow<int16_t>(call);
+  if (call.out[0].type() != DType::Int32) no_kernel_for(call.out[0].type());
   map_unary(call, DF32(), [](DF32 d, VF value) HWY_ATTR {
     require_none(d, hn::IsNaN(value), rule::kNanToInteger);
     return hn::ConvertTo(DI32(), round_to_even(d, value));
@@ -36,7 +37,8 @@ void cast_to_float(const OpCall& call) {
   const bool rounds_again = call.out[0].type() != DType::Fp32;
   map_unary(call, DI32(), [=](DI32 d, VI value) HWY_ATTR {
     if (!rounds_again) return hn::ConvertTo(DF32(), value);
-    // Rounding twice could land on a tie. Folding the low bits into one keeps the first step exact.
+    // Rounding to FP32 could make a tie for the second rounding. So a value of over 24 bits has its
+    // low byte replaced by one bit, set if any of them was, and then converts exactly.
     const VI low = hn::Set(d, 0xFF);
     const VI folded = hn::AndNot(low, hn::Or(value, hn::Add(hn::And(value, low), low)));
     return hn::ConvertTo(DF32(),
@@ -53,7 +55,7 @@ void cast(const OpCall& call) {
     });
   if (is_float(from) != is_float(to))
     return is_float(from) ? cast_to_integer(call) : cast_to_float(call);
-  // Widening and narrowing are the whole of it.
+  // Between integers, or between reals, staging does the whole conversion.
   parallel_for(call.in[0].size(), kGrain, [&](int64_t begin, int64_t end) {
     alignas(64) int32_t buffer[kChunk];
     for (int64_t at = begin; at < end; at += kChunk) {

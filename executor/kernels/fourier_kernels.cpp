@@ -195,8 +195,11 @@ void fourier(const OpCall& call) {
                                      height, width};
       const Image<float> output{call.out[0].data<float>() + batch * height * kept,
                                 call.out[1].data<float>() + batch * height * kept, height, kept};
-      suits_butterflies(call, batch * size, size) ? transform_fast(input, output, roots)
-                                                  : transform_directly(input, output, roots);
+      if (suits_butterflies(call, batch * size, size)) {
+        transform_fast(input, output, roots);
+      } else {
+        transform_directly(input, output, roots);
+      }
     }
   });
 }

@@ -1,4 +1,4 @@
-// MATMUL and the convolutions: the choice of arithmetic for their Product.
+// MATMUL and the convolutions: chooses how their Product sums. See product/product.h.
 
 #include <cstring>
 
@@ -20,43 +20,53 @@ namespace {
 constexpr int kWidestTile = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3 ? 2 : 4;
 
 template <typename T>
-constexpr DType kTypeOf = std::is_same_v<T, int8_t>    ? DType::Int8
-                          : std::is_same_v<T, uint8_t> ? DType::UInt8
-                          : std::is_same_v<T, int16_t> ? DType::Int16
-                          : std::is_same_v<T, int32_t> ? DType::Int32
-                          : std::is_same_v<T, float>   ? DType::Fp32
-                                                       : DType::Fp64;
+constexpr DType dtype_of() {
+  if constexpr (std::is_same_v<T, int8_t>) {
+    return DType::Int8;
+  } else if constexpr (std::is_same_v<T, uint8_t>) {
+    return DType::UInt8;
+  } else if constexpr (std::is_same_v<T, int16_t>) {
+    return DType::Int16;
+  } else if constexpr (std::is_same_v<T, int32_t>) {
+    return DType::Int32;
+  } else if constexpr (std::is_same_v<T, float>) {
+    return DType::Fp32;
+  } else {
+    static_assert(std::is_same_v<T, double>);
+    return DType::Fp64;
+  }
+}
 
 template <class Sums, bool kDepthwise, int kVectors>
-void add_tile_kernels(Arithmetic& arithmetic) {
-  arithmetic.multiply[kVectors - 1] = {
+void add_tile_kernels(TileKernels& kernels) {
+  kernels.multiply[kVectors - 1] = {
       multiply_tile<Sums, kDepthwise, kVectors, kTileRows>,
-      multiply_tile<Sums, kDepthwise, kVectors, Arithmetic::kFewRows>};
-  if constexpr (kVectors > 1) add_tile_kernels<Sums, kDepthwise, kVectors - 1>(arithmetic);
+      multiply_tile<Sums, kDepthwise, kVectors, TileKernels::kFewRows>};
+  if constexpr (kVectors > 1) add_tile_kernels<Sums, kDepthwise, kVectors - 1>(kernels);
 }
 
 template <class Sums, bool kDepthwise, int kVectors = kWidestTile>
-const Arithmetic& arithmetic_of() {
+const TileKernels& tile_kernels_of() {
   using Result = hn::TFromD<typename Sums::Out>;
-  static const Arithmetic arithmetic = []() HWY_ATTR {
-    Arithmetic made{.operand = kTypeOf<typename Sums::In>,
-                    .result = kTypeOf<Result>,
-                    .lanes = lanes(typename Sums::D()),
-                    .most_vectors = kVectors,
-                    .pack_rows = pack_rows<Sums>,
-                    .stage_bias = stage_bias<Result>,
-                    .all_finite = all_finite,
-                    .narrow = std::is_same_v<Result, double> ? narrow_wide : narrow_reals};
+  static const TileKernels kernels = []() HWY_ATTR {
+    TileKernels made{.operand = dtype_of<typename Sums::In>(),
+                     .result = dtype_of<Result>(),
+                     .lanes = lanes(typename Sums::D()),
+                     .most_vectors = kVectors,
+                     .pack_rows = pack_rows<Sums>,
+                     .stage_bias = stage_bias<Result>,
+                     .all_finite = all_finite,
+                     .narrow = std::is_same_v<Result, double> ? narrow_wide : narrow_reals};
     if constexpr (sizeof(typename Sums::In) == 1) {
-      made.centre = offset_bytes;
-      made.sum_padding = sum_padding<Sums>;
+      made.to_operands = offset_bytes;
+      made.append_zero_point_sums = append_zero_point_sums<Sums>;
     } else {
-      made.centre = centre<typename Sums::In>;
+      made.to_operands = to_operands<typename Sums::In>;
     }
     add_tile_kernels<Sums, kDepthwise, kVectors>(made);
     return made;
   }();
-  return arithmetic;
+  return kernels;
 }
 
 /// No sum of products of the call's integer operands is larger, whatever their data.
@@ -64,7 +74,8 @@ double largest_sum(const OpCall& call) {
   const int64_t batches = call.op == Op::Matmul ? call.in[1].dim(0) : 1;
   const int64_t terms = call.in[1].size() / batches / call.out[0].shape().back();
   auto largest = static_cast<double>(terms);
-  for (const Tensor& zero_point : call.in.last(2)) {
+  for (const Operand::Role role : {Operand::Role::InputZeroPoint, Operand::Role::WeightZeroPoint}) {
+    const Tensor& zero_point = input_of(call, role);
     const IntegerRange range = integer_range(zero_point.type());
     largest *= static_cast<double>(
         std::max(range.max - zero_point.integer(0), zero_point.integer(0) - range.min));
@@ -72,28 +83,29 @@ double largest_sum(const OpCall& call) {
   return largest;
 }
 
-/// The cheapest that is exact, and that sees every overflow.
+/// The cheapest way to sum that is exact, and that sees every overflow.
 template <bool kDepthwise>
-const Arithmetic& choose_arithmetic(const OpCall& call) {
+const TileKernels& choose_tile_kernels(const OpCall& call) {
   const DType output = call.out[0].type();
-  if (is_float(output)) return arithmetic_of<FloatSums, kDepthwise>();
+  if (is_float(output)) return tile_kernels_of<FloatSums, kDepthwise>();
+  if (output != DType::Int32 && output != DType::Int48) no_kernel_for(output);
   const double largest = largest_sum(call);
 #if TOSAVEC_BYTE_SUMS
   if (output == DType::Int32 && largest <= INT32_MAX && has_byte_sums() &&
-      (kDepthwise || offset_of(call.in.back()) == 0))
-    return arithmetic_of<std::conditional_t<kDepthwise, SingleSums, QuadSums>, kDepthwise>();
+      (kDepthwise || zero_point_of(call, Operand::Role::WeightZeroPoint) == 0))
+    return tile_kernels_of<std::conditional_t<kDepthwise, SingleSums, QuadSums>, kDepthwise>();
 #endif
   if (output == DType::Int32 && largest <= (kDepthwise ? 0x1p24 : INT32_MAX))
-    return arithmetic_of<std::conditional_t<kDepthwise, SmallSums, PairSums>, kDepthwise>();
+    return tile_kernels_of<std::conditional_t<kDepthwise, SmallSums, PairSums>, kDepthwise>();
   if (largest <= static_cast<double>(integer_range(output).max))
-    return arithmetic_of<WideSums<>, kDepthwise, 2>();
-  return output == DType::Int32 ? arithmetic_of<WideSums<32>, kDepthwise, 1>()
-                                : arithmetic_of<WideSums<48>, kDepthwise, 1>();
+    return tile_kernels_of<WideSums<>, kDepthwise, 2>();
+  return output == DType::Int32 ? tile_kernels_of<WideSums<32>, kDepthwise, 1>()
+                                : tile_kernels_of<WideSums<48>, kDepthwise, 1>();
 }
 
 Product product_for(const OpCall& call) {
-  return {call, call.op == Op::DepthwiseConv2d ? choose_arithmetic<true>(call)
-                                               : choose_arithmetic<false>(call)};
+  return {call, call.op == Op::DepthwiseConv2d ? choose_tile_kernels<true>(call)
+                                               : choose_tile_kernels<false>(call)};
 }
 
 void multiply(const OpCall& call) { product_for(call).run(call); }

@@ -86,8 +86,8 @@ void intdiv(const OpCall& call) {
 
 void count_leading_zeros(const OpCall& call) {
   map_unary(call, DI32(), [](DI32 d, V value) HWY_ATTR {
-    // Clearing the bit after the leading one keeps the conversion from rounding up to the next
-    // power.
+    // The exponent of the value as FP32 is the place of its leading one. The bit after that one is
+    // cleared, so that the conversion cannot round up to the next power of two.
     const V leading = hn::AndNot(hn::ShiftRight<1>(value), value);
     const V exponent = hn::ShiftRight<23>(hn::BitCast(d, hn::ConvertTo(DF32(), leading)));
     const V zeros = hn::Min(hn::Sub(hn::Set(d, 127 + 31), exponent), hn::Set(d, 32));
@@ -103,6 +103,7 @@ void table(const OpCall& call) {
       return hn::GatherIndex(d, entries, hn::Add(value, hn::Set(d, 128)));
     });
   }
+  if (call.in[0].type() != DType::Int16) no_kernel_for(call.in[0].type());
   map_unary(call, DI32(), [=](DI32 d, V value) HWY_ATTR {
     const V index = hn::Add(hn::ShiftRight<7>(value), hn::Set(d, 256));
     const V base = hn::GatherIndex(d, entries, index);

@@ -14,17 +14,17 @@ struct Copy {
     const Ints from_steps = row_major_steps(source.shape());
     const Ints to_steps = row_major_steps(target.shape());
     for (size_t axis = 0; axis < box.size(); ++axis)
-      walks.push_back({box[axis], from_steps[axis], to_steps[axis]});
+      axes.push_back({box[axis], from_steps[axis], to_steps[axis]});
   }
 
-  void skip_source(size_t axis, int64_t count) { from += count * walks[axis].from_step * bytes; }
-  void skip_target(size_t axis, int64_t count) { to += count * walks[axis].to_step * bytes; }
-  void run() const { copy_box(from, to, walks, bytes); }
+  void skip_source(size_t axis, int64_t count) { from += count * axes[axis].from_step * bytes; }
+  void skip_target(size_t axis, int64_t count) { to += count * axes[axis].to_step * bytes; }
+  void run() const { copy_box(from, to, axes, bytes); }
 
   const std::byte* from;
   std::byte* to;
   int64_t bytes;
-  std::vector<Walk> walks;
+  std::vector<CopyAxis> axes;
 };
 
 void concat(const OpCall& call) {
@@ -45,23 +45,23 @@ void pad(const OpCall& call) {
     for (const size_t side : {0, 1}) {
       Copy margin = inner;
       margin.from = call.in[2].data();
-      for (Walk& walk : margin.walks) walk.from_step = 0;
-      margin.walks[axis].size = padding[2 * axis + side];
-      if (margin.walks[axis].size == 0) continue;
+      for (CopyAxis& along : margin.axes) along.from_step = 0;
+      margin.axes[axis].size = padding[2 * axis + side];
+      if (margin.axes[axis].size == 0) continue;
       if (side == 1) margin.skip_target(axis, padding[2 * axis] + call.in[0].dim(axis));
       margin.run();
     }
     inner.skip_target(axis, padding[2 * axis]);
-    inner.walks[axis].size = call.in[0].dim(axis);
+    inner.axes[axis].size = call.in[0].dim(axis);
   }
   inner.run();
 }
 
 void reverse(const OpCall& call) {
   Copy copy(call.in[0], call.out[0], call.in[0].shape());
-  Walk& walk = copy.walks[call.attrs.axis];
-  copy.skip_source(call.attrs.axis, walk.size - 1);
-  walk.from_step = -walk.from_step;
+  CopyAxis& along = copy.axes[call.attrs.axis];
+  copy.skip_source(call.attrs.axis, along.size - 1);
+  along.from_step = -along.from_step;
   copy.run();
 }
 
@@ -74,21 +74,21 @@ void slice(const OpCall& call) {
 
 void tile(const OpCall& call) {
   Copy copy(call.in[0], call.out[0], call.in[0].shape());
-  std::vector<Walk> walks;
-  for (size_t axis = 0; axis < copy.walks.size(); ++axis) {
-    const Walk& walk = copy.walks[axis];
-    walks.push_back({call.out[0].dim(axis) / walk.size, 0, walk.size * walk.to_step});
-    walks.push_back(walk);
+  std::vector<CopyAxis> axes;
+  for (size_t axis = 0; axis < copy.axes.size(); ++axis) {
+    const CopyAxis& along = copy.axes[axis];
+    axes.push_back({call.out[0].dim(axis) / along.size, 0, along.size * along.to_step});
+    axes.push_back(along);
   }
-  copy.walks = walks;
+  copy.axes = axes;
   copy.run();
 }
 
 void transpose(const OpCall& call) {
   Copy copy(call.in[0], call.out[0], call.out[0].shape());
   const Ints from_steps = row_major_steps(call.in[0].shape());
-  for (size_t axis = 0; axis < copy.walks.size(); ++axis)
-    copy.walks[axis].from_step = from_steps[call.attrs.perms[axis]];
+  for (size_t axis = 0; axis < copy.axes.size(); ++axis)
+    copy.axes[axis].from_step = from_steps[call.attrs.perms[axis]];
   copy.run();
 }
 

@@ -38,29 +38,29 @@ void for_each_window(const OpCall& call, const Pool& pool) {
   const int64_t channels = input.dim(3);
   const int64_t line_size = input.dim(2) * channels;
   const int64_t row_size = output.dim(2) * channels;
-  parallel_for(output.dim(0) * output.dim(1), kGrain / row_size / attrs.kernel[0],
-               [&](int64_t begin, int64_t end) HWY_ATTR {
-                 std::vector<T> staged(row_size);
-                 std::vector<T> lines(input.element_bytes() == sizeof(T)
-                                          ? 0
-                                          : std::min(attrs.kernel[0], input.dim(1)) * line_size);
-                 for (int64_t row = begin; row < end; ++row) {
-                   const int64_t start_y = row % output.dim(1) * attrs.stride[0] - attrs.pad[0];
-                   const int64_t top = std::max<int64_t>(start_y, 0);
-                   const int64_t height = std::min(start_y + attrs.kernel[0], input.dim(1)) - top;
-                   const T* line =
-                       stage(input, (row / output.dim(1) * input.dim(1) + top) * line_size,
-                             height * line_size, lines.data());
-                   for (int64_t x = 0; x < output.dim(2); ++x) {
-                     const int64_t start_x = x * attrs.stride[1] - attrs.pad[2];
-                     const int64_t left = std::max<int64_t>(start_x, 0);
-                     const int64_t width = std::min(start_x + attrs.kernel[1], input.dim(2)) - left;
-                     pool(Window<T>{line + left * channels, height, width, line_size, channels},
-                          &staged[x * channels]);
-                   }
-                   unstage(staged.data(), row_size, output, row * row_size);
-                 }
-               });
+  const bool widens = input.element_bytes() != sizeof(T);
+  const int64_t most_lines = std::min(attrs.kernel[0], input.dim(1));
+  const auto pool_rows = [&](int64_t begin, int64_t end) HWY_ATTR {
+    std::vector<T> staged(row_size);
+    std::vector<T> lines(widens ? most_lines * line_size : 0);
+    for (int64_t row = begin; row < end; ++row) {
+      const int64_t batch = row / output.dim(1);
+      const int64_t start_y = row % output.dim(1) * attrs.stride[0] - attrs.pad[0];
+      const int64_t top = std::max<int64_t>(start_y, 0);
+      const int64_t height = std::min(start_y + attrs.kernel[0], input.dim(1)) - top;
+      const int64_t first = (batch * input.dim(1) + top) * line_size;
+      const T* line = stage(input, first, height * line_size, lines.data());
+      for (int64_t x = 0; x < output.dim(2); ++x) {
+        const int64_t start_x = x * attrs.stride[1] - attrs.pad[2];
+        const int64_t left = std::max<int64_t>(start_x, 0);
+        const int64_t width = std::min(start_x + attrs.kernel[1], input.dim(2)) - left;
+        const Window<T> window{line + left * channels, height, width, line_size, channels};
+        pool(window, &staged[x * channels]);
+      }
+      unstage(staged.data(), row_size, output, row * row_size);
+    }
+  };
+  parallel_for(output.dim(0) * output.dim(1), kGrain / row_size / attrs.kernel[0], pool_rows);
 }
 
 void max_pool(const OpCall& call) {
@@ -100,6 +100,7 @@ void average_integers(const OpCall& call) {
   for_each_window<T>(call, [=](const Window<T>& window, T* to) HWY_ATTR {
     const DI32 d;
     const int64_t count = window.height * window.width;
+    // The specification divides by multiplying: sum * multiplier >> (30 + bits), rounded.
     const int bits = static_cast<int>(std::bit_width(static_cast<uint64_t>(count - 1)));
     const auto multiplier = static_cast<int32_t>((int64_t{0x40000001} << bits) / count);
     const bool may_overflow = count > INT32_MAX / std::numeric_limits<hwy::MakeUnsigned<T>>::max();
@@ -109,7 +110,7 @@ void average_integers(const OpCall& call) {
         const auto term = hn::Sub(load_as(place, d, pixel), hn::Set(d, input_zp));
         sum = may_overflow ? add_checked(d, sum, term) : hn::Add(sum, term);
       });
-      // The shift is 30 + bits. Where that is below 32, the sum is small enough to move left.
+      // scale_once() shifts by 32 at least. For a window of 1 or 2 the sum moves left to match.
       const auto mean = scale_once(hn::ShiftLeftSame(sum, std::max(2 - bits, 0)),
                                    hn::Set(d, multiplier), hn::Set(d, std::max(bits - 2, 0)));
       place.store(hn::DemoteTo(hn::Rebind<T, DI32>(), hn::Add(mean, hn::Set(d, output_zp))),
@@ -120,8 +121,9 @@ void average_integers(const OpCall& call) {
 
 void average_pool(const OpCall& call) {
   if (is_float(call.in[0].type())) return average_reals(call);
-  call.in[0].type() == DType::Int8 ? average_integers<int8_t>(call)
-                                   : average_integers<int16_t>(call);
+  if (call.in[0].type() == DType::Int8) return average_integers<int8_t>(call);
+  if (call.in[0].type() == DType::Int16) return average_integers<int16_t>(call);
+  no_kernel_for(call.in[0].type());
 }
 
 }  // namespace

@@ -45,8 +45,9 @@ class Running {
   alignas(64) In result_[kChunk];
 };
 
-/// Dense lines are folded to this many partial results, then by halves. It is not the vector width,
-/// so that every target sums in one order.
+/// A line of adjacent elements is first reduced to this many partial results, element i going to
+/// result i % kFold, and those are then halved until one is left. The number does not depend on the
+/// vector width, so that every target sums in the same order.
 constexpr int64_t kFold = 64;
 
 /// Combines each of `partials` with every kFold-th of `values`.
@@ -58,9 +59,14 @@ HWY_INLINE void fold(T* partials, const T* values, int64_t count, const Combine 
   for (int64_t lane = 0; lane < kFold && whole > 0; lane += 8 * n) {
     auto v0 = hn::Zero(d), v1 = v0, v2 = v0, v3 = v0, v4 = v0, v5 = v0, v6 = v0, v7 = v0;
     const auto for_each = [&](const auto& action) HWY_ATTR {
-      action(v0, lane), action(v1, lane + n), action(v2, lane + 2 * n), action(v3, lane + 3 * n);
-      action(v4, lane + 4 * n), action(v5, lane + 5 * n), action(v6, lane + 6 * n),
-          action(v7, lane + 7 * n);
+      action(v0, lane);
+      action(v1, lane + n);
+      action(v2, lane + 2 * n);
+      action(v3, lane + 3 * n);
+      action(v4, lane + 4 * n);
+      action(v5, lane + 5 * n);
+      action(v6, lane + 6 * n);
+      action(v7, lane + 7 * n);
     };
     for_each([&](auto& v, int64_t i) HWY_ATTR { v = hn::LoadU(d, partials + i); });
     for (const T* row = values; row != values + whole; row += kFold)
@@ -106,7 +112,7 @@ template <class Combine>
 void reduce_by_choice(const OpCall& call, const Combine& combine) {
   with_own_lanes(call.in[0].type(), [&]<class D>(D d) HWY_ATTR {
     using T = hn::TFromD<D>;
-    // Reals keep to one order, which decides between the two zeros.
+    // The order decides between -0 and +0, so reals take the same one on every target.
     if constexpr (hwy::IsFloat<T>()) {
       reduce(call, d, combine);
     } else {

@@ -18,10 +18,14 @@ using V64 = hn::Vec<DI64>;
 
 Tensor with_signedness(const Tensor& tensor, bool is_unsigned) {
   if (!is_unsigned) return tensor;
-  return tensor.reinterpreted(tensor.element_bytes() == 1 ? DType::UInt8 : DType::UInt16);
+  const DType type = tensor.type();
+  if (type == DType::Int8 || type == DType::UInt8) return tensor.reinterpreted(DType::UInt8);
+  if (type == DType::Int16 || type == DType::UInt16) return tensor.reinterpreted(DType::UInt16);
+  no_kernel_for(type);
 }
 
-/// RESCALE's constants. The channels repeat, so that those of any vector lie side by side.
+/// RESCALE's constants. The multipliers and shifts of the channels are repeated past `period`, so
+/// that a whole vector of them can be loaded from any channel on.
 struct Scales {
   explicit Scales(const OpCall& call)
       : input(with_signedness(call.in[0], call.attrs.input_unsigned)),
@@ -71,33 +75,34 @@ struct Scales {
   bool has_short_shift = false;
 };
 
-/// Without kShort, no shift is below 32.
-template <bool kTwice, bool kShort>
+/// value * multiplier >> shift, rounded once, or with kDoubleRound as DOUBLE_ROUND does. Without
+/// kShortShift, no shift is below 32.
+template <bool kDoubleRound, bool kShortShift>
 HWY_INLINE VI apply_scale(VI value, VI multiplier, VI shift) {
   const DI32 d;
   VI further = hn::Sub(shift, hn::Set(d, 32));
   // 1 in the lanes that round again after the multiplication.
   VI again = hn::Set(d, 1);
-  if constexpr (kShort) {
+  if constexpr (kShortShift) {
     // A shift below 32 is made up for by moving the value left, which its REQUIRE leaves room for.
     const VI lacking = hn::Max(hn::Neg(further), hn::Zero(d));
     const VI moved = hn::Shl(value, lacking);
     require_none(d, hn::Ne(hn::Shr(moved, lacking), value), rule::kScaleInputRange);
-    if (kTwice) again = hn::IfThenZeroElse(hn::Lt(further, hn::Zero(d)), again);
-    value = kTwice ? hn::Shr(moved, hn::Xor(again, hn::Set(d, 1))) : moved;
+    if (kDoubleRound) again = hn::IfThenZeroElse(hn::Lt(further, hn::Zero(d)), again);
+    value = kDoubleRound ? hn::Shr(moved, hn::Xor(again, hn::Set(d, 1))) : moved;
     further = hn::Max(further, hn::Zero(d));
   }
-  if constexpr (!kTwice) return scale_once(value, multiplier, further);
+  if constexpr (!kDoubleRound) return scale_once(value, multiplier, further);
   const VI rounded = multiply_high(value, multiplier, 1 << 30);
   // The second rounding takes ties away from zero.
   const VI negative = hn::BroadcastSignBit(value);
-  const VI halves =
-      hn::Shr(hn::Add(rounded, kShort ? hn::And(negative, hn::Neg(again)) : negative), further);
+  const VI halves = hn::Shr(
+      hn::Add(rounded, kShortShift ? hn::And(negative, hn::Neg(again)) : negative), further);
   return hn::Shr(hn::Add(halves, again), again);
 }
 
 /// In and Out are int8_t for a signed INT8 tensor, and int32_t for any that is staged.
-template <bool kTwice, bool kShort, typename In, typename Out>
+template <bool kDoubleRound, bool kShortShift, typename In, typename Out>
 void rescale_32(const Scales& scales, Tensor& output) {
   for_each_chunk(
       {&scales.input, 1}, output, {kIsNarrow<In>, kIsNarrow<Out>},
@@ -113,7 +118,8 @@ void rescale_32(const Scales& scales, Tensor& output) {
           const VI value = hn::Sub(load_as(place, d, values), hn::Set(d, input_zp));
           // A scaled value stays within 2^30, and so cannot overflow here.
           const VI result =
-              hn::Add(apply_scale<kTwice, kShort>(value, multiplier, shift), hn::Set(d, output_zp));
+              hn::Add(apply_scale<kDoubleRound, kShortShift>(value, multiplier, shift),
+                      hn::Set(d, output_zp));
           if constexpr (kIsNarrow<Out>) {
             place.store(hn::DemoteTo(hn::Rebind<Out, DI32>(), result), hn::Rebind<Out, DI32>(), to);
           } else {
@@ -125,13 +131,13 @@ void rescale_32(const Scales& scales, Tensor& output) {
       });
 }
 
-template <bool kTwice, bool kShort>
+template <bool kDoubleRound, bool kShortShift>
 void rescale_32(const Scales& scales, Tensor& output) {
   if (scales.range.max == INT8_MAX)
-    return rescale_32<kTwice, kShort, int32_t, int8_t>(scales, output);
+    return rescale_32<kDoubleRound, kShortShift, int32_t, int8_t>(scales, output);
   if (scales.input.type() == DType::Int8)
-    return rescale_32<kTwice, kShort, int8_t, int32_t>(scales, output);
-  rescale_32<kTwice, kShort, int32_t, int32_t>(scales, output);
+    return rescale_32<kDoubleRound, kShortShift, int8_t, int32_t>(scales, output);
+  rescale_32<kDoubleRound, kShortShift, int32_t, int32_t>(scales, output);
 }
 
 /// With a 16-bit multiplier. In is int64_t for INT48.
@@ -169,11 +175,12 @@ void rescale(const OpCall& call) {
   Tensor& output = call.out[0];
   if (call.in[0].type() == DType::Int48) return rescale_16<int64_t>(scales, output);
   if (!call.attrs.scale32) return rescale_16<int32_t>(scales, output);
-  if (call.attrs.rounding_mode == RoundingMode::Double)
-    return scales.has_short_shift ? rescale_32<true, true>(scales, output)
-                                  : rescale_32<true, false>(scales, output);
-  scales.has_short_shift ? rescale_32<false, true>(scales, output)
-                         : rescale_32<false, false>(scales, output);
+  if (call.attrs.rounding_mode == RoundingMode::Double) {
+    if (scales.has_short_shift) return rescale_32<true, true>(scales, output);
+    return rescale_32<true, false>(scales, output);
+  }
+  if (scales.has_short_shift) return rescale_32<false, true>(scales, output);
+  rescale_32<false, false>(scales, output);
 }
 
 }  // namespace

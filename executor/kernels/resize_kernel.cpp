@@ -2,7 +2,6 @@
 // those.
 
 #include <cstring>
-#include <utility>
 #include <vector>
 
 #include "tosavec/core/error.h"
@@ -78,7 +77,9 @@ void nearest(const OpCall& call) {
               row / output.dim(1) * input.dim(1) + y.nearest(y.samples[row % output.dim(1)]);
           const std::byte* from = input.data() + source_row * input.dim(2) * pixel_bytes;
           std::byte* to = output.data() + row * row_bytes;
-          if (from == std::exchange(previous, from)) {
+          const bool repeats_row = from == previous;
+          previous = from;
+          if (repeats_row) {
             std::memcpy(to, to - row_bytes, row_bytes);
             continue;
           }
@@ -120,8 +121,8 @@ class Bilinear {
     std::array<int64_t, 2> held{-1, -1};
     const auto resampled = [&](int64_t source_row) HWY_ATTR {
       T* row = rows[source_row % 2].data();
-      if (std::exchange(held[source_row % 2], source_row) != source_row)
-        resample(source_row, staged.data(), row);
+      if (held[source_row % 2] != source_row) resample(source_row, staged.data(), row);
+      held[source_row % 2] = source_row;
       return row;
     };
     for (int64_t row = begin; row < end; ++row) {

@@ -14,23 +14,24 @@ constexpr int64_t kTile = 32;
 constexpr int64_t kBytesPerThread = 1 << 18;
 
 /// Drops dimensions of 1 and joins those that continue each other. At least one is left.
-std::vector<Walk> merged(const std::vector<Walk>& walks) {
-  std::vector<Walk> result;
-  for (const Walk& walk : walks) {
-    if (walk.size == 1) continue;
-    if (!result.empty() && result.back().from_step == walk.from_step * walk.size &&
-        result.back().to_step == walk.to_step * walk.size) {
-      result.back() = {result.back().size * walk.size, walk.from_step, walk.to_step};
+std::vector<CopyAxis> merged(const std::vector<CopyAxis>& axes) {
+  std::vector<CopyAxis> result;
+  for (const CopyAxis& along : axes) {
+    if (along.size == 1) continue;
+    if (!result.empty() && result.back().from_step == along.from_step * along.size &&
+        result.back().to_step == along.to_step * along.size) {
+      result.back() = {result.back().size * along.size, along.from_step, along.to_step};
     } else {
-      result.push_back(walk);
+      result.push_back(along);
     }
   }
   if (result.empty()) result.push_back({1, 1, 1});
   return result;
 }
 
-/// The `count` elements that end at `end`, last first. Shifts do what a shuffle of bytes would, as
-/// the baseline x86 has none. The row `ahead` is fetched meanwhile: no CPU foresees such a walk.
+/// Copies the `count` elements before `end` in reverse order. Narrow elements are swapped by
+/// shifts, as the baseline x86 cannot shuffle bytes. It prefetches the next row, `ahead` elements
+/// on, as a CPU does not foresee rows that go forwards while their elements go backwards.
 template <typename T>
 void copy_reversed(const T* end, int64_t count, T* to, int64_t ahead) {
   using Words [[gnu::vector_size(16)]] = uint32_t;
@@ -38,7 +39,8 @@ void copy_reversed(const T* end, int64_t count, T* to, int64_t ahead) {
   constexpr int64_t kStep = sizeof(Words) / sizeof(T);
   for (; sizeof(T) <= 4 && count >= kStep; count -= kStep, to += kStep) {
     Words words;
-    std::memcpy(&words, end -= kStep, sizeof(words));
+    end -= kStep;
+    std::memcpy(&words, end, sizeof(words));
     __builtin_prefetch(end + ahead);
     words = __builtin_shufflevector(words, words, 3, 2, 1, 0);
     auto halves = reinterpret_cast<Halves>(sizeof(T) <= 2 ? words << 16 | words >> 16 : words);
@@ -49,7 +51,7 @@ void copy_reversed(const T* end, int64_t count, T* to, int64_t ahead) {
 }
 
 template <typename T>
-void copy_plane(const T* from, T* to, Walk rows, Walk columns) {
+void copy_plane(const T* from, T* to, CopyAxis rows, CopyAxis columns) {
   if (columns.to_step == 1 &&
       (columns.from_step == 1 || columns.from_step == 0 || columns.from_step == -1)) {
     for (int64_t row = 0; row < rows.size; ++row, from += rows.from_step, to += rows.to_step) {
@@ -78,10 +80,10 @@ void copy_plane(const T* from, T* to, Walk rows, Walk columns) {
 }
 
 template <typename T>
-void copy_walks(const T* from, T* to, std::span<const Walk> walks) {
-  if (walks.size() == 2) return copy_plane(from, to, walks[0], walks[1]);
-  for (int64_t i = 0; i < walks[0].size; ++i) {
-    copy_walks(from + i * walks[0].from_step, to + i * walks[0].to_step, walks.subspan(1));
+void copy_axes(const T* from, T* to, std::span<const CopyAxis> axes) {
+  if (axes.size() == 2) return copy_plane(from, to, axes[0], axes[1]);
+  for (int64_t i = 0; i < axes[0].size; ++i) {
+    copy_axes(from + i * axes[0].from_step, to + i * axes[0].to_step, axes.subspan(1));
   }
 }
 
@@ -95,26 +97,25 @@ Ints row_major_steps(const Shape& shape) {
   return steps;
 }
 
-void copy_box(const std::byte* from, std::byte* to, std::vector<Walk> walks,
+void copy_box(const std::byte* from, std::byte* to, std::vector<CopyAxis> axes,
               int64_t element_bytes) {
-  walks = merged(walks);
-  if (walks.size() == 1) walks.insert(walks.begin(), {1, 0, 0});
+  axes = merged(axes);
+  if (axes.size() == 1) axes.insert(axes.begin(), {1, 0, 0});
   // In a transposition, the innermost plane should hold the axis along which the source is dense.
-  const auto dense = std::find_if(walks.begin(), walks.end() - 1,
-                                  [](const Walk& walk) { return walk.from_step == 1; });
-  if (walks.back().from_step > 1 && dense != walks.end() - 1)
-    std::rotate(dense, dense + 1, walks.end() - 1);
+  const auto dense = std::find_if(axes.begin(), axes.end() - 1,
+                                  [](const CopyAxis& along) { return along.from_step == 1; });
+  if (axes.back().from_step > 1 && dense != axes.end() - 1)
+    std::rotate(dense, dense + 1, axes.end() - 1);
 
   int64_t inner_bytes = element_bytes;
-  for (size_t axis = 1; axis < walks.size(); ++axis) inner_bytes *= walks[axis].size;
-  parallel_for(walks[0].size,
-               std::max(kBytesPerThread / inner_bytes, walks.size() == 2 ? kTile : 1),
+  for (size_t axis = 1; axis < axes.size(); ++axis) inner_bytes *= axes[axis].size;
+  parallel_for(axes[0].size, std::max(kBytesPerThread / inner_bytes, axes.size() == 2 ? kTile : 1),
                [&](int64_t begin, int64_t end) {
-                 std::vector<Walk> part = walks;
+                 std::vector<CopyAxis> part = axes;
                  part[0].size = end - begin;
                  with_element_type(element_bytes, [&]<typename T>(T /*zero*/) {
-                   copy_walks(reinterpret_cast<const T*>(from) + begin * part[0].from_step,
-                              reinterpret_cast<T*>(to) + begin * part[0].to_step, part);
+                   copy_axes(reinterpret_cast<const T*>(from) + begin * part[0].from_step,
+                             reinterpret_cast<T*>(to) + begin * part[0].to_step, part);
                  });
                });
 }
@@ -140,30 +141,33 @@ BroadcastReader::BroadcastReader(const Tensor& tensor, const Shape& shape, int64
   const Ints from_steps = row_major_steps(tensor.shape());
   const Ints to_steps = row_major_steps(shape);
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    walks_.push_back({shape[axis], tensor.dim(axis) == 1 ? 0 : from_steps[axis], to_steps[axis]});
+    axes_.push_back({shape[axis], tensor.dim(axis) == 1 ? 0 : from_steps[axis], to_steps[axis]});
   }
-  walks_ = merged(walks_);
-  for (const Walk& walk : walks_)
-    source_ += position_.emplace_back(offset / walk.to_step % walk.size) * walk.from_step;
+  axes_ = merged(axes_);
+  for (const CopyAxis& along : axes_) {
+    position_.push_back(offset / along.to_step % along.size);
+    source_ += position_.back() * along.from_step;
+  }
 }
 
 void BroadcastReader::read(int64_t count, std::byte* to) {
   const int64_t bytes = tensor_.element_bytes();
   while (count > 0) {
-    int64_t run = std::min(count, walks_.back().size - position_.back());
+    int64_t run = std::min(count, axes_.back().size - position_.back());
     const std::byte* from = tensor_.data() + source_ * bytes;
-    if (walks_.back().from_step == 0) {
+    if (axes_.back().from_step == 0) {
       fill_elements(from, bytes, run, to);
     } else {
       std::memcpy(to, from, run * bytes);
     }
     count -= run;
     to += run * bytes;
-    for (size_t axis = walks_.size(); axis-- > 0; run = 1) {
+    // Advances the last axis by the run, and carries 1 into each axis before one that is done.
+    for (size_t axis = axes_.size(); axis-- > 0; run = 1) {
       position_[axis] += run;
-      source_ += run * walks_[axis].from_step;
-      if (position_[axis] < walks_[axis].size) break;
-      source_ -= position_[axis] * walks_[axis].from_step;
+      source_ += run * axes_[axis].from_step;
+      if (position_[axis] < axes_[axis].size) break;
+      source_ -= position_[axis] * axes_[axis].from_step;
       position_[axis] = 0;
     }
   }

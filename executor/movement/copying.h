@@ -11,7 +11,7 @@ Tensor scratch(DType type, Shape shape);
 
 constexpr int64_t divide_up(int64_t count, int64_t size) { return (count + size - 1) / size; }
 
-/// Calls `action` with a zero of the unsigned type of that many bytes.
+/// Calls `action` with a zero of the unsigned type of that many bytes: 1, 2, 4 or 8.
 template <typename Action>
 void with_element_type(int64_t bytes, Action action) {
   switch (bytes) {
@@ -23,7 +23,7 @@ void with_element_type(int64_t bytes, Action action) {
 }
 
 /// One dimension of a copy, with its steps in elements.
-struct Walk {
+struct CopyAxis {
   int64_t size;
   int64_t from_step;
   int64_t to_step;
@@ -32,7 +32,8 @@ struct Walk {
 Ints row_major_steps(const Shape& shape);
 
 /// Copies a box of elements. A step may be negative, and a source's step may be zero.
-void copy_box(const std::byte* from, std::byte* to, std::vector<Walk> walks, int64_t element_bytes);
+void copy_box(const std::byte* from, std::byte* to, std::vector<CopyAxis> axes,
+              int64_t element_bytes);
 
 void fill_elements(const std::byte* element, int64_t element_bytes, int64_t count, std::byte* to);
 
@@ -47,7 +48,7 @@ class BroadcastReader {
 
  private:
   const Tensor& tensor_;
-  std::vector<Walk> walks_;
+  std::vector<CopyAxis> axes_;
   Ints position_;
   int64_t source_ = 0;
 };

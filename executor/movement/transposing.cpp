@@ -10,8 +10,8 @@
 namespace tosavec {
 namespace {
 
-/// Squares of 16 bytes a side are turned in registers. They are the compiler's own vectors, which
-/// every target has, and which unlike Highway's can be put in an array.
+/// Squares of 16 bytes a side are transposed in registers. They are the compiler's own vectors,
+/// which every target has, and which unlike Highway's can be put in an array.
 template <typename T>
 struct Square {
   static constexpr int64_t kSide = 16 / sizeof(T);
@@ -57,13 +57,14 @@ void transpose_elements(const T* from, int64_t from_step, T* to, int64_t to_step
     }
     return;
   }
-  // A strip is as high as lets its source lines stay in cache until all their columns are used. A
-  // last square overlaps the one before it.
+  // The rows go in strips, few enough that their cache lines stay until all their columns are used.
+  // Where the squares do not fit evenly, the last overlaps the one before it.
   constexpr int64_t kStrip = 128 * sizeof(T);
   for (int64_t top = 0; top < rows; top += kStrip) {
     for (int64_t left = 0; left < columns; left += kSide) {
       const int64_t column = std::min(left, columns - kSide);
-      // The next line of each row is fetched by one of the four squares that share this one.
+      // Four squares side by side share a cache line of each row. Each prefetches the next cache
+      // line for a quarter of the rows.
       const T* ahead =
           from + std::min(left + kLine, columns - 1) + left / kSide % 4 * (kSide / 4) * from_step;
       for (int64_t next = top; next < std::min(top + kStrip, rows); next += kSide) {

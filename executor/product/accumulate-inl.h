@@ -8,14 +8,17 @@
 
 #include <cstring>
 
-#include "tosavec/executor/product/arithmetic.h"
+#include "tosavec/executor/product/tile_kernels.h"
 #include "tosavec/executor/simd/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tosavec::HWY_NAMESPACE {
 
-// Each way has the type In of its operands, the tags D of its sums and Out of its results, and a
-// step. Those with integer lanes put kTerms weights of kWeightBits in each.
+// Each of the Sums structs has:
+//   In       the type of its operands
+//   D, Out   the lanes of its sums, and of its results
+//   step()   sum + a * b
+// With integer lanes, each lane holds kTerms weights of kWeightBits bits.
 
 /// Reals.
 struct FloatSums {
@@ -125,7 +128,7 @@ HWY_INLINE void multiply_panel(const TileJob& job, int64_t repeat, int64_t panel
   const D d;
   const int64_t n = lanes(d);
   const int64_t column_bytes = panel * kVectors * n * int64_t{sizeof(Lane)};
-  // Named, as vectors of unknown size cannot be put in an array.
+  // The tile's sums: rows a to f, vectors 0 to 3. Vectors of unknown size cannot be in an array.
   V a0 = hn::Zero(d), a1 = a0, a2 = a0, a3 = a0, b0 = a0, b1 = a0, b2 = a0, b3 = a0;
   V c0 = a0, c1 = a0, c2 = a0, c3 = a0, d0 = a0, d1 = a0, d2 = a0, d3 = a0;
   V e0 = a0, e1 = a0, e2 = a0, e3 = a0, f0 = a0, f1 = a0, f2 = a0, f3 = a0;
@@ -136,16 +139,20 @@ HWY_INLINE void multiply_panel(const TileJob& job, int64_t repeat, int64_t panel
       if constexpr (kVectors > 2) action(row, 2, third);
       if constexpr (kVectors > 3) action(row, 3, fourth);
     };
-    in_row(0, a0, a1, a2, a3), in_row(1, b0, b1, b2, b3);
+    in_row(0, a0, a1, a2, a3);
+    in_row(1, b0, b1, b2, b3);
     if constexpr (kRows > 2) {
-      in_row(2, c0, c1, c2, c3), in_row(3, d0, d1, d2, d3);
-      in_row(4, e0, e1, e2, e3), in_row(5, f0, f1, f2, f3);
+      in_row(2, c0, c1, c2, c3);
+      in_row(3, d0, d1, d2, d3);
+      in_row(4, e0, e1, e2, e3);
+      in_row(5, f0, f1, f2, f3);
     }
   };
 
   const auto* first_row = reinterpret_cast<const Lane*>(job.panel + panel * job.panel_bytes);
   if constexpr (sizeof(In) == 1) {
-    // Each sum starts at minus what the input's zero point adds to it.
+    // Each sum starts at -sum(zero point * weight) over the tile's taps. The rows after the weights
+    // hold that sum up to each tap.
     const Lane* before = first_row + job.length * kVectors * n;
     for_each_tap_range(job.pieces, [&](int64_t first, int64_t end) HWY_ATTR {
       for_each_sum([&](size_t row, int64_t vector, V& sum) HWY_ATTR {
@@ -154,8 +161,10 @@ HWY_INLINE void multiply_panel(const TileJob& job, int64_t repeat, int64_t panel
                                      hn::LoadU(d, before + (end * kVectors + vector) * n)));
       });
     });
-    b0 = c0 = d0 = e0 = f0 = a0, b1 = c1 = d1 = e1 = f1 = a1;
-    b2 = c2 = d2 = e2 = f2 = a2, b3 = c3 = d3 = e3 = f3 = a3;
+    b0 = c0 = d0 = e0 = f0 = a0;
+    b1 = c1 = d1 = e1 = f1 = a1;
+    b2 = c2 = d2 = e2 = f2 = a2;
+    b3 = c3 = d3 = e3 = f3 = a3;
   }
 
   const int64_t input_bytes =

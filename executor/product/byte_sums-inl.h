@@ -1,4 +1,6 @@
-// Sums of 8-bit products with AVX-512 VNNI, which Highway 1.0 does not offer.
+// Sums of 8-bit products with AVX-512 VNNI, which Highway 1.0 does not offer. The AVX3 target uses
+// them on a CPU that has it. A dense product whose weights have a zero point cannot, and is widened
+// to 16 bits as on other CPUs.
 #if defined(TOSAVEC_BYTE_SUMS_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef TOSAVEC_BYTE_SUMS_INL_H
 #undef TOSAVEC_BYTE_SUMS_INL_H
@@ -17,8 +19,8 @@ namespace tosavec::HWY_NAMESPACE {
 
 inline bool has_byte_sums() { return __builtin_cpu_supports("avx512vnni"); }
 
-// An input less its zero point would not fit a byte, so these start each sum at minus the zero
-// point's share of it. Their additions wrap, which leaves a sum exact if it fits in the end.
+// The input keeps its zero point: see TileKernels::subtracts_zero_point(). These additions wrap,
+// which leaves a sum exact if it fits in the end.
 
 /// Four unsigned inputs times four signed weights in each lane, for weights with no zero point.
 struct QuadSums {

@@ -9,25 +9,23 @@
 #include <cstring>
 
 #include "tosavec/executor/movement/copying.h"
-#include "tosavec/executor/product/arithmetic.h"
+#include "tosavec/executor/product/tile_kernels.h"
 #include "tosavec/executor/simd/staging-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tosavec::HWY_NAMESPACE {
 
-/// Calls `action` with a pointer to an INT8 or INT16 tensor's element `first`.
+/// Calls `action` with a pointer to an INT4, INT8 or INT16 tensor's element `first`.
 template <class Action>
 HWY_INLINE void with_integers(const Tensor& tensor, int64_t first, const Action& action) {
-  if (tensor.element_bytes() == 1) {
-    action(tensor.data<int8_t>() + first);
-  } else {
-    action(tensor.data<int16_t>() + first);
-  }
+  if (tensor.type() == DType::Int16) return action(tensor.data<int16_t>() + first);
+  if (tensor.type() != DType::Int8 && tensor.type() != DType::Int4) no_kernel_for(tensor.type());
+  action(tensor.data<int8_t>() + first);
 }
 
 /// Integers less their zero point, as int16_t, float or double.
 template <typename T, typename From>
-HWY_INLINE void centre_integers(const From* from, int64_t count, int32_t zero_point, T* to) {
+HWY_INLINE void integer_operands(const From* from, int64_t count, int32_t zero_point, T* to) {
   const hn::ScalableTag<T> d;
   using Integer = std::conditional_t<sizeof(T) == 2, int16_t, int32_t>;
   const hn::Rebind<Integer, decltype(d)> integers;
@@ -52,18 +50,19 @@ inline void offset_bytes(const Tensor& tensor, int64_t first, int64_t count, int
 }
 
 template <typename T>
-void centre(const Tensor& tensor, int64_t first, int64_t count, int32_t zero_point, std::byte* to) {
+void to_operands(const Tensor& tensor, int64_t first, int64_t count, int32_t zero_point,
+                 std::byte* to) {
   if (is_float(tensor.type())) {
     const std::byte* wide = stage(tensor, first, count, to);
     if (wide != to) std::memcpy(to, wide, count * sizeof(float));
     return;
   }
   with_integers(tensor, first, [=](const auto* from) HWY_ATTR {
-    centre_integers(from, count, zero_point, reinterpret_cast<T*>(to));
+    integer_operands(from, count, zero_point, reinterpret_cast<T*>(to));
   });
 }
 
-/// Sums::kTerms rows to a row of the panel. Zeros stand for those past the last.
+/// Packs Sums::kTerms rows of weights into each row of the panel, with zeros past the last.
 template <class Sums>
 void pack_terms(const Submatrix& weights, int32_t zero_point, int32_t* to, int64_t padded) {
   const DI32 d;
@@ -95,8 +94,8 @@ void pack_rows(const Submatrix& weights, int32_t zero_point, std::byte* to) {
         std::tuple(&weights.tensor, weights.first, weights.step, weights.rows, weights.columns);
     for (int64_t row = 0; row < rows; ++row, panel += padded) {
       if (tensor->type() != DType::Fp32) {
-        centre<Lane>(*tensor, first + row * step, columns, zero_point,
-                     reinterpret_cast<std::byte*>(panel));
+        to_operands<Lane>(*tensor, first + row * step, columns, zero_point,
+                          reinterpret_cast<std::byte*>(panel));
         continue;
       }
       const Lane* from = tensor->template data<Lane>() + first + row * step;
@@ -107,7 +106,8 @@ void pack_rows(const Submatrix& weights, int32_t zero_point, std::byte* to) {
 }
 
 template <class Sums>
-void sum_padding(std::byte* panel, int64_t taps, int64_t depth, int64_t columns, int32_t padding) {
+void append_zero_point_sums(std::byte* panel, int64_t taps, int64_t depth, int64_t columns,
+                            int32_t padding) {
   const DI32 d;
   for (int64_t column = 0; column < columns; column += lanes(d)) {
     int32_t* row = reinterpret_cast<int32_t*>(panel) + column;
@@ -156,7 +156,7 @@ inline void narrow_wide(const std::byte* results, int64_t count, Tensor& output,
     const auto result = place.load(d, reinterpret_cast<const double*>(results));
     require_none(d, hn::Or(hn::IsNaN(result), outside(d, result, -limit, limit - 1)),
                  rule::kOverflow);
-    // Beside this anchor, an integer lies in the low bits.
+    // The last place of 1.5 * 2^52 is 1, so the bits of the sum exceed its own by the integer.
     const auto anchor = hn::Set(d, 0x1.8p52);
     const auto integer =
         hn::Sub(hn::BitCast(DI64(), hn::Add(result, anchor)), hn::BitCast(DI64(), anchor));

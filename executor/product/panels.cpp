@@ -12,16 +12,16 @@ namespace {
 
 /// Two groups, the present one and the next, fit a cache of 1 MiB beside the input.
 constexpr int64_t kGroupBytes = 384 << 10;
-/// Filters that are turned into operands at a time: a cache line of each row of the panel.
+/// Output channels whose weights are packed at a time: a cache line of each row of the panel.
 constexpr int64_t kFilters = 16;
 
 }  // namespace
 
-Panels::Panels(const OpCall& call, const Arithmetic& arithmetic, int64_t taps, int64_t depth,
+Panels::Panels(const OpCall& call, const TileKernels& kernels, int64_t taps, int64_t depth,
                int32_t padding)
-    : arithmetic_(arithmetic),
+    : kernels_(kernels),
       weights_(call.in[1]),
-      zero_point_(offset_of(call.in.back())),
+      zero_point_(zero_point_of(call, Operand::Role::WeightZeroPoint)),
       padding_(padding),
       has_filters_(call.op != Op::Matmul && call.op != Op::DepthwiseConv2d),
       checks_finite_(call.op != Op::Matmul && is_float(weights_.type())),
@@ -30,10 +30,12 @@ Panels::Panels(const OpCall& call, const Arithmetic& arithmetic, int64_t taps, i
       taps_(taps),
       depth_(depth),
       length_(taps * depth) {
-  const int64_t vectors = divide_up(columns_, arithmetic.lanes);
-  const int64_t fitting = std::max<int64_t>(kGroupBytes / (length_ * arithmetic.vector_bytes()), 2);
-  const int64_t most = std::min(fitting, arithmetic.most_vectors);
-  width_ = divide_up(vectors, divide_up(vectors, most)) * arithmetic.lanes;
+  const int64_t vectors = divide_up(columns_, kernels.lanes);
+  const int64_t fitting = std::max<int64_t>(kGroupBytes / (length_ * kernels.vector_bytes()), 2);
+  const int64_t most = std::min(fitting, kernels.most_vectors);
+  // The fewest panels that hold the vectors, as even in width as can be.
+  const int64_t fewest_panels = divide_up(vectors, most);
+  width_ = divide_up(vectors, fewest_panels) * kernels.lanes;
   count_ = divide_up(columns_, width_);
   // Each group reads the whole input, which in a depthwise convolution is most of the work.
   group_panels_ = call.op == Op::DepthwiseConv2d
@@ -66,40 +68,40 @@ bool Panels::pack_group(int64_t batch, int64_t index, std::byte* to) const {
   for (int64_t panel = first_of(index); panel < first_of(index + 1); ++panel, to += bytes()) {
     const int64_t column = panel * width_;
     const int64_t columns = std::min(width_, columns_ - column);
-    const int64_t padded = divide_up(columns, arithmetic_.lanes) * arithmetic_.lanes;
-    if (columns < padded) std::memset(to, 0, length_ * padded * arithmetic_.lane_bytes());
+    const int64_t padded = divide_up(columns, kernels_.lanes) * kernels_.lanes;
+    if (columns < padded) std::memset(to, 0, length_ * padded * kernels_.lane_bytes());
     if (has_filters_) {
       pack_filters(column, columns, padded, to);
     } else {
       const int64_t size = weights_.size() / batches_;
-      arithmetic_.pack_rows({weights_, batch * size + column, columns_, size / columns_, columns},
-                            zero_point_, to);
+      kernels_.pack_rows({weights_, batch * size + column, columns_, size / columns_, columns},
+                         zero_point_, to);
     }
-    if (!arithmetic_.centres_input()) arithmetic_.sum_padding(to, taps_, depth_, padded, padding_);
+    if (!kernels_.subtracts_zero_point())
+      kernels_.append_zero_point_sums(to, taps_, depth_, padded, padding_);
     if (checks_finite_)
-      finite &= arithmetic_.all_finite(reinterpret_cast<const float*>(to), length_ * padded);
+      finite &= kernels_.all_finite(reinterpret_cast<const float*>(to), length_ * padded);
   }
   return finite;
 }
 
 void Panels::pack_filters(int64_t column, int64_t columns, int64_t padded, std::byte* to) const {
   const int64_t channels = weights_.shape().back();
-  const int64_t lane_bytes = arithmetic_.lane_bytes();
-  const bool are_operands = weights_.type() == arithmetic_.operand;
-  const bool fill_lanes = channels % arithmetic_.terms_per_lane() == 0;
-  Tensor staged = are_operands
-                      ? Tensor()
-                      : scratch(arithmetic_.result, {std::min(kFilters, columns) * length_});
+  const int64_t lane_bytes = kernels_.lane_bytes();
+  const bool are_operands = weights_.type() == kernels_.operand;
+  const bool fill_lanes = channels % kernels_.terms_per_lane() == 0;
+  Tensor staged =
+      are_operands ? Tensor() : scratch(kernels_.result, {std::min(kFilters, columns) * length_});
   if (!fill_lanes) std::memset(staged.data(), 0, staged.byte_size());
   for (int64_t done = 0; done < columns; done += kFilters) {
     const int64_t count = std::min(kFilters, columns - done);
     const int64_t first = (column + done) * taps_ * channels;
     if (!fill_lanes) {
       for (int64_t tap = 0; tap < count * taps_; ++tap)
-        arithmetic_.centre(weights_, first + tap * channels, channels, zero_point_,
-                           staged.data() + tap * depth_ * lane_bytes);
+        kernels_.to_operands(weights_, first + tap * channels, channels, zero_point_,
+                             staged.data() + tap * depth_ * lane_bytes);
     } else if (!are_operands) {
-      arithmetic_.centre(weights_, first, count * taps_ * channels, zero_point_, staged.data());
+      kernels_.to_operands(weights_, first, count * taps_ * channels, zero_point_, staged.data());
     }
     transpose_plane(are_operands ? weights_.data() + first * lane_bytes : staged.data(), length_,
                     to + done * lane_bytes, padded, count, length_, lane_bytes);

@@ -1,11 +1,17 @@
 #pragma once
 
-#include "tosavec/executor/product/arithmetic.h"
+#include "tosavec/core/operators/table.h"
+#include "tosavec/executor/product/tile_kernels.h"
 
 namespace tosavec {
 
-/// An operand's zero point as an offset to subtract. That of reals is always 0.
-inline int32_t offset_of(const Tensor& zero_point) {
+inline const Tensor& input_of(const OpCall& call, Operand::Role role) {
+  return call.in[info(call.op).position_of(role)];
+}
+
+/// That of reals is always 0.
+inline int32_t zero_point_of(const OpCall& call, Operand::Role role) {
+  const Tensor& zero_point = input_of(call, role);
   return is_float(zero_point.type()) ? 0 : static_cast<int32_t>(zero_point.integer(0));
 }
 
@@ -19,7 +25,7 @@ class Panels {
   };
 
   /// `depth` is as in TileJob, and `padding` is the input's zero point as an operand.
-  Panels(const OpCall& call, const Arithmetic& arithmetic, int64_t taps, int64_t depth,
+  Panels(const OpCall& call, const TileKernels& kernels, int64_t taps, int64_t depth,
          int32_t padding);
 
   [[nodiscard]] int64_t groups() const { return groups_; }
@@ -29,8 +35,8 @@ class Panels {
   /// The columns and bytes of each panel but the last, which may have fewer.
   [[nodiscard]] int64_t width() const { return width_; }
   [[nodiscard]] int64_t bytes() const {
-    return (length_ + (arithmetic_.centres_input() ? 0 : taps_ + 1)) * width_ *
-           arithmetic_.lane_bytes();
+    const int64_t zero_point_rows = kernels_.subtracts_zero_point() ? 0 : taps_ + 1;
+    return (length_ + zero_point_rows) * width_ * kernels_.lane_bytes();
   }
 
   /// Packs them all, for every later call of group().
@@ -41,10 +47,11 @@ class Panels {
   Group group(int64_t batch, int64_t index, Tensor& buffer) const;
 
  private:
+  /// Returns false if a weight is not finite, where that matters.
   bool pack_group(int64_t batch, int64_t index, std::byte* to) const;
   void pack_filters(int64_t column, int64_t columns, int64_t padded, std::byte* to) const;
 
-  const Arithmetic& arithmetic_;
+  const TileKernels& kernels_;
   Tensor weights_;
   int32_t zero_point_;
   int32_t padding_;

@@ -10,15 +10,17 @@ constexpr Step kOneTap[] = {{0, 0, 1}};
 
 }  // namespace
 
-Tiler::Tiler(const Windows& windows, int64_t pixel_bytes, bool joins, const std::byte* padding,
-             bool repeats)
-    : windows_(windows), pixel_bytes_(pixel_bytes), padding_(padding), repeats_(repeats) {
+Tiler::Tiler(const Windows& windows, int64_t pixel_bytes, const std::byte* padding, Options options)
+    : windows_(windows),
+      pixel_bytes_(pixel_bytes),
+      padding_(padding),
+      repeats_(options.repeats_tiles) {
   const auto& [z, y, x] = windows.axes();
   const auto can_be_whole = [](const Windows::Axis& axis) {
     return axis.tap_step == 1 && axis.extent() <= axis.input;
   };
   if (!std::ranges::all_of(windows.axes(), can_be_whole)) return;
-  const int64_t taps = joins && x.input_step == 1 ? x.kernel : 1;
+  const int64_t taps = options.merges_taps && x.input_step == 1 ? x.kernel : 1;
   steps_.reserve(windows.taps() / taps);
   for (int64_t i = 0, tap = 0; i < z.kernel; ++i) {
     for (int64_t j = 0; j < y.kernel; ++j) {
@@ -29,31 +31,33 @@ Tiler::Tiler(const Windows& windows, int64_t pixel_bytes, bool joins, const std:
   }
 }
 
-int64_t Tiler::make(int64_t turn, int64_t end, Input input, bool singly) {
+int64_t Tiler::make(int64_t ordinal, int64_t end, Input input, bool one_pixel_each) {
   input_ = input;
   tiles_.clear();
   pieces_.clear();
   tiles_.reserve(kMostTiles);
   pieces_.reserve(kMostTiles);
-  if (!windows_.is_pointwise()) seek(turn);
-  for (int64_t room = kMostTiles; turn < end && room > 0 && pieces_.size() < kMostPieces;
-       room -= tiles_.back().repeats) {
-    const int64_t full = std::min((end - turn) / kTileRows, repeats_ ? room : 1);
-    const int64_t rows = full > 0 ? full * kTileRows : end - turn;
+  if (!windows_.is_pointwise()) seek(ordinal);
+  int64_t room = kMostTiles;
+  while (ordinal < end && room > 0 && pieces_.size() < kMostPieces) {
+    const int64_t full_tiles = std::min((end - ordinal) / kTileRows, repeats_ ? room : 1);
+    const int64_t rows = full_tiles > 0 ? full_tiles * kTileRows : end - ordinal;
     if (windows_.is_pointwise()) {
-      add_progression(turn, turn, 1, rows);
-      turn += rows;
-    } else if (singly) {
-      add_single(windows_.pixel_at(turn++));
+      add_progression(ordinal, ordinal, 1, rows);
+      ordinal += rows;
+    } else if (one_pixel_each) {
+      add_one_pixel(windows_.pixel_at(ordinal));
+      ++ordinal;
     } else {
-      turn += add_tile(rows);
+      ordinal += add_tile(rows);
     }
+    room -= tiles_.back().repeats;
   }
-  return turn;
+  return ordinal;
 }
 
-void Tiler::seek(int64_t turn) {
-  batch_ = windows_.pixel_at(turn);
+void Tiler::seek(int64_t ordinal) {
+  batch_ = windows_.pixel_at(ordinal);
   for (size_t axis = position_.size(); axis-- > 0;) {
     position_[axis] = batch_ % windows_.axes()[axis].output;
     batch_ /= windows_.axes()[axis].output;
@@ -80,11 +84,19 @@ void Tiler::advance() {
     next_.source = line_source_ + next_.reach[2].origin;
     return;
   }
+  // On to the line's next phase, or if there is none to the next line.
   position_[2] = x.tap_step == 1 ? 1 : position_[2] % x.tap_step + 1;
   if (position_[2] == std::min(x.tap_step, x.output)) {
     position_[2] = 0;
-    if (++position_[1] == y.output) position_[1] = 0, ++position_[0];
-    if (position_[0] == z.output) position_[0] = 0, ++batch_;
+    ++position_[1];
+    if (position_[1] == y.output) {
+      position_[1] = 0;
+      ++position_[0];
+    }
+    if (position_[0] == z.output) {
+      position_[0] = 0;
+      ++batch_;
+    }
   }
   enter_line();
 }
@@ -147,7 +159,7 @@ int64_t Tiler::add_tile(int64_t most_rows) {
 
 void Tiler::add_edge_pieces(std::span<const Place> places) {
   const auto& [z, y, x] = windows_.axes();
-  // What any of the rows reaches.
+  // On each axis, the taps at which any of the rows meets the input.
   auto [deep, down, across] = places[0].reach;
   for (const Place& place : places) {
     for (const auto& [all, one] : {std::pair{&deep, &place.reach[0]},
@@ -183,14 +195,15 @@ void Tiler::add_edge_pieces(std::span<const Place> places) {
   }
 }
 
-void Tiler::add_single(int64_t pixel) {
+void Tiler::add_one_pixel(int64_t pixel) {
   Tile& tile = tiles_.emplace_back(Tile{{}, 1, pieces_.size(), 0});
   tile.pixels.fill(pixel);
   sources_.resize(windows_.taps());
   windows_.find_sources(pixel, sources_.data());
   for (int64_t tap = 0; tap < windows_.taps(); ++tap) {
-    if (sources_[tap] != Windows::kPadding)
-      pieces_.emplace_back(Piece{{}, tap, kOneTap}).rows.fill(address(sources_[tap]));
+    if (sources_[tap] == Windows::kPadding) continue;
+    Piece& piece = pieces_.emplace_back(Piece{{}, tap, kOneTap});
+    piece.rows.fill(address(sources_[tap]));
   }
   tile.pieces = pieces_.size() - tile.first_piece;
 }

@@ -18,22 +18,22 @@ struct Step {
   int64_t taps;
 };
 
-/// Terms of a tile's sums. A tile that is clear of the padding is one piece; any other has one for
-/// each tap, whose rows point to a stand-in where they meet padding.
+/// Where the rows of a tile read. A tile that is clear of the padding has one piece for all taps.
+/// Any other has one for each tap, in which a row that meets padding points to a pixel of zeros.
 struct Piece {
   std::array<const std::byte*, kTileRows> rows;
-  /// Added to each step's.
+  /// Added to each step's `tap`.
   int64_t first_tap;
   std::span<const Step> steps;
 };
 
-/// Rows past `height` repeat the first.
+/// `height` output pixels. The rows past those repeat the first, so the kernel need not check.
 struct Tile {
   std::array<int64_t, kTileRows> pixels;
   int64_t height;
   size_t first_piece;
   size_t pieces;
-  /// It stands for so many full tiles, one after another along a line.
+  /// The number of full tiles that it stands for, one after another along a line of the output.
   int64_t repeats = 1;
 };
 
@@ -46,14 +46,20 @@ class Tiler {
     int64_t first_pixel;
   };
 
-  /// With `joins`, a step may have several taps. `padding` is as long as a pixel. `repeats` saves
-  /// making each tile, which counts where a tile has little to sum.
-  Tiler(const Windows& windows, int64_t pixel_bytes, bool joins, const std::byte* padding,
-        bool repeats);
+  struct Options {
+    /// Adjacent taps become one step.
+    bool merges_taps;
+    /// One Tile stands for a run of them, which counts where a tile has little to sum.
+    bool repeats_tiles;
+  };
 
-  /// Replaces the tiles with as many from `turn` on as suit the caches, and returns the turn after
-  /// them. `singly` gives each pixel a tile of its own, so that no padding is multiplied.
-  int64_t make(int64_t turn, int64_t end, Input input, bool singly);
+  /// `padding` points to a pixel of operands that stand for 0.
+  Tiler(const Windows& windows, int64_t pixel_bytes, const std::byte* padding, Options options);
+
+  /// Replaces the tiles with as many from `ordinal` on as suit the caches, and returns the ordinal
+  /// after them. With `one_pixel_each`, a tile has one pixel and only the taps that meet no
+  /// padding.
+  int64_t make(int64_t ordinal, int64_t end, Input input, bool one_pixel_each);
 
   [[nodiscard]] std::span<const Tile> tiles() const { return tiles_; }
   [[nodiscard]] std::span<const Piece> pieces(const Tile& tile) const {
@@ -65,7 +71,7 @@ class Tiler {
   }
 
  private:
-  /// One output pixel, and the input pixel at the origins of its reaches.
+  /// One output pixel. `source` is the input pixel at its reach's origin on each axis.
   struct Place {
     int64_t pixel;
     int64_t source;
@@ -75,21 +81,22 @@ class Tiler {
   [[nodiscard]] const std::byte* address(int64_t source) const {
     return input_.data + (source - input_.first_pixel) * pixel_bytes_;
   }
-  void seek(int64_t turn);
+  void seek(int64_t ordinal);
   void enter_line();
   void advance();
   [[nodiscard]] bool is_whole(const Place& place) const;
-  /// These take any number of rows up to a tile's, or a multiple of that.
+  /// A tile of consecutive pixels that meet no padding. `rows` is at most kTileRows, or a multiple.
   void add_progression(int64_t pixel, int64_t source, int64_t stride, int64_t rows);
+  /// A tile from the next pixel on. Returns the pixels that it took.
   int64_t add_tile(int64_t most_rows);
   void add_edge_pieces(std::span<const Place> places);
-  void add_single(int64_t pixel);
+  void add_one_pixel(int64_t pixel);
 
   const Windows& windows_;
   int64_t pixel_bytes_;
   const std::byte* padding_;
   bool repeats_;
-  /// Those of a whole window.
+  /// The steps of a window that meets no padding.
   std::vector<Step> steps_;
   Input input_{};
   std::vector<Tile> tiles_;

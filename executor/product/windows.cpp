@@ -30,17 +30,18 @@ bool Windows::meets_padding() const {
   });
 }
 
-int64_t Windows::pixel_at(int64_t turn) const {
+int64_t Windows::pixel_at(int64_t ordinal) const {
   const Axis& x = axes_[2];
-  if (x.tap_step == 1) return turn;
-  const int64_t column = turn % x.output;
-  // The first few phases have one pixel more than the rest.
-  const int64_t fewer = x.output / x.tap_step;
-  const int64_t longer = x.output % x.tap_step;
-  const int64_t rest = column - longer * (fewer + 1);
-  return turn - column +
-         (rest < 0 ? column / (fewer + 1) + column % (fewer + 1) * x.tap_step
-                   : longer + rest / fewer + rest % fewer * x.tap_step);
+  if (x.tap_step == 1) return ordinal;
+  const int64_t in_line = ordinal % x.output;
+  const int64_t line_start = ordinal - in_line;
+  // The first `long_phases` phases have one pixel more than the rest.
+  const int64_t length = x.output / x.tap_step;
+  const int64_t long_phases = x.output % x.tap_step;
+  const int64_t past_long = in_line - long_phases * (length + 1);
+  const int64_t phase = past_long < 0 ? in_line / (length + 1) : long_phases + past_long / length;
+  const int64_t in_phase = past_long < 0 ? in_line % (length + 1) : past_long % length;
+  return line_start + phase + in_phase * x.tap_step;
 }
 
 void Windows::find_sources(int64_t output_pixel, int64_t* sources) const {
@@ -70,18 +71,19 @@ int64_t Windows::slice_pixels(int64_t Axis::*size) const {
 std::pair<int64_t, int64_t> Windows::input_range(int64_t begin, int64_t end) const {
   if (pointwise_) return {begin, end};
   const Axis& axis = axes_[outer_axis()];
-  const auto bound = [&](int64_t turn, int64_t beyond) {
-    const int64_t slice = turn / slice_pixels(&Axis::output);
-    const int64_t lowest =
-        axis.reach(slice % axis.output).origin - (axis.input_step < 0 ? axis.extent() - 1 : 0);
-    return (slice / axis.output * axis.input +
-            std::clamp<int64_t>(lowest + beyond, 0, axis.input)) *
-           slice_pixels(&Axis::input);
+  const auto bound = [&](int64_t ordinal, int64_t beyond) {
+    const int64_t slice = ordinal / slice_pixels(&Axis::output);
+    const int64_t batch = slice / axis.output;
+    const int64_t origin = axis.reach(slice % axis.output).origin;
+    // TRANSPOSE_CONV2D reads backwards from its origin.
+    const int64_t lowest = axis.input_step < 0 ? origin - (axis.extent() - 1) : origin;
+    const int64_t position = std::clamp<int64_t>(lowest + beyond, 0, axis.input);
+    return (batch * axis.input + position) * slice_pixels(&Axis::input);
   };
   return {bound(begin, 0), bound(end - 1, axis.extent())};
 }
 
-int64_t Windows::least_turns() const {
+int64_t Windows::least_band_rows() const {
   if (pointwise_) return 1;
   const Axis& axis = axes_[outer_axis()];
   return std::min(axis.extent() * axis.tap_step / axis.stride + 1, axis.output) *

@@ -50,22 +50,23 @@ class Windows {
   [[nodiscard]] bool is_pointwise() const { return pointwise_; }
   [[nodiscard]] bool meets_padding() const;
 
-  /// The output pixel to compute at `turn`. A strided TRANSPOSE_CONV2D takes together the pixels of
-  /// a row that use the same taps; all else goes in order.
-  [[nodiscard]] int64_t pixel_at(int64_t turn) const;
+  /// A pixel's ordinal is its place in the order of computing. That is its own number, except that
+  /// a strided TRANSPOSE_CONV2D groups the pixels of each line by phase, as those use the same
+  /// taps.
+  [[nodiscard]] int64_t pixel_at(int64_t ordinal) const;
 
   /// Writes taps() input pixel numbers, or kPadding.
   void find_sources(int64_t output_pixel, int64_t* sources) const;
 
-  /// A range of input pixels that holds all that the turns from `begin` up to `end` read.
+  /// A range of input pixels that holds all that is read for the ordinals from `begin` up to `end`.
   [[nodiscard]] std::pair<int64_t, int64_t> input_range(int64_t begin, int64_t end) const;
-  /// With this many turns to a range, neighbouring ranges overlap by no more than about half.
-  [[nodiscard]] int64_t least_turns() const;
+  /// In bands of this many rows, no more than about half of the input is shared with the next band.
+  [[nodiscard]] int64_t least_band_rows() const;
 
  private:
   /// The first axis along which a batch has more than one pixel.
   [[nodiscard]] size_t outer_axis() const;
-  /// Those at one position of outer_axis().
+  /// The input or output pixels at one position of outer_axis().
   [[nodiscard]] int64_t slice_pixels(int64_t Axis::*size) const;
 
   std::array<Axis, 3> axes_;

@@ -18,6 +18,7 @@ class Source {
   Source(const Tensor& input, const Tensor& output, bool widens, int64_t begin, int64_t end)
       : input_(input), widens_(widens) {
     if (input.size() == output.size()) return;
+    // An input that is broadcast along its leading axes alone repeats as a whole.
     const auto first_kept =
         std::ranges::find_if(input.shape(), [](int64_t size) { return size != 1; });
     const bool repeats = std::equal(first_kept, input.shape().end(),
@@ -31,8 +32,8 @@ class Source {
   /// `offset` counts from the output's first element, and `done` from this source's first chunk.
   const void* chunk(int64_t offset, int64_t done, int64_t count) {
     if (repeated_ == nullptr) return next(offset, count);
-    return static_cast<const std::byte*>(repeated_) +
-           done % input_.size() * (widens_ ? 4 : input_.element_bytes());
+    const int64_t element_bytes = widens_ ? 4 : input_.element_bytes();
+    return static_cast<const std::byte*>(repeated_) + done % input_.size() * element_bytes;
   }
 
  private:
@@ -58,10 +59,10 @@ class Source {
 
 void for_each_chunk(std::span<const Tensor> inputs, Tensor& output, Unstaged unstaged,
                     const std::function<void(const Chunk&)>& kernel) {
-  const bool stages_output = !unstaged.out && !is_staged(output.type());
+  const bool stages_output = !unstaged.out && needs_staging(output.type());
   const bool needs_buffers =
       stages_output || std::ranges::any_of(inputs, [&](const Tensor& input) {
-        return input.size() != output.size() || !(unstaged.in || is_staged(input.type()));
+        return input.size() != output.size() || (!unstaged.in && needs_staging(input.type()));
       });
   parallel_for(divide_up(output.size(), kChunk), kGrain / kChunk, [&](int64_t first, int64_t last) {
     const int64_t begin = first * kChunk;

@@ -36,7 +36,7 @@ HWY_INLINE VF64 polynomial(VF64 x, const std::array<double, kTerms>& terms) {
 /// Added to a small number, it rounds it to an integer and leaves that in the low bits.
 inline constexpr double kIntegerAnchor = 0x1.8p52;
 
-/// Keeps a NaN.
+/// Clamps `x` from -bound to bound. A NaN stays one.
 HWY_INLINE VF64 limited(VF64 x, double bound) {
   return hn::IfThenElse(hn::Gt(magnitude(DF64(), x), splat(bound)),
                         hn::CopySignToAbs(splat(bound), x), x);
@@ -53,7 +53,7 @@ HWY_INLINE VF64 exponential(VF64 x) {
   return hn::Mul(polynomial(rest, series::kExp), hn::BitCast(DF64(), power));
 }
 
-/// Of an FP32 value, which is never subnormal in FP64.
+/// `x` must be an FP32 value, so that it is not subnormal in FP64.
 HWY_INLINE VF64 logarithm(VF64 x) {
   const DF64 d;
   const DI64 di;

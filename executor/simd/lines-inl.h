@@ -1,4 +1,4 @@
-// Walks along the axis of a reduction.
+// What the reductions and ARGMAX share. A "line" is the elements that reduce to one result.
 
 #if defined(TOSAVEC_LINES_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef TOSAVEC_LINES_INL_H
@@ -21,7 +21,8 @@ struct Lines {
         inner(element_count(std::span(input.shape()).subspan(call.attrs.axis + 1))),
         outer(input.size() / length / inner) {}
 
-  /// Moves the outer axis inside, so that lanes are lines even when each line is dense.
+  /// The same lines with `inner` above 1, by transposing if need be, so that each lane of a vector
+  /// can take a line of its own.
   [[nodiscard]] Lines across() const {
     Lines lines = *this;
     if (inner > 1) return lines;
@@ -84,7 +85,7 @@ HWY_INLINE Staged<D> choose_among(D d, const Staged<D>* values, int64_t count,
   for (; at + n < count; at += n) first = combine(d, first, hn::LoadU(d, values + at));
   first = combine(d, combine(d, first, second), combine(d, third, fourth));
 #if HWY_TARGET != HWY_SCALAR
-  // Halves a block of 16 bytes in registers, once the blocks have been combined through memory.
+  // First the vector's blocks of 16 bytes are combined, and then the halves of what is left.
   const hn::Full128<Staged<D>> block;
   Staged<D> spilled[hn::MaxLanes(D())];
   hn::StoreU(first, d, spilled);
@@ -95,8 +96,10 @@ HWY_INLINE Staged<D> choose_among(D d, const Staged<D>* values, int64_t count,
     if constexpr (kBytes >= sizeof(Staged<D>))
       best = combine(block, best, hn::CombineShiftRightBytes<kBytes>(block, best, best));
   };
-  fold(std::integral_constant<int, 8>()), fold(std::integral_constant<int, 4>());
-  fold(std::integral_constant<int, 2>()), fold(std::integral_constant<int, 1>());
+  fold(std::integral_constant<int, 8>());
+  fold(std::integral_constant<int, 4>());
+  fold(std::integral_constant<int, 2>());
+  fold(std::integral_constant<int, 1>());
   return hn::GetLane(best);
 #else
   return hn::GetLane(first);

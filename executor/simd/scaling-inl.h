@@ -12,7 +12,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace tosavec::HWY_NAMESPACE {
 
-/// (a * b + addend) >> 31, of which the low 32 bits.
+/// The low 32 bits of (a * b + addend) >> 31.
 HWY_INLINE hn::Vec<DI32> multiply_high(hn::Vec<DI32> a, hn::Vec<DI32> b, int64_t addend) {
   const DI32 d;
 #if HWY_TARGET == HWY_SCALAR

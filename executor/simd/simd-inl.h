@@ -49,7 +49,8 @@ HWY_INLINE int64_t lanes(D d) {
 /// Elements that are worth a thread of their own, in an operator that does little with each.
 inline constexpr int64_t kGrain = 1 << 16;
 
-/// The place of one whole vector in arrays of equal length.
+/// A "place" is a position that a loop has reached in all its arrays: Whole, or Tail at the end.
+/// This one has a whole vector of elements.
 struct Whole {
   int64_t at;
 

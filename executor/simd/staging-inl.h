@@ -1,6 +1,7 @@
-// Kernels compute on 32-bit lanes: int32_t for integers, float for reals. Narrower tensors are
-// widened on the way in and narrowed on the way out, so that arithmetic is written once. A kernel
-// whose results fit its operands' type may work on lanes of that type instead.
+// Kernels compute on 32-bit lanes: int32_t for integers, float for reals, so that arithmetic is
+// written once. Narrower tensors are "staged": widened into a small buffer on the way in, and
+// narrowed from one on the way out. A kernel whose results fit its operands' type may work on
+// lanes of that type instead.
 
 #if defined(TOSAVEC_STAGING_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef TOSAVEC_STAGING_INL_H
@@ -38,7 +39,7 @@ HWY_INLINE void store_halves(Place place, hn::Vec<DF32> values, void* to) {
               static_cast<uint16_t*>(to));
 }
 
-inline bool is_staged(DType type) { return type == DType::Int32 || type == DType::Fp32; }
+inline bool needs_staging(DType type) { return type != DType::Int32 && type != DType::Fp32; }
 
 /// `count` elements as 32-bit lanes: `from` itself if it needs no widening, otherwise `buffer`.
 const void* widen(DType type, const void* from, int64_t count, void* buffer);
@@ -75,7 +76,7 @@ struct Chunk {
   int64_t offset;
 };
 
-/// The ends of a kernel that are left in their own types.
+/// Whether a kernel reads its inputs, and writes its output, in their own types.
 struct Unstaged {
   bool in = false;
   bool out = false;
@@ -98,11 +99,26 @@ void with_lanes(DType type, const Action& action) {
 /// Calls `action` with the tag of signed integer lanes as wide as an element of `type`.
 template <class Action>
 void with_integer_lanes(DType type, const Action& action) {
-  switch (info(type).bytes) {
-    case 1: return action(hn::ScalableTag<int8_t>());
-    case 2: return action(hn::ScalableTag<int16_t>());
-    default: return action(DI32());
+  switch (type) {
+    case DType::Bool:
+    case DType::Int4:
+    case DType::Int8:
+    case DType::UInt8:
+    case DType::Fp8E4M3:
+    case DType::Fp8E5M2: return action(hn::ScalableTag<int8_t>());
+    case DType::Int16:
+    case DType::UInt16:
+    case DType::Fp16:
+    case DType::Bf16: return action(hn::ScalableTag<int16_t>());
+    case DType::Int32:
+    case DType::Fp32: return action(DI32());
+    case DType::Int48:
+    case DType::ShapeValue:
+    case DType::Int64:
+    case DType::Fp64:
+    case DType::Unknown: break;
   }
+  no_kernel_for(type);
 }
 
 /// As with_lanes(), but integers keep their width.
@@ -138,7 +154,7 @@ HWY_INLINE void store_result(Place place, Vector result, void* to) {
   }
 }
 
-/// The type in memory behind lanes of D, which may be 64 bits wide.
+/// The type that lanes of D are loaded from. Lanes of 64 bits are loaded from 32.
 template <class D>
 using Staged =
     std::conditional_t<kIsNarrow<hn::TFromD<D>>, hn::TFromD<D>,
@@ -173,7 +189,7 @@ void map_halves(const OpCall& call, const Function& function) {
       });
 }
 
-/// output = function(d, input1, input2) likewise. Inputs of a narrow In are not staged.
+/// output = function(d, input1, input2), a vector at a time. Inputs of a narrow In are not staged.
 template <class D, class Function, typename In = Staged<D>>
 void map_binary(const OpCall& call, D /*d*/, const Function& function, In /*zero*/ = {}) {
   using Out = hn::TFromV<decltype(function(D(), hn::Zero(D()), hn::Zero(D())))>;

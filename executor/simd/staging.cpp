@@ -47,7 +47,7 @@ struct SmallFloat {
     const auto odd = hn::And(hn::ShiftRight<kDropped>(size), hn::Set(d, 1));
     const auto normal = hn::ShiftRight<kDropped>(
         hn::Add(hn::Add(size, hn::Set(d, (1 << (kDropped - 1)) - 1 - kRebias)), odd));
-    // Adding the anchor lets the hardware do the rounding.
+    // The sum keeps only the places of a subnormal, so the addition does the rounding.
     const auto anchor = hn::Set(d, kSubnormalAnchor);
     const auto subnormal =
         hn::Sub(hn::BitCast(d, hn::Add(hn::BitCast(df, size), hn::BitCast(df, anchor))), anchor);
@@ -91,14 +91,25 @@ void with_format(DType type, const Action& action) {
     case DType::Int16: return action(Integer<int16_t>());
     case DType::UInt16: return action(Integer<uint16_t>());
     case DType::UInt8: return action(Integer<uint8_t>());
-    default: return action(Integer<int8_t>());
+    case DType::Bool:
+    case DType::Int4:
+    case DType::Int8: return action(Integer<int8_t>());
+    // These two need no staging, and the rest do not fit 32-bit lanes.
+    case DType::Int32:
+    case DType::Fp32:
+    case DType::Int48:
+    case DType::ShapeValue:
+    case DType::Int64:
+    case DType::Fp64:
+    case DType::Unknown: break;
   }
+  no_kernel_for(type);
 }
 
 }  // namespace
 
 const void* widen(DType type, const void* from, int64_t count, void* buffer) {
-  if (is_staged(type)) return from;
+  if (!needs_staging(type)) return from;
   if (kConvertsHalves && type == DType::Fp16) {
     for_each_vector(DF32(), count, [=](auto place) HWY_ATTR {
       place.store(load_halves(place, from), DF32(), static_cast<float*>(buffer));
@@ -115,7 +126,7 @@ const void* widen(DType type, const void* from, int64_t count, void* buffer) {
 }
 
 void narrow(DType type, const void* from, int64_t count, void* to) {
-  if (is_staged(type)) {
+  if (!needs_staging(type)) {
     if (from != to) std::memcpy(to, from, count * 4);
     return;
   }

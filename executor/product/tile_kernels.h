@@ -4,7 +4,7 @@
 
 namespace tosavec {
 
-/// One tile times a panel of weights, or several consecutive ones that are full.
+/// One tile times one panel, or times several consecutive panels of full width.
 struct TileJob {
   std::span<const Piece> pieces;
   /// As [tap][depth][vector][lane].
@@ -17,13 +17,13 @@ struct TileJob {
   int64_t lane_step;
   /// The rows of weights in a panel.
   int64_t length;
-  /// The tile is repeated so many times in all, each time so many bytes further on.
+  /// The job stands for `repeats` tiles. Each reads and writes these many bytes after the last.
   int64_t repeats;
   int64_t input_step;
   int64_t output_step;
   /// In a depthwise convolution, the bytes from a pixel's start to the panel's first channel.
   int64_t channel_offset;
-  /// An eighth of a panel that is needed next, to be fetched meanwhile.
+  /// Where to prefetch from while summing. It covers an eighth of a panel's bytes.
   const std::byte* upcoming;
   const std::byte* bias;
   /// The lanes of the last vector that are stored.
@@ -41,7 +41,7 @@ struct Submatrix {
 };
 
 /// One way to multiply and sum, on one SIMD target: all that Product needs of the target.
-struct Arithmetic {
+struct TileKernels {
   static constexpr int64_t kMostVectors = 4;
   /// A tile of no more rows has a cheaper kernel.
   static constexpr int64_t kFewRows = 2;
@@ -51,12 +51,14 @@ struct Arithmetic {
   [[nodiscard]] int64_t lane_bytes() const { return info(result).bytes; }
   [[nodiscard]] int64_t vector_bytes() const { return lanes * lane_bytes(); }
   [[nodiscard]] int64_t terms_per_lane() const { return lane_bytes() / info(operand).bytes; }
-  /// Bytes have no room to take the input's zero point away. They are only made unsigned where the
-  /// operand is, and a panel ends in what the zero point adds to its sums.
-  [[nodiscard]] bool centres_input() const { return info(operand).bytes > 1; }
-  /// What is subtracted from an input to make it an operand.
+  /// An input less its zero point does not fit a byte. So operands of one byte keep their zero
+  /// point, and sum((x - zp) * w) is taken as sum(x * w) - sum(zp * w). The panel holds the second
+  /// sum.
+  [[nodiscard]] bool subtracts_zero_point() const { return info(operand).bytes > 1; }
+  /// operand = input - input_offset(its zero point)
   [[nodiscard]] int32_t input_offset(int32_t zero_point) const {
-    return centres_input() ? zero_point : operand == DType::UInt8 ? INT8_MIN : 0;
+    if (subtracts_zero_point()) return zero_point;
+    return operand == DType::UInt8 ? INT8_MIN : 0;
   }
 
   /// What inputs and weights are turned into.
@@ -66,17 +68,17 @@ struct Arithmetic {
   int64_t lanes;
   int64_t most_vectors;
 
-  /// By the panel's vectors less 1, then by whether the tile has few rows.
+  /// multiply[the panel's vectors - 1][whether the tile has no more than kFewRows]
   std::array<std::array<void (*)(const TileJob&), 2>, kMostVectors> multiply;
-  /// Writes `count` elements from `first` on as operands.
-  void (*centre)(const Tensor& tensor, int64_t first, int64_t count, int32_t zero_point,
-                 std::byte* to);
-  /// Likewise, as the rows of a panel.
+  /// Writes `count` elements from `first` on, less `zero_point`, as operands.
+  void (*to_operands)(const Tensor& tensor, int64_t first, int64_t count, int32_t zero_point,
+                      std::byte* to);
+  /// Writes weights, less `zero_point`, as the rows of a panel.
   void (*pack_rows)(const Submatrix& weights, int32_t zero_point, std::byte* to);
-  /// Appends `taps` + 1 rows to a panel: what an operand of `padding` gives over the taps before
-  /// each.
-  void (*sum_padding)(std::byte* panel, int64_t taps, int64_t depth, int64_t columns,
-                      int32_t padding);
+  /// For operands of one byte: appends `taps` + 1 rows to a panel. Row t is the sum of
+  /// `padding` * weight over the taps before t.
+  void (*append_zero_point_sums)(std::byte* panel, int64_t taps, int64_t depth, int64_t columns,
+                                 int32_t padding);
   void (*stage_bias)(const Tensor& bias, std::byte* to);
   bool (*all_finite)(const float* values, int64_t count);
   /// Writes results to an output of another type, from its element `first` on.
