@@ -40,11 +40,11 @@ struct CaseRequest {
 
 enum class DataKind : uint8_t { Ordinary, Extremes, Sweep, DotProductSet };
 
-/// A case while its space describes it.
+/// A test case under construction. An operator's "space" is the function that fills one in.
 ///
-/// One function for each operator serves three ends. With Choices it draws a case, and what it
-/// passes through the named_* calls becomes the case's name. Given a name, the same calls return
-/// what the name says. Data waits until the name is known, as it is a function of seed and name.
+/// The same function draws a case and rebuilds one from its name. When drawing, decisions come from
+/// Choices, and what passes through the named_* calls makes up the name. When a name is given,
+/// those calls return what the name says instead. Data is made last, from the seed and the name.
 class Draft {
  public:
   Draft(CaseRequest request, Choices& choices);
@@ -59,7 +59,8 @@ class Draft {
   [[nodiscard]] const TypeRow& row() const { return *request_.row; }
   [[nodiscard]] DType type(size_t column = 0) const { return row().types[column]; }
   [[nodiscard]] DType output_type() const;
-  /// For a case on the limit `rule`: the limit, or one more if the case is to pass it.
+  /// Nothing, unless the case tests the LEVEL_CHECK `rule`. Then the level's limit, or for a case
+  /// that must break the rule one more.
   std::optional<int64_t> limit(std::string_view rule, int64_t Level::*field);
   [[nodiscard]] bool reached_limit() const { return reached_limit_; }
 
@@ -76,7 +77,8 @@ class Draft {
   // The name. Each returns its argument, or what the given name says in its place.
   Shape named_shape(const Shape& shape);
   std::string named_variant(const std::string& variant);
-  /// As "st11" or "st1x10"; with `separate`, always the latter. Left out if it equals `usual`.
+  /// As "st11". An x separates the numbers, as in "st1x10", if one has two digits or `separate` is
+  /// set. The word is left out if the numbers equal `usual`.
   Ints named(std::string_view key, const Ints& values, const std::optional<Ints>& usual = {},
              bool separate = false);
   int64_t named_number(std::string_view key, int64_t value, std::optional<int64_t> usual = {});
@@ -106,8 +108,9 @@ class Draft {
   void apply(const ValueIds& inputs);
   /// The same for an operator whose outputs the space has made.
   void apply(const ValueIds& inputs, const ValueIds& outputs);
-  /// Runs once the operands have their data.
+  /// `step` will run once the operands have their data.
   void then(std::function<void(Random&)> step) { steps_.push_back(std::move(step)); }
+  /// The operator under test.
   [[nodiscard]] Operator& subject() { return block().operators[subject_]; }
   [[nodiscard]] size_t subject_index() const { return subject_; }
 
@@ -115,7 +118,7 @@ class Draft {
   [[nodiscard]] const CaseName& name() const { return name_; }
   /// Throws Error if the given name has words that the space did not take.
   void check_all_words_taken() const;
-  /// With data from `random`. The inputs' data is still in the graph.
+  /// Fills the operands from `random`. The data of the inputs is left in the graph.
   TestCase make(Random& random);
 
  private:

@@ -19,21 +19,23 @@ std::optional<Op> exact_unary(DType type) {
 
 /// Puts the values in upstream's order, under its names: input-0, const-1, result-0.
 void name_values(Block& block) {
-  std::vector<int> order_of(block.values.size(), 2);
-  for (const ValueId id : block.inputs) order_of[id] = 0;
+  enum Kind : uint8_t { kInput, kConstant, kIntermediate, kResult };
+  constexpr const char* kPrefixes[] = {"input", "const", "layer", "result"};
+  std::vector<Kind> kinds(block.values.size(), kIntermediate);
+  for (const ValueId id : block.inputs) kinds[id] = kInput;
   for (const Operator& node : block.operators) {
-    if (is_constant(node)) order_of[node.outputs[0]] = 1;
+    if (is_constant(node)) kinds[node.outputs[0]] = kConstant;
   }
-  for (const ValueId id : block.outputs) order_of[id] = 3;
+  for (const ValueId id : block.outputs) kinds[id] = kResult;
   ValueIds order(block.values.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](ValueId id) { return order_of[id]; });
+  std::ranges::stable_sort(order, {}, [&](ValueId id) { return kinds[id]; });
   size_t results = 0;
   for (size_t place = 0; place < order.size(); ++place) {
-    static constexpr const char* kPrefixes[] = {"input", "const", "layer", "result"};
-    const int kind = order_of[order[place]];
-    block.values[order[place]].name =
-        fmt::format("{}-{}", kPrefixes[kind], kind == 3 ? results++ : place);
+    const Kind kind = kinds[order[place]];
+    // Results are numbered apart from the rest.
+    const size_t number = kind == kResult ? results++ : place;
+    block.values[order[place]].name = fmt::format("{}-{}", kPrefixes[kind], number);
   }
   block.reorder_values(order);
 }
@@ -58,27 +60,34 @@ ValueId Draft::add_operand(DType operand_type, const Shape& shape, Fill fill, So
 }
 
 ValueId Draft::operand(DType operand_type, const Shape& shape, Fill fill, Source usual) {
-  // Named by position and only where it is not the usual: aC is a constant first operand.
-  const std::string key(1, static_cast<char>('a' + data_operands_++));
-  std::vector<std::string> words{"I", "C", "S"};
-  words[static_cast<size_t>(usual)].clear();
-  // A large constant would be a huge test.json.
-  const bool varies =
-      wants(Emphasis::None) && data_operands_ <= 3 && request_.kind == CaseKind::Positive;
-  size_t source = static_cast<size_t>(usual) ^ (varies ? pick(key + " source", {0, 1}) : 0);
-  // Apart from the pairs, as a result with one value would show little of them.
-  if (wants(Emphasis::Splat) && request_.variant + 1 == static_cast<int>(data_operands_))
-    source = static_cast<size_t>(Source::Splat);
-  if (wants(Emphasis::LargeDimension) && element_count(shape) > 4096) source = 0;
-  if (data_operands_ <= 3) source = named_word(key, words, source);
-  return add_operand(operand_type, shape, std::move(fill), static_cast<Source>(source));
+  const int position = static_cast<int>(data_operands_++);
+  const std::string key(1, static_cast<char>('a' + position));
+  const bool is_named = position < 3;
+  Source source = usual;
+  const bool varies = wants(Emphasis::None) && is_named && request_.kind == CaseKind::Positive;
+  if (varies && flip(key + " source"))
+    source = usual == Source::Input ? Source::Constant : Source::Input;
+  // Splats have cases of their own, as they would hide the faults that other decisions look for.
+  if (wants(Emphasis::Splat) && request_.variant == position) source = Source::Splat;
+  // A large constant would make a huge test.json.
+  if (wants(Emphasis::LargeDimension) && element_count(shape) > 4096) source = Source::Input;
+  if (is_named) {
+    // In the order of Source, and only where it is not the usual: aC is a constant first operand.
+    std::vector<std::string> words{"I", "C", "S"};
+    words[static_cast<size_t>(usual)].clear();
+    source = static_cast<Source>(named_word(key, words, static_cast<size_t>(source)));
+  }
+  return add_operand(operand_type, shape, std::move(fill), source);
 }
 
 ValueId Draft::parameter(DType parameter_type, const Shape& shape, Fill fill) {
   if (!dynamic_) {
     const bool varies = wants(Emphasis::None) && request_.kind == CaseKind::Positive;
-    dynamic_ = release() >= kRelease1 &&
-               named_word("", {"", "dyn"}, varies ? pick("dynamic", {0, 0, 1}) : 0) == 1;
+    dynamic_ = false;
+    if (release() >= kRelease1) {
+      const size_t drawn = varies ? pick("dynamic", {0, 0, 1}) : 0;
+      dynamic_ = named_word("", {"", "dyn"}, drawn) == 1;
+    }
   }
   return add_operand(parameter_type, shape, std::move(fill),
                      *dynamic_ ? Source::Input : Source::Constant);
@@ -88,14 +97,18 @@ ValueId Draft::zero_point(std::string_view key, DType of_type, bool as_unsigned)
   IntegerRange range{0, 0};
   const int bits = is_float(of_type) ? 0 : info(of_type).bits;
   if (bits == 8 || (bits == 16 && as_unsigned)) {
-    // Any value if the name gives none.
+    // Stands for a value drawn with the data, which the name does not give.
     constexpr int64_t kAny = INT32_MIN;
     const IntegerRange all = integer_range(of_type, as_unsigned);
     const int64_t middle = as_unsigned ? all.max / 2 + 1 : -1;
-    const Ints options = bits == 16 ? Ints{0, middle}
-                         : wants(Emphasis::None)
-                             ? Ints{kAny, 0, all.min + (as_unsigned ? 1 : 0), all.max, middle}
-                             : Ints{wants(Emphasis::LargestSum) ? all.min : kAny};
+    Ints options{kAny};
+    if (bits == 16) {
+      options = {0, middle};
+    } else if (wants(Emphasis::None)) {
+      options = {kAny, 0, all.min + (as_unsigned ? 1 : 0), all.max, middle};
+    } else if (wants(Emphasis::LargestSum)) {
+      options = {all.min};
+    }
     const int64_t value = named_number(key, pick(key, options), bits == 16 ? 0 : kAny);
     range = value == kAny ? all : IntegerRange{value, value};
   }
@@ -124,43 +137,42 @@ void Draft::apply(const ValueIds& inputs) {
   for (int64_t& size : shape) size = std::max<int64_t>(size, 1);
   for (const ValueId id : outputs) block().values[id].shape = shape;
 
-  for (size_t i = 0;
-       i < inputs.size() && data_ == DataKind::DotProductSet && request_.kind == CaseKind::Positive;
-       ++i) {
-    if (info(op()).input(i).compile_time_constant) continue;
-    std::ranges::find(fills_, inputs[i], &std::pair<ValueId, Fill>::first)->second =
-        dot_product_data(block(), subject(), i, request_.variant);
+  if (request_.kind != CaseKind::Positive) return;
+  if (data_ == DataKind::DotProductSet) {
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      if (info(op()).input(i).compile_time_constant) continue;
+      const auto entry = std::ranges::find(fills_, inputs[i], &std::pair<ValueId, Fill>::first);
+      entry->second = dot_product_data(block(), subject(), i, request_.variant);
+    }
   }
   // Only exact results go on to another operator, so that outputs alone can be judged.
-  if (request_.kind == CaseKind::Positive && exact_unary(output_type()) &&
-      oracle::accuracy_of(op(), attrs, output_type()) == oracle::Accuracy::Exact &&
-      !attrs.output_unsigned) {
-    add_chain(named_number("chain", wants(Emphasis::None) ? pick("chain", {0, 0, 1, 2}) : 0, 0));
+  const bool is_exact = oracle::accuracy_of(op(), attrs, output_type()) == oracle::Accuracy::Exact;
+  if (is_exact && exact_unary(output_type()) && !attrs.output_unsigned) {
+    const int64_t length = wants(Emphasis::None) ? pick("chain", {0, 0, 1, 2}) : 0;
+    add_chain(named_number("chain", length, 0));
   }
 }
 
-/// Sets the operator between others, for a compiler to fold or fuse. With 2, its own result is an
-/// output too.
+/// Puts an operator after the subject, and for most reductions one before, for a compiler to fold
+/// or fuse. With a length of 2, the subject's own result stays an output too.
 void Draft::add_chain(int64_t length) {
   if (length == 0) return;
   const ValueId input = subject().inputs[0];
   const ValueId result = subject().outputs[0];
   const bool reduces = info(op()).family == Family::Reduction || op() == Op::Argmax;
-  if (const std::optional<Op> before = exact_unary(type());
-      before && reduces && op() != Op::ReduceSum && type() != DType::Bool) {
-    const ValueId changed = subject().inputs[0] =
-        block().add_value({"", type(), block().values[input].shape});
-    block().operators.insert(block().operators.begin() + static_cast<int64_t>(subject_++),
-                             {*before, {}, {input}, {changed}});
+  const std::optional<Op> before = exact_unary(type());
+  if (before && reduces && op() != Op::ReduceSum && type() != DType::Bool) {
+    const ValueId changed = block().add_value({"", type(), block().values[input].shape});
+    subject().inputs[0] = changed;
+    const auto place = block().operators.begin() + static_cast<int64_t>(subject_);
+    block().operators.insert(place, {*before, {}, {input}, {changed}});
+    ++subject_;
   }
   const bool is_bool = output_type() == DType::Bool;
   const ValueId last =
       block().add_value({"", is_bool ? DType::Int8 : output_type(), block().values[result].shape});
-  block().operators.push_back(
-      {is_bool ? Op::Cast : exact_unary(output_type()).value_or(Op::Identity),
-       {},
-       {result},
-       {last}});
+  const Op after = is_bool ? Op::Cast : exact_unary(output_type()).value_or(Op::Identity);
+  block().operators.push_back({after, {}, {result}, {last}});
   if (length == 1) block().outputs.clear();
   block().outputs.push_back(last);
 }

@@ -18,17 +18,19 @@ std::string types_word(Op op, const TypeRow& row) {
              : first;
 }
 
+/// The type in a word such as "acci32" or "outf16".
+std::optional<DType> type_in_word(const std::string& word) {
+  if (!word.starts_with("acc") && !word.starts_with("out")) return std::nullopt;
+  return find_dtype(word.substr(3));
+}
+
 bool fits(const CaseName& name, const TypeRow& row) {
   const OperatorInfo& entry = info(name.op);
   const int output_column = std::max(entry.outputs[0].column, 0);
   const auto agrees = [&](const std::string& word) {
-    const bool is_accumulator = word.starts_with("acc");
-    const std::optional<DType> type =
-        is_accumulator || word.starts_with("out") ? find_dtype(word.substr(3)) : std::nullopt;
-    return !type ||
-           *type ==
-               row.types[is_accumulator && entry.accumulator_column >= 0 ? entry.accumulator_column
-                                                                         : output_column];
+    const std::optional<DType> type = type_in_word(word);
+    const bool is_accumulator = word.starts_with("acc") && entry.accumulator_column >= 0;
+    return !type || *type == row.types[is_accumulator ? entry.accumulator_column : output_column];
   };
   const std::string own = types_word(name.op, row);
   return (name.types == own || name.types == own + "x" + own) &&
@@ -51,6 +53,7 @@ CaseRequest request_for(const CaseName& name, const Version& version, const Leve
 }  // namespace
 
 std::vector<const TypeRow*> case_rows(Op op, Release release) {
+  // For the tensors that pass through an operator without types.
   static const std::vector<TypeRow> passing{{{DType::Int32}, feature::kProfiles},
                                             {{DType::Fp32}, feature::kFp},
                                             {{DType::Int8}, feature::kInt}};
@@ -109,21 +112,21 @@ Shape Draft::any_shape(int64_t least_rank) {
   if (wants(Emphasis::Sweep)) return {info(type()).bits == 8 ? 1 : 256, 256};
   if (const std::optional<int64_t> rank = limit(rule::kMaxRank, &Level::max_rank)) {
     Shape shape(*rank, 1);
-    for (int64_t axis = 0; axis < std::min<int64_t>(*rank, 7); ++axis)
-      shape[axis * *rank / std::min<int64_t>(*rank, 7)] = 2;
+    // Up to seven dimensions of 2, evenly spread.
+    const int64_t twos = std::min<int64_t>(*rank, 7);
+    for (int64_t i = 0; i < twos; ++i) shape[i * *rank / twos] = 2;
     return shape;
   }
-  Ints ranks = wants(Emphasis::Small) || wants(Emphasis::LargeDimension) ? Ints{2, 1, 3}
-                                                                         : Ints{2, 1, 3, 4, 5, 6};
-  if (least_rank == 0 && !wants(Emphasis::LargeDimension)) ranks.push_back(0);
-  Shape shape(pick("rank", ranks));
+  const bool is_large = wants(Emphasis::LargeDimension);
+  Ints ranks = wants(Emphasis::Small) || is_large ? Ints{2, 1, 3} : Ints{2, 1, 3, 4, 5, 6};
+  if (least_rank == 0 && !is_large) ranks.push_back(0);
+  Shape shape(pick("rank", ranks), is_large ? 1 : 2);
   if (shape.empty()) return shape;
-  for (size_t axis = 0; axis < shape.size(); ++axis)
-    shape[axis] =
-        wants(Emphasis::LargeDimension) ? 1 : 2 + std::ssize(shape) % 2 * (axis == 0) + (axis == 2);
+  // A few dimensions are 3, so that a mix-up of axes shows.
+  if (!is_large && shape.size() % 2 == 1) shape[0] = 3;
+  if (!is_large && shape.size() > 2) shape[2] = 3;
   shape.back() = vector_size("inner");
-  if (wants(Emphasis::LargeDimension))
-    std::swap(shape.back(), shape[pick("large axis", {0, 1, 2}) % shape.size()]);
+  if (is_large) std::swap(shape.back(), shape[pick("large axis", {0, 1, 2}) % shape.size()]);
   const int64_t unit = wants(Emphasis::None) ? pick("unit axis", {-1, 0, 1, 2, 3, 4}) : -1;
   if (unit >= 0 && unit + 1 < std::ssize(shape)) shape[unit] = 1;
   return shape;
@@ -140,7 +143,8 @@ Shape Draft::named_shape(const Shape& shape) {
 }
 
 std::string Draft::named_variant(const std::string& variant) {
-  return name_.variant = given_ ? given_->variant : variant;
+  name_.variant = given_ ? given_->variant : variant;
+  return name_.variant;
 }
 
 std::optional<std::string> Draft::take_word(const std::function<bool(const std::string&)>& fits) {
@@ -179,9 +183,9 @@ size_t Draft::named_word(std::string_view key, const std::vector<std::string>& w
                          std::optional<size_t> index) {
   size_t chosen = index ? *index : choices_.choose(key, words.size());
   for (size_t i = 0; i < words.size(); ++i) {
-    if (!words[i].empty() &&
-        take_word([&](const std::string& word) { return word == std::string(key) + words[i]; }))
-      chosen = i;
+    if (words[i].empty()) continue;
+    const std::string wanted = std::string(key) + words[i];
+    if (take_word([&](const std::string& word) { return word == wanted; })) chosen = i;
   }
   if (!words[chosen].empty()) name_.words.push_back(std::string(key) + words[chosen]);
   return chosen;
@@ -192,16 +196,22 @@ void Draft::name_type(std::string_view key, DType named_type) {
 }
 
 DataKind Draft::named_data() {
-  size_t index = wants(Emphasis::None) ? pick("data", {0, 1}) : 0;
-  if (wants(Emphasis::Sweep)) index = 2;
-  if (wants(Emphasis::DotProductSet)) index = 3 + request_.variant;
+  // One word for each DataKind in its order, and from the last kind on one for each data set.
+  constexpr auto kFirstSet = static_cast<size_t>(DataKind::DotProductSet);
   std::vector<std::string> words{"", is_float(type()) ? "fs" : "is", "full"};
-  if (oracle::accuracy_of(op(), {}, output_type()) == oracle::Accuracy::DotProduct) {
+  if (oracle::accuracy_of(op(), {}, output_type()) == oracle::Accuracy::DotProduct)
     words.insert(words.end(), {"s0", "s1", "s2", "s3", "s4", "s5"});
-  }
-  index = named_word("", words, index);
-  request_.variant = static_cast<int>(index) - 3;
-  return data_ = static_cast<DataKind>(std::min<size_t>(index, 3));
+
+  DataKind drawn = DataKind::Ordinary;
+  if (wants(Emphasis::None) && flip("data")) drawn = DataKind::Extremes;
+  if (wants(Emphasis::Sweep)) drawn = DataKind::Sweep;
+  const size_t usual =
+      wants(Emphasis::DotProductSet) ? kFirstSet + request_.variant : static_cast<size_t>(drawn);
+  const size_t index = named_word("", words, usual);
+  data_ = static_cast<DataKind>(std::min(index, kFirstSet));
+  // For the other kinds this is negative. That also cancels Emphasis::Splat for later operands.
+  request_.variant = static_cast<int>(index) - static_cast<int>(kFirstSet);
+  return data_;
 }
 
 Fill Draft::data() const {
@@ -215,11 +225,11 @@ void Draft::choose_nan_mode() {
 }
 
 void Draft::check_all_words_taken() const {
-  for (const std::string& word : given_ ? given_->words : std::vector<std::string>()) {
+  if (!given_) return;
+  for (const std::string& word : given_->words) {
     // Upstream numbers its random draws with `perm`, and repeats some of the types and the rank.
     const bool redundant =
-        word.starts_with("perm") || word.starts_with("rank") ||
-        ((word.starts_with("acc") || word.starts_with("out")) && find_dtype(word.substr(3)));
+        word.starts_with("perm") || word.starts_with("rank") || type_in_word(word);
     if (!redundant)
       throw Error("{} in TOSA {} has no parameter '{}'", info(op()).name,
                   to_string(request_.version), word);

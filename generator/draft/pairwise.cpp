@@ -20,14 +20,10 @@ class Greedy : public Choices {
     size_t best = 0;
     int64_t best_score = INT64_MIN;
     for (size_t option = first; option < first + count; ++option) {
-      int64_t fresh = accepted_[option] ? 0 : 1;
-      for (const size_t earlier : chosen_) fresh += covered_[option][earlier] ? 0 : 1;
-      // Ties go to the option with the fewest partners so far. Once that stops helping, they go to
-      // chance, and after a refusal to options that have been accepted before.
-      int64_t score =
-          fresh * 4096 - (idle_ < 2 ? partners_[option] * 4 : 0) + random_.between(0, 3);
-      if (refused_ && random_.one_in(2)) score = accepted_[option] ? random_.between(0, 4095) : -1;
-      if (score > best_score) best = option, best_score = score;
+      const int64_t score = score_of(option);
+      if (score <= best_score) continue;
+      best = option;
+      best_score = score;
     }
     chosen_.push_back(best);
     return best - first;
@@ -44,12 +40,7 @@ class Greedy : public Choices {
 
   /// Returns whether to go on.
   bool end_case(bool accepted, bool refused) {
-    for (const size_t a : accepted ? chosen_ : std::vector<size_t>()) {
-      accepted_[a] = true;
-      for (const size_t b : chosen_) {
-        if (!covered_[a][b]) covered_[a][b] = true, ++partners_[a];
-      }
-    }
+    if (accepted) cover_chosen_pairs();
     chosen_.clear();
     refused_ = refused;
     idle_ = accepted ? 0 : idle_ + 1;
@@ -63,6 +54,30 @@ class Greedy : public Choices {
     size_t first;
   };
 
+  int64_t score_of(size_t option) {
+    constexpr int64_t kNewPair = 4096;
+    int64_t new_pairs = accepted_[option] ? 0 : 1;
+    for (const size_t earlier : chosen_) new_pairs += covered_[option][earlier] ? 0 : 1;
+    // Ties go to the option that is in the fewest pairs so far. Once that stops helping, to chance.
+    const int64_t penalty = idle_ < 2 ? partners_[option] * 4 : 0;
+    const int64_t score = new_pairs * kNewPair - penalty + random_.between(0, 3);
+    // After a refused case, half of the options are scored only by whether they ever worked.
+    if (!refused_ || !random_.one_in(2)) return score;
+    return accepted_[option] ? random_.between(0, kNewPair - 1) : -1;
+  }
+
+  void cover_chosen_pairs() {
+    for (const size_t a : chosen_) {
+      accepted_[a] = true;
+      for (const size_t b : chosen_) {
+        if (covered_[a][b]) continue;
+        covered_[a][b] = true;
+        ++partners_[a];
+      }
+    }
+  }
+
+  /// The options of all decisions are numbered in one sequence. Returns this decision's first.
   size_t first_option(std::string_view label, size_t count) {
     for (const Decision& decision : decisions_) {
       if (decision.count == count && decision.label == label) return decision.first;
@@ -82,6 +97,7 @@ class Greedy : public Choices {
   std::vector<bool> accepted_;
   std::vector<int64_t> partners_;
   std::vector<size_t> chosen_;
+  /// The draws since the last accepted case.
   int idle_ = 0;
   bool refused_ = false;
 };

@@ -6,9 +6,9 @@
 
 namespace tosavec {
 
-/// Draws cases until the pairs of options that can meet in a case have done so. `draw` makes one
-/// and returns whether it is usable; `accept` is called for each that brings a new pair, and may
-/// decline.
+/// Draws cases until every two options that can occur together have done so in some case. `draw`
+/// makes a case and returns whether it is usable. `accept` is called for each case that brings a
+/// new pair, and may decline it.
 void cover_pairs(Random random, const std::function<bool(Choices&)>& draw,
                  const std::function<bool()>& accept);
 

@@ -13,20 +13,21 @@
 namespace tosavec {
 namespace {
 
-class Judge {
+/// Tells how well a changed graph breaks the wanted rule.
+class RuleCheck {
  public:
-  Judge(size_t subject, const Verdict& wanted, const Level& level)
+  RuleCheck(size_t subject, const Verdict& wanted, const Level& level)
       : subject_(subject), wanted_(wanted), device_{level} {}
 
+  /// Broken::No unless the graph does better than `to_beat`.
   [[nodiscard]] Broken operator()(const Graph& graph, Broken to_beat) const {
     const Operator& node = graph.main().operators[subject_];
     const std::vector<bool> constants = find_constants(graph.main());
     const std::vector<const Rule*> rules =
         broken_rules({graph, graph.main(), node, device_, {}, &constants});
     const auto named = std::ranges::count(rules, wanted_.rule, &Rule::name);
-    // A rule that shows only in running, or in a subgraph, leaves the operator itself without
-    // fault.
-    if (named == 0 && (!rules.empty() || !shows_later(node))) return Broken::No;
+    const bool may_break_later = rules.empty() && shows_later(node);
+    if (named == 0 && !may_break_later) return Broken::No;
     const Broken result = named == std::ssize(rules) ? Broken::Alone : Broken::WithOthers;
     return result > to_beat && holds_in_file(graph) ? result : Broken::No;
   }
@@ -38,10 +39,12 @@ class Judge {
   }
 
  private:
+  /// Whether the rule shows only when the graph runs, or in a subgraph.
   [[nodiscard]] bool shows_later(const Operator& node) const {
     return depends_on_data(node) || wanted_.rule == rule::kMaxNesting;
   }
 
+  /// Whether the graph gets the wanted verdict after it is written and read again.
   [[nodiscard]] bool holds_in_file(Graph graph) const {
     try {
       const Tensors inputs = take_inputs(graph);
@@ -62,11 +65,12 @@ class Judge {
 
 Broken break_rule(Graph& graph, size_t subject, const Verdict& wanted, const Level& level,
                   uint64_t variation) {
-  const Judge judge(subject, wanted, level);
-  if (const Broken already = judge(graph, Broken::No); already != Broken::No) return already;
+  const RuleCheck check(subject, wanted, level);
+  const Broken already = check(graph, Broken::No);
+  if (already != Broken::No) return already;
   const Operator& node = graph.main().operators[subject];
-  const std::vector<Mutation> mutations =
-      judge.depends_on_data(node) ? data_mutations(graph, node) : structure_mutations(graph, node);
+  const Mutations mutations =
+      check.depends_on_data(node) ? data_mutations(graph, node) : structure_mutations(graph, node);
   Broken best = Broken::No;
   Graph best_graph;
   Graph changed;
@@ -76,8 +80,10 @@ Broken break_rule(Graph& graph, size_t subject, const Verdict& wanted, const Lev
     mutations[(variation + i) % mutations.size()](changed, changed_node);
     for (const bool reinfer : {false, true}) {
       if (reinfer) reinfer_outputs(changed, changed_node);
-      if (const Broken broken = judge(changed, best); broken > best)
-        best = broken, best_graph = changed;
+      const Broken broken = check(changed, best);
+      if (broken <= best) continue;
+      best = broken;
+      best_graph = changed;
     }
   }
   if (best != Broken::No) graph = std::move(best_graph);

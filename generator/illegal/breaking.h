@@ -9,10 +9,11 @@
 
 namespace tosavec {
 
+/// Whether a graph breaks the wanted rule, from worst to best.
 enum class Broken : uint8_t { No, WithOthers, Alone };
 
-/// Changes operator `subject` of a legal graph, whose inputs hold their data, so that the verdict
-/// names `rule`, also after a trip through a file. Breaks no other rule if that can be done.
+/// Changes operator `subject` of a legal graph, whose inputs hold their data, so that it gets the
+/// `wanted` verdict, even once written and read again. Breaks no other rule if that can be done.
 /// `variation` selects among the ways.
 Broken break_rule(Graph& graph, size_t subject, const Verdict& wanted, const Level& level,
                   uint64_t variation);
