@@ -67,8 +67,11 @@ Tensor from_file_type(const Tensor& stored, const Graph& graph, ValueId id) {
   if (stored.shape() != value.shape && !both_scalars) throw mismatch("");
   Tensor source = stored.reshaped(value.shape);
   if (source.type() == value.type) return source;
-  // NumPy cannot save FP8 as such, so writers save its bytes.
+  // NumPy cannot save FP8 and BF16 as such, so writers save their bits.
   if (is_fp8(value.type) && (source.type() == DType::UInt8 || source.type() == DType::Fp8E4M3)) {
+    return source.reinterpreted(value.type);
+  }
+  if (value.type == DType::Bf16 && source.type() == DType::UInt16) {
     return source.reinterpreted(value.type);
   }
   if (is_float(source.type()) != is_float(value.type)) throw mismatch("");
