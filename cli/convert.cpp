@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <memory>
 
+#include "tosavec/cli/tensor_flags.h"
 #include "tosavec/cli/test_command.h"
 #include "tosavec/core/formats/change_version.h"
 #include "tosavec/core/formats/mlir.h"
-#include "tosavec/core/formats/tensor_file.h"
 #include "tosavec/core/parallel.h"
 #include "tosavec/core/text.h"
 #include "tosavec/generator/data/made_inputs.h"
@@ -21,6 +21,7 @@ struct Convert {
   std::string output;
   std::string spec;
   std::string from_spec;
+  TensorFlags tensor;
 
   [[nodiscard]] std::string convert_graph() const {
     const std::string bytes = read_file(input);
@@ -40,14 +41,13 @@ struct Convert {
   }
 
   void convert_file() const {
-    const bool is_tensor = ending(input) == ".npy" || ending(output) == ".npy";
+    const bool is_tensor = is_tensor_file(input) || is_tensor_file(output);
     if (ending(input) == ".mlir") throw Error("{}: MLIR is only written, not read", input);
     const Strings endings =
-        is_tensor ? Strings{".json", ".npy"} : Strings{".json", ".tosa", ".mlir"};
+        is_tensor ? Strings{".json", ".npy", ".bin", ".hex"} : Strings{".json", ".tosa", ".mlir"};
     if (std::ranges::count(endings, ending(output)) == 0)
       throw Error("{}: the name should end in {}", output, join(endings, " or "));
-    replace_file(output,
-                 is_tensor ? serialize_tensor(read_tensor(input), output) : convert_graph());
+    replace_file(output, is_tensor ? tensor.convert(input, output) : convert_graph());
   }
 
   void convert_test(const TestLocation& location, const Version& target) const {
@@ -106,13 +106,15 @@ struct Convert {
 void define_convert(Command& command) {
   const auto convert = std::make_shared<Convert>();
   command.describe(
-      "Convert a graph (.tosa, .json, or to .mlir), a tensor (.npy, .json) or a folder of tests.",
+      "Convert a graph (.tosa, .json, or to .mlir), a tensor (.npy, .json, .bin, .hex) or a folder "
+      "of tests.",
       "tosavec convert old/test.json test.tosa --spec 1.0");
   command.option("IN", convert->input, "What to read", Command::Need::Required);
   command.option("OUT", convert->output, "What to write; a file's ending gives its format",
                  Command::Need::Required);
   command.option("--spec", convert->spec, "The version to write (default: the same)");
   command.option("--from-spec", convert->from_spec, "The version of a binary that holds none");
+  convert->tensor.define(command);
   command.action = [convert, &command] { return convert->run(command.json); };
 }
 

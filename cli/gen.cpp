@@ -83,7 +83,7 @@ struct Gen {
             .shard = parse_shard(shard),
             .folder = dry_run ? "" : output,
             .graph_encoding = encoding(graph_format),
-            .tensor_encoding = encoding(tensor_format),
+            .tensor_format = parse_tensor_format(tensor_format),
             .origin = origin(),
             .run_record = run_record(),
             .executor = Executor(target),
@@ -141,7 +141,8 @@ void define_gen(Command& command) {
                  "Only the test of this name, which need not be in any suite");
   command.option("--seed", gen->seed, "Decides the data; the names do not depend on it");
   command.option("--shard", gen->shard, "Write part I of N");
-  command.choice("--tensor-format", gen->tensor_format, {"npy", "json"}, "How tensors are stored");
+  command.choice("--tensor-format", gen->tensor_format, tensor_format_names(),
+                 "How tensors are stored");
   command.choice("--graph-format", gen->graph_format, {"json", "tosa"}, "How graphs are stored");
   command.option("--target", gen->target,
                  "The SIMD target that makes the results; they are the same on each");

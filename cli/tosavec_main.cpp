@@ -53,7 +53,8 @@ void Command::flag(const std::string& names, bool& value, const std::string& hel
 Strings Command::deciding_options(const Strings& first, const Strings& left_out) const {
   static const Strings kWithoutEffect{
       "--json",           "--jobs",  "--junit",  "--html",
-      "--known-failures", "--shard", "--output", "--dump-intermediates"};
+      "--known-failures", "--shard", "--output", "--dump-intermediates",
+      "--resume",         "--copies"};
   Strings words = first;
   for (const CLI::Option* option : app_.get_options()) {
     const std::string name = option->get_name();

@@ -64,7 +64,7 @@ class SuiteWriter {
         return count([&] { result_.wrong.push_back(planned.name + ": " + assessment.reason); });
     }
     std::call_once(recorded_, [&] { record_run(request_.folder, request_.run_record); });
-    const FileOptions options{request_.graph_encoding, request_.tensor_encoding, made.file_stem,
+    const FileOptions options{request_.graph_encoding, request_.tensor_format, made.file_stem,
                               request_.settings.level};
     const bool changed = write_test_folder(request_.folder / made.folder / planned.name,
                                            test_files(made.test, options), request_.origin);

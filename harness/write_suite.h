@@ -24,7 +24,7 @@ struct SuiteRequest {
   /// If empty, nothing is written, and the result lists the tests.
   Path folder;
   Encoding graph_encoding = Encoding::Text;
-  Encoding tensor_encoding = Encoding::Binary;
+  TensorFormat tensor_format = TensorFormat::Npy;
   /// For each test's manifest, and for the suite's.
   Json origin = Json::object();
   Json run_record = Json::object();

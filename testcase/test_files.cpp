@@ -4,7 +4,6 @@
 #include <cctype>
 
 #include "tosavec/core/formats/description.h"
-#include "tosavec/core/formats/tensor_file.h"
 #include "tosavec/core/validate.h"
 #include "tosavec/testcase/compliance.h"
 
@@ -46,8 +45,12 @@ std::string file_stem_for(std::string_view tensor_name) {
   return stem.empty() ? "%" : stem;
 }
 
-std::string expected_file_name(std::string_view output_name) {
-  return "Conformance-" + file_stem_for(output_name) + ".npy";
+std::string described_file_name(std::string_view tensor_name, TensorFormat format) {
+  return file_stem_for(tensor_name) + "." + to_string(is_raw(format) ? format : TensorFormat::Npy);
+}
+
+std::string expected_file_name(std::string_view output_name, TensorFormat format) {
+  return "Conformance-" + described_file_name(output_name, format);
 }
 
 Files test_files(const TestCase& test, const FileOptions& options) {
@@ -59,12 +62,10 @@ Files test_files(const TestCase& test, const FileOptions& options) {
       throw Error("two files of the test would be named {}", name);
     files[name] = std::move(bytes);
   };
-  // The description names a .npy even where the file is JSON: runners convert it.
   const auto add_tensor = [&](const std::string& name, const Tensor& tensor, ValueId id) {
     if (!tensor) return;
-    const Path file =
-        Path(name).replace_extension(options.tensors == Encoding::Text ? ".json" : ".npy");
-    add(file.string(), serialize_tensor(to_file_type(tensor, test.graph, id), file));
+    const Path file = Path(name).replace_extension(to_string(options.tensors));
+    add(file.string(), serialize_value(tensor, test.graph, id, file));
   };
   Description description;
   description.tosa_file =
@@ -72,18 +73,23 @@ Files test_files(const TestCase& test, const FileOptions& options) {
   add(description.tosa_file, serialize_graph(test.graph, options.graph));
   for (size_t i = 0; i < block.inputs.size(); ++i) {
     const std::string& name = description.ifm_name.emplace_back(block.values[block.inputs[i]].name);
-    add_tensor(description.ifm_file.emplace_back(file_stem_for(name) + ".npy"), test.inputs[i],
-               block.inputs[i]);
+    add_tensor(description.ifm_file.emplace_back(described_file_name(name, options.tensors)),
+               test.inputs[i], block.inputs[i]);
   }
   for (size_t i = 0; i < block.outputs.size(); ++i) {
     const std::string& name =
         description.ofm_name.emplace_back(block.values[block.outputs[i]].name);
-    description.ofm_file.push_back(file_stem_for(name) + ".npy");
+    description.ofm_file.push_back(described_file_name(name, options.tensors));
     if (test.expected_outputs.empty()) continue;
     add_tensor(expected_file_name(name), test.expected_outputs[i], block.outputs[i]);
     // Upstream's current runner refuses this key, so from 1.0 on the file is found by its name.
     if (legacy && std::ranges::all_of(test.expected_outputs, &Tensor::operator bool))
-      description.expected_result_file.push_back(expected_file_name(name));
+      description.expected_result_file.push_back(expected_file_name(name, options.tensors));
+  }
+  // A test bench cannot read the graph's file.
+  for (ValueId id = 0; is_raw(options.tensors) && id < block.values.size(); ++id) {
+    if (std::ranges::count(block.inputs, id) == 0)
+      add_tensor(file_stem_for(block.values[id].name), block.values[id].data, id);
   }
   description.expected_failure = !test.expected.valid();
   description.expected_failure_desc = test.expected.rule;

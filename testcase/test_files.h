@@ -4,6 +4,7 @@
 #include <string>
 
 #include "tosavec/core/formats/graph_file.h"
+#include "tosavec/core/formats/raw_tensor.h"
 #include "tosavec/testcase/test_case.h"
 
 namespace tosavec {
@@ -14,7 +15,7 @@ inline constexpr std::string_view kLevelNoneTag = "level-none";
 
 struct FileOptions {
   Encoding graph = Encoding::Text;
-  Encoding tensors = Encoding::Binary;
+  TensorFormat tensors = TensorFormat::Npy;
   std::string graph_stem = "test";
   Level level = kLevel8K;
 };
@@ -27,6 +28,9 @@ Files test_files(const TestCase& test, const FileOptions& options = {});
 
 /// A tensor's name with whatever a file name should not hold spelled out in hexadecimal.
 std::string file_stem_for(std::string_view tensor_name);
-std::string expected_file_name(std::string_view output_name);
+/// What a description calls the tensor's file: a .npy even where it is JSON, as runners convert it.
+std::string described_file_name(std::string_view tensor_name, TensorFormat format);
+std::string expected_file_name(std::string_view output_name,
+                               TensorFormat format = TensorFormat::Npy);
 
 }  // namespace tosavec

@@ -175,12 +175,12 @@ class Reader {
   void read_stored_inputs(const std::vector<Path>& given, bool must_fit) {
     for (size_t i = 0; i < description_.ifm_name.size(); ++i) {
       const size_t place = place_of(description_.ifm_name[i], block().inputs, "input");
-      const std::optional<Path> file = find_either_form(folder_ / description_.ifm_file[i], ".npy");
+      const std::optional<Path> file = find_tensor_file(folder_ / description_.ifm_file[i]);
       if (place == test_.inputs.size() || !file || !given[place].empty()) continue;
-      const Tensor stored = read_tensor(*file);
+      // A file that is broken is an error even where it need not fit.
+      if (!must_fit && !is_raw(tensor_format_of(*file))) read_tensor(*file);
       try {
-        test_.inputs[place] = with_place(
-            file->string(), [&] { return as_value(stored, test_.graph, block().inputs[place]); });
+        test_.inputs[place] = read_value(*file, test_.graph, block().inputs[place]);
       } catch (const Error&) {
         // The misfit may be the very thing that an ERRORIF test is about.
         if (must_fit) throw;
@@ -198,7 +198,7 @@ class Reader {
       const bool listed = !description_.expected_result_file.empty();
       const Path named = folder_ / (listed ? description_.expected_result_file[i]
                                            : expected_file_name(description_.ofm_name[i]));
-      const std::optional<Path> file = find_either_form(named, ".npy");
+      const std::optional<Path> file = find_tensor_file(named);
       if (file || listed)
         expected[place] = read_value(file.value_or(named), test_.graph, block().outputs[place]);
     }
@@ -240,6 +240,8 @@ ValueId value_named(const Block& block, const std::string& name) {
 }
 
 Tensor read_value(const Path& file, const Graph& graph, ValueId id) {
+  const Value& value = graph.main().values[id];
+  if (is_raw(tensor_format_of(file))) return read_raw(file, value.type, value.shape);
   const Tensor stored = read_tensor(file);
   return with_place(file.string(), [&] { return as_value(stored, graph, id); });
 }

@@ -25,26 +25,28 @@ std::function<void(const OpView&, const OpCall&)> collect_results(const Graph& g
 void write_results(const Path& folder, const StoredTest& test, const RunResult& run,
                    const Results& intermediates) {
   const Block& block = test.graph.main();
-  std::map<Path, Tensor> files;
+  std::map<Path, std::string> files;
+  const auto add = [&](const Path& file, const Tensor& tensor, ValueId id) {
+    files[file] = serialize_value(tensor, test.graph, id, file);
+  };
   for (const auto& [id, tensor] : intermediates)
-    files[intermediate_file(folder, block.values[id])] = to_file_type(tensor, test.graph, id);
-  for (size_t i = 0; i < run.outputs.size(); ++i) {
-    files[path_inside(folder, test.output_files[i])] =
-        to_file_type(run.outputs[i], test.graph, block.outputs[i]);
-  }
+    add(intermediate_file(folder, block.values[id]), tensor, id);
+  for (size_t i = 0; i < run.outputs.size(); ++i)
+    add(path_inside(folder, test.output_files[i]), run.outputs[i], block.outputs[i]);
   for (const auto& [name, file] : test.variable_files) {
     const Value* value = block.find_value(name);
     const auto state = run.variables.find(value != nullptr ? value->variable : name);
-    if (state != run.variables.end()) files[path_inside(folder, file)] = state->second;
+    if (state != run.variables.end())
+      files[path_inside(folder, file)] = serialize_tensor(state->second, file);
   }
-  for (const auto& [path, tensor] : files) replace_file(path, serialize_tensor(tensor, path));
+  for (const auto& [path, bytes] : files) replace_file(path, bytes);
 }
 
 Results read_results(const Path& folder, const StoredTest& test) {
   const Block& block = test.graph.main();
   Results results;
   const auto read = [&](ValueId id, const Path& named) {
-    if (const std::optional<Path> file = find_either_form(named, ".npy"))
+    if (const std::optional<Path> file = find_tensor_file(named))
       results[id] = read_value(*file, test.graph, id);
   };
   const bool has_intermediates = std::filesystem::exists(folder / "intermediates");
