@@ -5,7 +5,9 @@ include(GoogleTest)
 enable_language(C)
 add_library(faulty_plugin MODULE faulty_plugin.c)
 target_link_libraries(faulty_plugin PRIVATE tosavec::plugin)
-foreach(target faulty_plugin kernels_plugin graph_plugin simulator)
+add_library(fake_plugin MODULE fakes/fake_plugin.cpp)
+target_link_libraries(fake_plugin PRIVATE tosavec::plugin tosavec::core)
+foreach(target faulty_plugin fake_plugin kernels_plugin graph_plugin simulator)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${TOSAVEC_WERROR}>:-Werror>)
 endforeach()
@@ -23,10 +25,12 @@ target_compile_definitions(tosavec-tests PRIVATE
   TOSAVEC_PROGRAM="$<TARGET_FILE:tosavec>" SIMULATOR="$<TARGET_FILE:simulator>"
   FAULTY_PLUGIN="$<TARGET_FILE:faulty_plugin>" GRAPH_PLUGIN="$<TARGET_FILE:graph_plugin>"
   KERNELS_PLUGIN="$<TARGET_FILE:kernels_plugin>" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+set_property(SOURCE adapters_test.cpp thrown_errors_test.cpp PROPERTY COMPILE_DEFINITIONS
+  FAKE_PLUGIN="$<TARGET_FILE:fake_plugin>" $<$<TARGET_EXISTS:fuzzers>:HAS_FUZZ_TARGETS>)
 tosavec_compile_options(tosavec-tests)
 # The time goes into the libraries, and optimising the tests themselves would only slow the build.
 target_compile_options(tosavec-tests PRIVATE -O0)
-add_dependencies(tosavec-tests tosavec simulator faulty_plugin graph_plugin kernels_plugin)
+add_dependencies(tosavec-tests tosavec simulator faulty_plugin fake_plugin graph_plugin kernels_plugin)
 gtest_discover_tests(tosavec-tests DISCOVERY_MODE PRE_TEST)
 
 add_test(NAME corpus.peers COMMAND tosavec run ${PROJECT_SOURCE_DIR}/corpus/peers)

@@ -1,0 +1,59 @@
+#!/bin/sh
+# Stands for the program that it is called as, and behaves as the variable BEHAVIOUR says, in that
+# program's own way. Its results are copies of $ANSWERS/$BEHAVIOUR.npy or .bin.
+
+tool=$(basename "$0")
+
+# The argument after the one given.
+after() {
+  flag=$1
+  while [ $# -gt 1 ]; do
+    shift
+    [ "$1" = "$flag" ] && echo "$2" && return
+  done
+}
+
+refuse() {
+  echo "$2" >&2
+  exit "$1"
+}
+
+run_and_write() {
+  case $BEHAVIOUR in
+    crash) kill -SEGV $$ ;;
+    hang) exec sleep 100 ;;
+  esac
+  cp "$ANSWERS/$BEHAVIOUR.${1##*.}" "$1"
+}
+
+illegal="graph.mlir:3:11: error: 'tosa.bitwise_not' op requires the same shape for all operands and results"
+no_lowering="graph.mlir:3:11: error: failed to legalize operation 'tosa.bitwise_not' that was explicitly marked illegal"
+
+case $tool in
+  simulator)
+    [ "$BEHAVIOUR" = error ] && refuse 2 "the shapes differ"
+    [ "$BEHAVIOUR" = unsupported ] && refuse 77 "not on this device"
+    run_and_write "$2/result-0.npy"
+    ;;
+  tosa_reference_model)
+    [ "$BEHAVIOUR" = error ] && refuse 2 "ERROR_IF() fails"
+    [ "$BEHAVIOUR" = unsupported ] && refuse 1 "could not allocate op VARIABLE"
+    run_and_write "$(after --output_dir "$@")/result-0.npy"
+    ;;
+  mlir-opt-22 | iree-compile)
+    [ "$BEHAVIOUR" = error ] && refuse 1 "$illegal"
+    case "$*" in
+      *tosa-to-linalg* | *--iree-input-type*) [ "$BEHAVIOUR" = unsupported ] && refuse 1 "$no_lowering" ;;
+    esac
+    output=$(after -o "$@")
+    [ -z "$output" ] || [ "$output" = "$1" ] || cat "$1" >"$output"
+    ;;
+  mlir-runner-22)
+    run_and_write "$(dirname "$1")/output-0.bin"
+    ;;
+  iree-run-module)
+    for argument; do
+      case $argument in --output=@*) run_and_write "${argument#*@}" ;; esac
+    done
+    ;;
+esac
