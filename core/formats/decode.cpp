@@ -44,7 +44,9 @@ class Decoder {
       place += fmt::format("{}{}", place.empty() ? "" : ".", name);
       if (index >= 0) place += fmt::format("[{}]", index);
     }
-    throw Misfit(tables_read_,
+    // JSON that has been parsed to its end came further than any that has not.
+    const size_t reached = long_lists_ != nullptr ? SIZE_MAX : tables_read_;
+    throw Misfit(reached,
                  fmt::format("at {}: {}", place.empty() ? "the root table" : place, cause));
   }
 
@@ -212,7 +214,11 @@ std::string_view parse_json(std::unique_ptr<fb::Parser>& parser, const std::stri
   if (!parser->ParseJson(text.c_str())) {
     const std::string message = parser->error_;
     parser.reset();
-    throw Misfit(std::strtoul(message.c_str(), nullptr, 10), "line " + message);
+    // The message starts with "LINE: COLUMN:".
+    char* after_line = nullptr;
+    const size_t line = std::strtoul(message.c_str(), &after_line, 10);
+    const size_t column = *after_line == ':' ? std::strtoul(after_line + 1, nullptr, 10) : 0;
+    throw Misfit((line << 32) + column, "line " + message);
   }
   return {reinterpret_cast<const char*>(parser->builder_.GetBufferPointer()),
           parser->builder_.GetSize()};

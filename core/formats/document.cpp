@@ -11,8 +11,8 @@ namespace {
 /// Of several failed readings, the one that came furthest.
 class LikeliestCause {
  public:
-  void add(size_t reached, const std::string& cause) {
-    if (!cause_.empty() && reached <= reached_) return;
+  void add(size_t reached, const std::string& cause, bool wins_ties = false) {
+    if (!cause_.empty() && (reached < reached_ || (reached == reached_ && !wins_ties))) return;
     reached_ = reached;
     cause_ = cause;
   }
@@ -32,15 +32,16 @@ Document decode_as(const std::string& bytes, Encoding encoding, const Version& v
   std::optional<Document> inexact;
   LikeliestCause likeliest;
   for (const Layout layout : layouts) {
+    const bool is_newest = layout == std::ranges::max(layouts);
     try {
       Document document{version, layout, {}};
-      TableNames* extended = layout == std::ranges::max(layouts) ? &document.extended : nullptr;
+      TableNames* extended = is_newest ? &document.extended : nullptr;
       document.root = encoding == Encoding::Text ? decode_json(bytes, layout)
                                                  : decode_binary(bytes, layout, extended);
       if (document.extended.empty()) return document;
       inexact = std::move(document);
     } catch (const Misfit& misfit) {
-      likeliest.add(misfit.reached(), misfit.what());
+      likeliest.add(misfit.reached(), misfit.what(), is_newest);
     }
   }
   if (inexact) return std::move(*inexact);

@@ -16,7 +16,13 @@ std::string module_of(const Json& record) {
   return stack.back().at(0).get<std::string>();
 }
 
-/// The innermost frame outside PyTorch's own modules, as "resnet.py:93". Python prints a frame as
+/// PyTorch's own modules, and the passes that add themselves to a trace.
+bool is_framework(const std::string& frame) {
+  return frame.find("/torch/") != std::string::npos ||
+         frame.find("/executorch/backends/") != std::string::npos;
+}
+
+/// The innermost frame of the model's code, as "resnet.py:93". Python prints a frame as
 /// `File "PATH", line N, in FUNCTION`.
 std::string source_line_of(const Json& record) {
   constexpr std::string_view kLine = "\", line ";
@@ -25,7 +31,7 @@ std::string source_line_of(const Json& record) {
     const auto frame = entry.get<std::string>();
     const size_t path_end = frame.find(kLine);
     if (path_end == std::string::npos || path_end == 0) continue;
-    if (!found.empty() && frame.find("/torch/") != std::string::npos) continue;
+    if (!found.empty() && is_framework(frame)) continue;
     const size_t name = frame.find_last_of("/\"", path_end - 1) + 1;
     const size_t number = path_end + kLine.size();
     found = frame.substr(name, path_end - name) + ":" +
