@@ -7,6 +7,7 @@
 #include "tosavec/core/context.h"
 #include "tosavec/core/formats/json.h"
 #include "tosavec/core/graph_edits.h"
+#include "tosavec/executor/executor.h"
 #include "tosavec/fuzz/findings.h"
 #include "tosavec/harness/judge/compare.h"
 #include "tosavec/harness/reports/report.h"
@@ -55,7 +56,10 @@ struct Reduce {
     if (!failure.failed())
       throw Error("nothing to reduce: {} and {} do not differ on {}{}", a, b, path,
                   failure.passed() ? "" : " (" + failure.reason + ")");
-    const Reduction reduction = reduce(test, failure, check, budget, device);
+    const Executor executor;
+    const Reduction reduction =
+        reduce(test, failure, check, budget, device,
+               [&](const OpView& /*view*/, const OpCall& call) { executor.compute(call); });
     const std::string replay = diff_command(output, a, b);
     write_reduction(output, reduction, replay, device.level);
 

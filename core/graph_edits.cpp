@@ -17,13 +17,12 @@ bool holds(const ValueIds& ids, ValueId id) { return std::ranges::count(ids, id)
 /// A larger tensor is left without data: it is only there to be refused for its size.
 constexpr int64_t kMostElements = 1 << 20;
 
-Tensor stand_in(const Value& value) {
-  return element_count(value.shape) <= kMostElements ? Tensor::zeros(value.type, value.shape)
-                                                     : Tensor();
-}
+/// A subgraph's inputs are its caller's to decide.
+enum class UnusedInputs : uint8_t { Drop, Keep };
 
-void prune_block(Block& block) {
+void prune_block(Block& block, UnusedInputs unused_inputs) {
   std::vector<bool> needed(block.values.size());
+  for (const ValueId id : block.inputs) needed[id] = unused_inputs == UnusedInputs::Keep;
   for (const ValueId id : block.outputs) needed[id] = true;
   const auto is_needed = [&](const Operator& node) {
     return node.outputs.empty() ||
@@ -64,6 +63,44 @@ void drop_uncalled_blocks(Graph& graph) {
   std::erase_if(graph.blocks, [&](const Block& block) { return !called.contains(block.name); });
 }
 
+std::vector<Operator> take_operators(Block& block, const std::set<size_t>& indices) {
+  std::vector<Operator> taken;
+  std::vector<Operator> kept;
+  for (size_t index = 0; index < block.operators.size(); ++index)
+    (indices.contains(index) ? taken : kept).push_back(std::move(block.operators[index]));
+  block.operators = std::move(kept);
+  return taken;
+}
+
+void replace_uses(Block& block, ValueId from, ValueId to) {
+  for (Operator& node : block.operators) std::ranges::replace(node.inputs, from, to);
+  std::ranges::replace(block.outputs, from, to);
+}
+
+void drop_from_outputs(Block& block, const std::vector<Operator>& dropped) {
+  for (const Operator& node : dropped) {
+    for (const ValueId id : node.outputs) {
+      if (block.values[id].variable.empty()) std::erase(block.outputs, id);
+    }
+  }
+}
+
+void expose_unread_operands(Block& block, const std::vector<Operator>& dropped) {
+  std::set<ValueId> unread;
+  for (const Operator& node : block.operators) {
+    if (!is_constant(node)) unread.insert(node.outputs.begin(), node.outputs.end());
+  }
+  for (const Operator& node : block.operators) {
+    for (const ValueId id : node.inputs) unread.erase(id);
+  }
+  for (const ValueId id : block.outputs) unread.erase(id);
+  for (const Operator& node : dropped) {
+    for (const ValueId id : node.inputs) {
+      if (block.values[id].variable.empty() && unread.erase(id) > 0) block.outputs.push_back(id);
+    }
+  }
+}
+
 }  // namespace
 
 int64_t operator_count(const Graph& graph) {
@@ -71,6 +108,11 @@ int64_t operator_count(const Graph& graph) {
   for (const Block& block : graph.blocks)
     count += std::ssize(block.operators) - std::ranges::count_if(block.operators, is_constant);
   return count;
+}
+
+Tensor stand_in(const Value& value) {
+  return element_count(value.shape) <= kMostElements ? Tensor::zeros(value.type, value.shape)
+                                                     : Tensor();
 }
 
 void redefine(Value& value, DType type, const Shape& shape) {
@@ -95,9 +137,8 @@ void redefine(Value& value, DType type, const Shape& shape) {
   }
 }
 
-void reinfer_outputs(Graph& graph, const Operator& node) {
+void reinfer_outputs(Graph& graph, const Operator& node, const Device& device) {
   const OperatorInfo& entry = info(node.op);
-  const Device device;
   const OpView view{graph, graph.main(), node, device};
   if (entry.infer == nullptr ||
       std::ranges::any_of(broken_rules(view), [&](const Rule* rule) { return rule->structural; }))
@@ -121,7 +162,7 @@ void expose_intermediates(Graph& graph) {
 }
 
 void prune(Graph& graph) {
-  prune_block(graph.main());
+  prune_block(graph.main(), UnusedInputs::Drop);
   if (graph.blocks.size() > 1) drop_uncalled_blocks(graph);
 }
 
@@ -157,27 +198,52 @@ Graph isolate(const OpView& view) {
   return graph;
 }
 
-void drop_operator(Graph& graph, size_t index, const Tensors& values) {
-  Block& block = graph.main();
-  const Operator node = block.operators[index];
-  block.operators.erase(block.operators.begin() + static_cast<int64_t>(index));
-  for (const ValueId id : node.outputs) {
-    Value& value = block.values[id];
-    if (!value.variable.empty()) continue;
-    std::erase(block.outputs, id);
-    block.inputs.push_back(id);
-    value.data = values[id] ? values[id] : stand_in(value);
+ValueIds needed_results(const Graph& graph, const Removal& removal) {
+  const Block& block = graph.blocks[removal.block];
+  std::set<ValueId> read;
+  if (removal.block != 0) read.insert(block.outputs.begin(), block.outputs.end());
+  for (size_t index = 0; index < block.operators.size(); ++index) {
+    const ValueIds& inputs = block.operators[index].inputs;
+    if (!removal.operators.contains(index)) read.insert(inputs.begin(), inputs.end());
   }
-  for (const ValueId id : node.inputs) {
-    const bool computed = std::ranges::any_of(block.operators, [&](const Operator& other) {
-      return !is_constant(other) && holds(other.outputs, id);
-    });
-    const bool read = std::ranges::any_of(
-        block.operators, [&](const Operator& other) { return holds(other.inputs, id); });
-    if (computed && !read && block.values[id].variable.empty() && !holds(block.outputs, id))
-      block.outputs.push_back(id);
+  ValueIds needed;
+  for (const size_t index : removal.operators) {
+    for (const ValueId id : block.operators[index].outputs) {
+      if (block.values[id].variable.empty() && read.erase(id) > 0) needed.push_back(id);
+    }
+  }
+  return needed;
+}
+
+void drop_operators(Graph& graph, const Removal& removal) {
+  const ValueIds needed = needed_results(graph, removal);
+  Block& block = graph.blocks[removal.block];
+  const bool is_entry = removal.block == 0;
+  const std::vector<Operator> dropped = take_operators(block, removal.operators);
+  if (is_entry) drop_from_outputs(block, dropped);
+  for (const ValueId id : needed) {
+    if (const auto bypass = removal.bypasses.find(id); bypass != removal.bypasses.end()) {
+      replace_uses(block, id, bypass->second);
+      continue;
+    }
+    Value& value = block.values[id];
+    value.data = id < removal.data.size() && removal.data[id] ? removal.data[id] : stand_in(value);
+    if (is_entry) {
+      block.inputs.push_back(id);
+    } else {
+      block.operators.insert(block.operators.begin(), {Op::Const, {}, {}, {id}});
+    }
+  }
+  if (is_entry) {
+    expose_unread_operands(block, dropped);
+  } else {
+    prune_block(block, UnusedInputs::Keep);
   }
   prune(graph);
+}
+
+void drop_operator(Graph& graph, size_t index, const Tensors& values) {
+  drop_operators(graph, {.operators = {index}, .data = values});
 }
 
 }  // namespace tosavec

@@ -8,4 +8,10 @@ namespace tosavec {
 /// nothing if the graph is not valid.
 Tensors evaluate(const Graph& graph);
 
+/// By value of one block, the data of the `wanted` ones alone, so that a large graph's
+/// intermediates are never held at once. In a subgraph, that of its first run. A value has none if
+/// the run does not reach it.
+Tensors evaluate_some(const Graph& graph, size_t block, const ValueIds& wanted,
+                      const Compute& compute, const Device& device);
+
 }  // namespace tosavec

@@ -6,78 +6,70 @@
 
 #include "tosavec/core/context.h"
 #include "tosavec/core/error.h"
-#include "tosavec/core/formats/graph_file.h"
-#include "tosavec/core/graph_edits.h"
 #include "tosavec/core/validate.h"
-#include "tosavec/harness/judge/subject.h"
 #include "tosavec/harness/judge/verify.h"
 #include "tosavec/harness/reduce/evaluate.h"
-#include "tosavec/harness/reduce/shrinking.h"
+#include "tosavec/harness/reduce/steps.h"
+#include "tosavec/harness/reduce/stored_graph.h"
 #include "tosavec/oracles/oracle.h"
 
 namespace tosavec {
 namespace {
 
 using Clock = std::chrono::steady_clock;
+using Step = void (*)(Search&);
 
-class Reducer {
+class Reducer : public Search {
  public:
   Reducer(const TestCase& test, const Assessment& failure, const Check& check,
-          std::chrono::milliseconds budget, const Device& device)
+          std::chrono::milliseconds budget, const Device& device, const Compute& compute)
       : result_{test, failure},
         graph_(with_input_data(test)),
         check_(check),
+        compute_(compute),
         deadline_(Clock::now() + budget),
         device_(device),
-        verdict_(validate(graph_, device)) {}
+        verdict_(validate(graph_, device)),
+        loops_are_short_(has_only_short_loops(test)) {}
 
   Reduction reduce() && {
-    drop_operators();
+    repeat({lift_subgraphs, remove_operators, remove_outputs});
     // An operator may be blamed for what one before it did, if results between them are hidden.
     same_subject_ = false;
-    drop_operators();
-    for (bool shrunk = true; std::exchange(shrunk, false);) {
-      for (const auto shrink : {shrink_shapes, simplify_attributes, simplify_data}) {
-        shrunk |= shrink(
-            graph_, [this](Graph candidate) { return attempt(std::move(candidate)); },
-            [this] { return out_of_time(); });
-      }
-    }
-    result_.finished = !out_of_time();
+    for (const uint64_t fingerprint : failed_elsewhere_) tried_.erase(fingerprint);
+    if (!failed_elsewhere_.empty()) repeat({lift_subgraphs, remove_operators, remove_outputs});
+    settle_order();
+    repeat({shrink_shapes, simplify_attributes, simplify_data});
+    result_.finished = !should_give_up();
     RunResult truth = oracle::run(result_.test.graph, result_.test.inputs, {device_});
     result_.test.expected = std::move(truth.verdict);
     result_.test.expected_outputs = std::move(truth.outputs);
     return std::move(result_);
   }
 
- private:
-  [[nodiscard]] bool out_of_time() const { return Clock::now() >= deadline_ || stop_requested(); }
+  [[nodiscard]] const Graph& graph() const override { return graph_; }
+  [[nodiscard]] const Device& device() const override { return device_; }
+  [[nodiscard]] bool is_valid() const override { return verdict_.valid(); }
 
-  [[nodiscard]] bool is_alike(const Assessment& other) const {
-    const Assessment& wanted = result_.failure;
-    return other.failed() && other.culprit == wanted.culprit &&
-           (other.symptom == wanted.symptom || wanted.symptom == kWrongOutput) &&
-           (!same_subject_ || wanted.subject.empty() || other.subject == wanted.subject);
+  [[nodiscard]] bool should_give_up() const override {
+    return Clock::now() >= deadline_ || stop_requested();
   }
 
-  /// Takes the candidate in place of graph_ if it fails alike.
-  bool attempt(Graph candidate) {
-    if (out_of_time() || candidate.main().outputs.empty()) return false;
+  [[nodiscard]] Tensors evaluate(size_t block, const ValueIds& wanted) const override {
+    try {
+      return evaluate_some(graph_, block, wanted, compute_, device_);
+    } catch (const Stopped&) {
+      return Tensors(graph_.blocks[block].values.size());
+    }
+  }
+
+  bool offer(Graph candidate) override {
+    if (should_give_up() || candidate.main().outputs.empty()) return false;
     const Verdict verdict = validate(candidate, device_);
     if (verdict.kind != verdict_.kind || verdict.rule != verdict_.rule) return false;
     try {
       // What is tried is what a file will hold.
-      const std::string bytes = serialize_graph(candidate, Encoding::Binary);
-      if (!tried_.insert(std::hash<std::string>()(bytes)).second) return false;
-      candidate = parse_graph(bytes, Encoding::Binary);
-      TestCase test = as_test(candidate);
-      ++result_.attempts;
-      Assessment assessment = check_(test);
-      if (!is_alike(assessment)) return false;
-      result_.test = std::move(test);
-      result_.failure = std::move(assessment);
-      graph_ = std::move(candidate);
-      return true;
+      return attempt(as_stored(std::move(candidate)));
     } catch (const Error&) {
       return false;
     } catch (const Stopped&) {
@@ -85,67 +77,89 @@ class Reducer {
     }
   }
 
-  /// Each operator on its own, with the data that it gets in the graph.
-  [[nodiscard]] std::vector<Graph> single_operators() const {
-    std::vector<Graph> all;
-    std::set<const Operator*> seen;
-    const auto add = [&](const OpView& view) {
-      const bool wanted = !same_subject_ || result_.failure.subject.empty() ||
-                          subject_of(view) == result_.failure.subject;
-      if (wanted && !is_constant(view.node) && seen.insert(&view.node).second)
-        all.push_back(isolate(view));
-    };
-    const TestCase& test = result_.test;
-    const auto observe = [&](const OpView& view, const OpCall& /*call*/) { add(view); };
-    oracle::run(test.graph, test.inputs, {device_, {}, observe, observe});
-    for_each_operator(test.graph, device_, add);
-    return all;
+ private:
+  /// Until none of the steps gets anywhere.
+  void repeat(std::initializer_list<Step> steps) {
+    int64_t before = 0;
+    do {
+      before = taken_;
+      for (const Step step : steps) step(*this);
+    } while (taken_ > before && !should_give_up());
   }
 
-  void drop_operators() {
-    tried_.clear();
-    if (operator_count(graph_) <= 1 || out_of_time()) return;
-    for (Graph& single : single_operators()) {
-      if (operator_count(single) < operator_count(graph_) && attempt(std::move(single))) break;
+  /// Storing a graph may reorder its constants once, and the later steps go by index.
+  void settle_order() {
+    try {
+      graph_ = as_stored(graph_).graph;
+    } catch (const Error&) {
+      // Then no candidate will be stored either.
+      return;
     }
-    for (bool dropped = true; std::exchange(dropped, false);) {
-      for (size_t index = graph_.main().outputs.size(); index-- > 0;) {
-        if (index >= graph_.main().outputs.size()) continue;
-        Graph candidate = graph_;
-        candidate.main().outputs.erase(candidate.main().outputs.begin() +
-                                       static_cast<int64_t>(index));
-        prune(candidate);
-        dropped |= attempt(std::move(candidate));
-      }
-      Tensors values = evaluate(graph_);
-      for (size_t index = graph_.main().operators.size(); index-- > 0 && !out_of_time();) {
-        if (index >= graph_.main().operators.size() || is_constant(graph_.main().operators[index]))
-          continue;
-        Graph candidate = graph_;
-        drop_operator(candidate, index, values);
-        if (!attempt(std::move(candidate))) continue;
-        dropped = true;
-        values = evaluate(graph_);
-      }
+  }
+
+  bool attempt(StoredGraph candidate) {
+    if (!tried_.insert(candidate.fingerprint).second) return false;
+    TestCase test = as_test(candidate.graph);
+    // A step can make a loop endless, and `check_` would wait for it.
+    if (loops_are_short_ && !has_only_short_loops(test)) return false;
+    ++result_.attempts;
+    Assessment assessment = check_(test);
+    if (!fails_alike(assessment)) return false;
+    const Subject& subject = result_.failure.subject;
+    if (same_subject_ && !subject.empty() && assessment.subject != subject) {
+      failed_elsewhere_.push_back(candidate.fingerprint);
+      return false;
+    }
+    result_.test = std::move(test);
+    result_.failure = std::move(assessment);
+    graph_ = std::move(candidate.graph);
+    ++taken_;
+    return true;
+  }
+
+  [[nodiscard]] bool fails_alike(const Assessment& other) const {
+    const Assessment& wanted = result_.failure;
+    return other.failed() && other.culprit == wanted.culprit &&
+           (other.symptom == wanted.symptom || wanted.symptom == kWrongOutput);
+  }
+
+  [[nodiscard]] bool has_only_short_loops(const TestCase& test) const {
+    constexpr int64_t kMostIterations = 10'000;
+    if (test.graph.blocks.size() == 1) return true;
+    Context brief;
+    brief.limits.loop_iterations = std::min(brief.limits.loop_iterations, kMostIterations);
+    try {
+      run_in_context(brief, [&] { interpret(test.graph, test.inputs, compute_, {device_}); });
+      return true;
+    } catch (const Error&) {
+      return false;
     }
   }
 
   Reduction result_;
   Graph graph_;
   const Check& check_;
+  const Compute& compute_;
   Clock::time_point deadline_;
   const Device& device_;
   /// That of validation, which no step may change.
   Verdict verdict_;
+  bool loops_are_short_;
   bool same_subject_ = true;
-  std::set<size_t> tried_;
+  int64_t taken_ = 0;
+  /// Fingerprints of all candidates, and of those that failed alike, but in another operator.
+  std::set<uint64_t> tried_;
+  std::vector<uint64_t> failed_elsewhere_;
 };
 
 }  // namespace
 
 Reduction reduce(const TestCase& test, const Assessment& failure, const Check& check,
-                 std::chrono::milliseconds budget, const Device& device) {
-  return Reducer(test, failure, check, budget, device).reduce();
+                 std::chrono::milliseconds budget, const Device& device, const Compute& compute) {
+  const Compute by_oracle = [](const OpView& /*view*/, const OpCall& call) {
+    oracle::compute(call);
+  };
+  return Reducer(test, failure, check, budget, device, compute ? compute : by_oracle).reduce();
 }
 
 }  // namespace tosavec

@@ -20,8 +20,10 @@ struct Reduction {
 };
 
 /// A smaller test on which the same implementation fails in the same way as `failure`, which is
-/// what `check` says of `test`. Its expectations are the oracle's.
+/// what `check` says of `test`. Its expectations are the oracle's. `compute` makes the data at
+/// the places where the graph is cut; without one, the oracle does.
 Reduction reduce(const TestCase& test, const Assessment& failure, const Check& check,
-                 std::chrono::milliseconds budget, const Device& device = {});
+                 std::chrono::milliseconds budget, const Device& device = {},
+                 const Compute& compute = {});
 
 }  // namespace tosavec
