@@ -1,0 +1,105 @@
+#include <fmt/core.h>
+
+#include <memory>
+
+#include "tosavec/cli/command.h"
+#include "tosavec/core/formats/description.h"
+#include "tosavec/core/formats/graph_file.h"
+#include "tosavec/core/text.h"
+#include "tosavec/harness/inspect_graph.h"
+#include "tosavec/harness/reports/report.h"
+#include "tosavec/testcase/test_reader.h"
+
+namespace tosavec::cli {
+namespace {
+
+void print_line(std::string_view label, const std::string& text) {
+  fmt::print("{:<11} {}\n", label, printable(text));
+}
+
+std::string shape_text(const Json& shape) {
+  if (shape.is_null()) return "[*]";
+  Strings sizes;
+  for (const Json& size : shape) sizes.push_back(size == kUnknownSize ? "?" : size.dump());
+  return "[" + join(sizes, ", ") + "]";
+}
+
+void print_values(std::string_view label, const Json& values) {
+  for (const Json& value : values) {
+    print_line(label, fmt::format("{}: {}{}", value["name"].get<std::string>(),
+                                  value["type"].get<std::string>(), shape_text(value["shape"])));
+  }
+}
+
+void print_needs(const Json& report) {
+  print_line("profile", join(report["profiles"].get<Strings>(),
+                             report["needs_both_profiles"] == true ? " and " : " or "));
+  const auto extensions = report["extensions"].get<Strings>();
+  print_line("extensions", extensions.empty() ? "none" : join(extensions, ", "));
+  if (report["verdict"].is_null()) {
+    print_line("level", "not known until the inputs' shapes are");
+    return;
+  }
+  print_line("level",
+             report["level"].is_null() ? "fits no level" : report["level"].get<std::string>());
+  std::string verdict = report["verdict"];
+  if (report.contains("rule")) {
+    verdict += fmt::format(" ({}: {})", report["rule"].get<std::string>(),
+                           report["detail"].get<std::string>());
+  }
+  print_line("verdict", verdict);
+}
+
+void print_report(const Json& report) {
+  print_line("version",
+             report["version"].get<std::string>() + (report["draft"] == true ? " draft" : ""));
+  print_values("input", report["inputs"]);
+  print_values("output", report["outputs"]);
+  print_values("variable", report["variables"]);
+  print_needs(report);
+  print_line("constants", report["constant_bytes"].dump() + " bytes");
+  for (const Json& warning : report["warnings"]) print_line("warning", warning.get<std::string>());
+  fmt::print("operators\n");
+  for (const auto& entry : report["operators"].items())
+    fmt::print("{:>11} {}\n", entry.value().dump(), entry.key());
+}
+
+Path graph_file_at(const std::string& path) {
+  const std::vector<TestLocation> tests = find_tests({path});
+  if (tests.size() != 1)
+    throw Error("{}: inspect takes one graph, and {} were found", path, tests.size());
+  const TestLocation& test = tests.front();
+  if (!test.graph.empty()) return test.graph;
+  if (!is_description(test.file)) return test.file;
+  const std::string text = read_file(test.file);
+  const Description description =
+      with_place(test.file.string(), [&] { return parse_description(text); });
+  return find_graph_file(test.file.parent_path() / description.tosa_file);
+}
+
+}  // namespace
+
+void define_inspect(Command& command) {
+  struct Inspect {
+    std::string path;
+    std::string spec;
+  };
+  const auto inspect = std::make_shared<Inspect>();
+  command.describe("Print a graph's inputs, outputs and operators, and what it needs of a device.",
+                   "tosavec inspect model.tosa");
+  command.option("GRAPH", inspect->path, "A graph file, a test folder or a desc.json",
+                 Command::Need::Required);
+  command.option("--spec", inspect->spec, "The version of a binary that holds none");
+  command.action = [inspect, &command] {
+    const Json report =
+        inspect_graph(read_graph(graph_file_at(inspect->path), optional_version(inspect->spec)));
+    if (command.json) {
+      fmt::print("{}", to_text(report));
+    } else {
+      print_report(report);
+    }
+    return kSuccess;
+  };
+}
+
+}  // namespace tosavec::cli

@@ -1,0 +1,98 @@
+#include "tosavec/generator/network/extreme_inputs.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "tosavec/core/context.h"
+#include "tosavec/core/graph_edits.h"
+#include "tosavec/generator/data/data.h"
+#include "tosavec/generator/network/layer_groups.h"
+
+namespace tosavec {
+namespace {
+
+/// By how many bits an integer type's range is narrowed, try after try. A real's first try has NaN
+/// and infinities, the second no NaN, and the others neither.
+constexpr std::array kNarrowings = {0, 1, 2, 4, 8, 12, 16, 20, 24, 48};
+
+struct Range {
+  double least = 0;
+  double most = 0;
+};
+
+/// Of the finite elements, and zero.
+Range range_of(const Tensor& tensor) {
+  Range range;
+  for (int64_t i = 0; i < tensor.size(); ++i) {
+    const double number = tensor.number(i);
+    if (!std::isfinite(number)) continue;
+    range.least = std::min(range.least, number);
+    range.most = std::max(range.most, number);
+  }
+  return range;
+}
+
+Fill among(std::vector<double> numbers) {
+  return [numbers = std::move(numbers)](Tensor& tensor, Random& random) {
+    for (int64_t i = 0; i < tensor.size(); ++i) tensor.set_number(i, random.among(numbers));
+  };
+}
+
+Fill extreme_integers(DType type, const Range& own, int narrowing) {
+  const IntegerRange whole = integer_range(type);
+  const int64_t divisor = int64_t{1} << narrowing;
+  const double least = std::min(own.least, static_cast<double>(whole.min / divisor));
+  const double most = std::max(own.most, static_cast<double>(whole.max / divisor));
+  std::vector<double> ends{least, least + 1, -1, 0, 1, most - 1, most};
+  for (double& end : ends) end = std::clamp(end, least, most);
+  return fill::mixed(
+      fill::integers(static_cast<int64_t>(own.least), static_cast<int64_t>(own.most)), among(ends),
+      2);
+}
+
+Fill extreme_reals(DType type, const Range& own, int narrowing, bool takes_special_values) {
+  const Fill ends = takes_special_values && narrowing < 2
+                        ? fill::extremes(narrowing == 0)
+                        : among({own.least, own.most, 0, smallest_normal(type)});
+  return fill::mixed(fill::reals(own.least, own.most), ends, 2);
+}
+
+/// In a sum, a few infinities would make every result NaN. After several operators, the results of
+/// overflow have no useful bound.
+bool takes_special_values(const Graph& graph) {
+  return operator_count(graph) == 1 && std::ranges::none_of(graph.main().operators, is_anchor);
+}
+
+}  // namespace
+
+std::optional<TestCase> with_results(TestCase test, const Executor& executor,
+                                     const Device& device) {
+  RunResult result = executor.run(test.graph, test.inputs, {device});
+  if (!result.verdict.valid()) return std::nullopt;
+  test.expected_outputs = std::move(result.outputs);
+  return test;
+}
+
+std::optional<TestCase> with_extreme_inputs(const TestCase& ordinary, Random& random,
+                                            const Executor& executor, const Device& device) {
+  const bool special = takes_special_values(ordinary.graph);
+  // Indices, shifts and divisors follow the first input, and may have to stay as they are.
+  for (const size_t varied : {ordinary.inputs.size(), size_t{1}}) {
+    for (const int narrowing : kNarrowings) {
+      check_stop();
+      TestCase test = ordinary;
+      for (Tensor& input : std::span(test.inputs).first(varied)) {
+        const DType type = input.type();
+        const Fill fill = is_float(type) ? extreme_reals(type, range_of(input), narrowing, special)
+                                         : extreme_integers(type, range_of(input), narrowing);
+        input = Tensor(type, input.shape());
+        fill(input, random);
+      }
+      if (auto valid = with_results(std::move(test), executor, device)) return valid;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace tosavec

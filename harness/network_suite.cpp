@@ -1,0 +1,117 @@
+#include "tosavec/harness/network_suite.h"
+
+#include <algorithm>
+#include <set>
+
+#include "tosavec/core/validate.h"
+#include "tosavec/generator/network/extreme_inputs.h"
+#include "tosavec/generator/network/network_walk.h"
+#include "tosavec/harness/judge/compare.h"
+#include "tosavec/harness/judge/subject.h"
+
+namespace tosavec {
+namespace {
+
+bool passes_filters(const Graph& graph, const SuiteOptions& plan) {
+  const TestFilter& filter = plan.filter;
+  const auto is_wanted = [&](const Subject& subject) {
+    const auto has_wanted_type = [&](DType type) { return filter.dtypes.contains(type); };
+    return (filter.ops.empty() || (subject.op && filter.ops.contains(*subject.op))) &&
+           (filter.dtypes.empty() || std::ranges::any_of(subject.types, has_wanted_type));
+  };
+  // The default keeps generated tests small, and is no limit of a device.
+  DeviceLimits limits = plan.limits;
+  if (limits.max_elements == DeviceLimits().max_elements) limits.max_elements = INT64_MAX;
+  return (filter.kinds.empty() || filter.kinds.contains(TestKind::Positive)) &&
+         std::ranges::any_of(subjects_of(graph), is_wanted) &&
+         satisfies(filter.features, needed_features(graph)) && limits.allow_sizes_of(graph) &&
+         validate(graph, {limits.level}).valid();
+}
+
+class NetworkSuiteWriter {
+ public:
+  NetworkSuiteWriter(const SuiteRequest& request, const Context& context)
+      : request_(request), context_(context), device_{request.settings.level} {}
+
+  NetworkSuiteResult write(const TestCase& network) && {
+    if (const Verdict verdict = validate(network.graph, device_); !verdict.valid())
+      throw Error("the network is not valid: {}", to_string(verdict));
+    for_each_layer_group(network, request_.executor, device_, request_.settings.seed,
+                         [&](const GroupTest& group) { add_tests_of(group); });
+    if (!any_planned_) throw Error("nothing to generate: no layer passes these filters");
+    for (auto* names : {&result_.suite.paths, &result_.suite.wrong, &result_.left_out})
+      std::ranges::sort(*names);
+    return std::move(result_);
+  }
+
+ private:
+  void add_tests_of(const GroupTest& group) {
+    if (!passes_filters(group.test.graph, request_.plan)) return;
+    if (const std::string name = group.test.name + "_ordinary"; is_wanted(name))
+      add(group, name, with_results(group.test, request_.executor, device_));
+    if (group.test.inputs.empty()) return;
+    if (const std::string name = group.test.name + "_extreme"; is_wanted(name)) {
+      Random random(request_.settings.seed, name);
+      add(group, name, with_extreme_inputs(group.test, random, request_.executor, device_));
+    }
+  }
+
+  bool is_wanted(const std::string& name) {
+    if (!request_.names.empty() && std::ranges::count(request_.names, name) == 0) return false;
+    any_planned_ = true;
+    return request_.shard.holds(name);
+  }
+
+  void add(const GroupTest& group, const std::string& name, std::optional<TestCase> test) {
+    if (!test) return result_.left_out.push_back(name);
+    test->name = name;
+    const std::string path = group.folder + "/" + name;
+    if (request_.folder.empty()) {
+      result_.suite.paths.push_back(path);
+    } else if (const Assessment assessment = confirm(*test); assessment.failed()) {
+      result_.suite.wrong.push_back(name + ": " + assessment.reason);
+    } else {
+      store(*test, path, group.results);
+    }
+    context_.report_progress(++result_.suite.total, 0);
+  }
+
+  Assessment confirm(const TestCase& test) {
+    const std::vector<Subject> subjects = subjects_of(test.graph);
+    const bool is_first_of_row = subjects.size() == 1 && confirmed_.insert(subjects[0]).second;
+    if (!is_first_of_row && request_.confirm != Confirm::All) return Assessment::pass();
+    return assess(test, *oracle_, oracle_->run(test, {device_}), device_);
+  }
+
+  void store(const TestCase& test, const std::string& path,
+             const std::vector<std::string>& layers) {
+    if (result_.suite.written + result_.suite.unchanged == 0)
+      record_run(request_.folder, request_.run_record);
+    Json origin = request_.origin;
+    origin["layers"] = layers;
+    const FileOptions options{request_.graph_encoding, request_.tensor_format, "test",
+                              device_.level};
+    const bool changed =
+        write_test_folder(request_.folder / path, test_files(test, options), origin);
+    ++(changed ? result_.suite.written : result_.suite.unchanged);
+  }
+
+  const SuiteRequest& request_;
+  const Context& context_;
+  Device device_;
+  std::unique_ptr<Implementation> oracle_ = make_implementation("oracle");
+  std::set<Subject> confirmed_;
+  bool any_planned_ = false;
+  NetworkSuiteResult result_;
+};
+
+}  // namespace
+
+NetworkSuiteResult write_network_suite(const TestCase& network, const SuiteRequest& request,
+                                       const Context& context) {
+  NetworkSuiteResult result;
+  run_in_context(context, [&] { result = NetworkSuiteWriter(request, context).write(network); });
+  return result;
+}
+
+}  // namespace tosavec

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "tosavec/harness/write_suite.h"
+
+namespace tosavec {
+
+struct NetworkSuiteResult {
+  SuiteResult suite;
+  /// Sorted: the tests for which no data was found that breaks no REQUIRE.
+  std::vector<std::string> left_out;
+};
+
+/// Writes a test of each distinct group of the network (generator/network/layer_groups.h) on the
+/// data that it gets from the network's inputs, and one on extreme data. The tests are of the
+/// network's own version, and the plan's size is not used. Throws Error if the network is not
+/// valid, or no test passes the filters.
+NetworkSuiteResult write_network_suite(const TestCase& network, const SuiteRequest& request,
+                                       const Context& context = {});
+
+}  // namespace tosavec
