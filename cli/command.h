@@ -69,6 +69,7 @@ void define_verify(Command& command);
 void define_diff(Command& command);
 void define_fuzz(Command& command);
 void define_convert(Command& command);
+void define_inspect(Command& command);
 void define_list(Command& command);
 void define_coverage(Command& command);
 void define_reduce(Command& command);

@@ -80,7 +80,7 @@ ExitStatus run(Strings arguments, ExitStatus cannot_run) {
       {"gen", define_gen},     {"run", define_run},           {"verify", define_verify},
       {"diff", define_diff},   {"fuzz", define_fuzz},         {"convert", define_convert},
       {"list", define_list},   {"coverage", define_coverage}, {"reduce", define_reduce},
-      {"merge", define_merge}, {"refmodel", define_refmodel}};
+      {"merge", define_merge}, {"refmodel", define_refmodel}, {"inspect", define_inspect}};
   std::list<Command> commands;
   Command* chosen = nullptr;
   for (const auto& [name, define] : definitions) {
