@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "tosavec/cli/gen_from.h"
 #include "tosavec/cli/test_command.h"
 #include "tosavec/core/memory.h"
 #include "tosavec/harness/write_suite.h"
@@ -13,6 +14,7 @@ const Strings kKinds{"positive", "errorif", "level", "framework"};
 
 struct Gen {
   std::string output;
+  std::string from;
   std::string spec = "1.0";
   std::string level = "8K";
   std::string size = "conformance";
@@ -111,7 +113,8 @@ struct Gen {
     const SuiteRequest wanted = request();
     if (output.empty() && !dry_run) throw Error("gen needs -o DIR, or --dry-run");
     keep_freed_memory();
-    const SuiteResult result = write_suite(wanted, command.context);
+    const SuiteResult result = from.empty() ? write_suite(wanted, command.context)
+                                            : write_suite_from(from, wanted, command);
     clear_progress();
     print(result, command.json);
     return result.wrong.empty() ? kSuccess : kFailure;
@@ -125,6 +128,8 @@ void define_gen(Command& command) {
   command.describe("Write a test suite, with its expected results.",
                    "tosavec gen --op CONV2D,RESCALE --dtype int8 -o suite");
   command.option("-o,--output", gen->output, "The suite's folder");
+  command.option("--from", gen->from,
+                 "A network: test each of its layers, alone and with its neighbours");
   command.option("--spec", gen->spec,
                  "The TOSA version: 0.40, 0.41, 0.50, 0.60, 0.70, 0.80 or 1.0");
   command.choice("--size", gen->size, kSizes, "How much of each space to cover");
