@@ -1,5 +1,6 @@
 #include <memory>
 
+#include "tosavec/cli/implementation_flags.h"
 #include "tosavec/cli/test_command.h"
 #include "tosavec/harness/run_tests.h"
 
@@ -11,7 +12,7 @@ struct Diff {
   ReportOptions reports;
   std::string a = "executor";
   std::string b = "oracle";
-  uint64_t timeout = 60;
+  ImplementationFlags implementations;
 };
 
 }  // namespace
@@ -23,16 +24,18 @@ void define_diff(Command& command) {
   options->tests.define(command);
   command.option("--a", options->a, "One implementation: see `list impls`");
   command.option("--b", options->b, "The other");
-  command.option("--timeout", options->timeout,
-                 "Seconds that an external program has for one test");
+  options->implementations.define(command);
+  options->tests.define_resume(command);
   options->reports.define(command);
   command.action = [options, &command] {
     options->reports.check();
-    const ImplementationOptions settings{seconds_option("--timeout", options->timeout)};
+    const ImplementationOptions settings = options->implementations.options();
     const auto a = make_implementation(options->a, settings);
     const auto b = make_implementation(options->b, settings);
-    Report report = diff_tests(options->tests.selection(), *a, *b, command.context);
-    add_replays(report, "diff", command.deciding_options({"--a", options->a, "--b", options->b}));
+    const Strings replay = command.deciding_options({"--a", options->a, "--b", options->b});
+    Report report =
+        diff_tests(options->tests.resumed_selection("diff", replay), *a, *b, command.context);
+    add_replays(report, "diff", replay);
     return options->reports.deliver(std::move(report), command.json);
   };
 }

@@ -4,6 +4,8 @@
 #include <map>
 
 #include "tosavec/cli/command.h"
+#include "tosavec/cli/device_flags.h"
+#include "tosavec/cli/implementation_flags.h"
 #include "tosavec/core/context.h"
 #include "tosavec/core/formats/json.h"
 #include "tosavec/core/operators/table.h"
@@ -86,18 +88,24 @@ std::string to_summary(const CampaignResult& result) {
   return printable(text) + counts_of(result) + "\n";
 }
 
+/// The options that mean nothing to `diff`, or something else.
+const Strings kCampaignOnly{"--time",  "--corpus",      "--findings", "--op",
+                            "--cases", "--spec",        "--seed",     "--a",
+                            "--b",     "--reduce-time", "--first",    "--no-seeds"};
+
 struct Fuzz {
   CampaignOptions options;
   std::string corpus = "fuzz-corpus";
   std::string findings = "findings";
   uint64_t seconds = 60;
-  uint64_t timeout = 20;
+  ImplementationFlags implementations;
+  DeviceFlags device;
   uint64_t reduce_seconds = 10;
   bool no_seeds = false;
   bool minimize = false;
 
-  void prepare() {
-    parse_operators(options.ops);
+  void prepare(const Command& command) {
+    operators_within(device.description(), parse_operators(options.ops));
     optional_version(options.spec);
     for (const std::string& name : {options.a, options.b}) {
       // A plugin that was built with a sanitizer loads only into the workers.
@@ -120,13 +128,20 @@ struct Fuzz {
     options.corpus = corpus;
     options.findings = findings;
     options.time = seconds_option("--time", seconds);
-    options.timeout = seconds_option("--timeout", timeout);
     options.reduce_time = seconds_option("--reduce-time", reduce_seconds, 0);
-    options.workers = thread_limit();
+    options.device = device.options();
+    options.implementations = implementations.options();
+    int& copies = options.implementations.copies;
+    const bool is_served = find_kind(options.a) == ImplementationKind::Served ||
+                           find_kind(options.b) == ImplementationKind::Served;
+    if (is_served && copies == 0) copies = 1;
+    options.workers = copies > 0 ? copies : thread_limit();
+    options.replay_options = command.deciding_options({}, kCampaignOnly);
   }
 
-  ExitStatus run(bool json, const Context& context) {
-    prepare();
+  ExitStatus run(const Command& command) {
+    const bool json = command.json;
+    prepare(command);
     if (minimize) {
       const auto [before, after] = minimize_corpus(options);
       fmt::print("{}", json ? to_text({{"before", before}, {"after", after}})
@@ -140,7 +155,7 @@ struct Fuzz {
       options.on_progress = [](const CampaignResult& so_far) {
         fmt::print(stderr, "\r\033[K{}", counts_of(so_far));
       };
-    const CampaignResult result = run_campaign(options, context);
+    const CampaignResult result = run_campaign(options, command.context);
     if (live) std::fputs("\r\033[K", stderr);
     fmt::print("{}",
                json ? to_text(to_json(result, missed_rows(result, parse_operators(options.ops))))
@@ -173,13 +188,14 @@ void define_fuzz(Command& command) {
   command.option("--a", fuzz->options.a,
                  "One implementation (default: the executor, on each target in turn)");
   command.option("--b", fuzz->options.b, "The other");
-  command.option("--timeout", fuzz->timeout, "Seconds that a program or plugin has for one case");
+  fuzz->implementations.define(command);
+  fuzz->device.define(command);
   command.option("--reduce-time", fuzz->reduce_seconds, "Seconds for reducing one finding");
   command.flag("--first", fuzz->options.stop_at_first, "Stop at the first finding");
   command.flag("--no-seeds", fuzz->no_seeds, "Leave out the seed corpus that comes with tosavec");
   command.flag("--minimize", fuzz->minimize,
                "Only remove the corpus's entries that add no coverage");
-  command.action = [fuzz, &command] { return fuzz->run(command.json, command.context); };
+  command.action = [fuzz, &command] { return fuzz->run(command); };
 }
 
 }  // namespace tosavec::cli

@@ -10,7 +10,6 @@ namespace tosavec::cli {
 namespace {
 
 const Strings kSizes{"smoke", "conformance", "full"};
-const Strings kKinds{"positive", "errorif", "level", "framework"};
 
 struct Gen {
   std::string output;
@@ -19,33 +18,25 @@ struct Gen {
   std::string level = "8K";
   std::string size = "conformance";
   std::string shard = "1/1";
-  std::string config;
   std::string tensor_format = "npy";
   std::string graph_format = "json";
   std::string target;
   Strings names;
   Strings ops;
-  Strings dtypes;
-  Strings profiles;
-  Strings extensions;
+  DeviceFlags device;
   Strings kinds;
   uint64_t seed = 0;
+  uint64_t budget = 0;
   bool dry_run = false;
   bool check = false;
 
   [[nodiscard]] SuiteOptions suite_options() const {
-    SuiteOptions options{
-        parse_version(spec),
-        static_cast<SuiteSize>(std::ranges::find(kSizes, size) - kSizes.begin()),
-        {parse_level(level)},
-        {parse_operators(ops), parse_dtypes(dtypes), parse_feature_options(profiles, extensions)}};
-    for (const std::string& kind : kinds) {
-      const auto found = std::ranges::find(kKinds, kind);
-      if (found == kKinds.end())
-        throw Error("unknown kind '{}': use positive, errorif, level or framework", kind);
-      options.filter.kinds.insert(static_cast<TestKind>(found - kKinds.begin()));
-    }
-    if (!config.empty()) read_device_config(config, options.limits, options.filter);
+    SuiteOptions options{parse_version(spec),
+                         static_cast<SuiteSize>(std::ranges::find(kSizes, size) - kSizes.begin()),
+                         {parse_level(level)},
+                         {.ops = parse_operators(ops), .kinds = parse_kinds(kinds)},
+                         device.description()};
+    narrow_to(options.device, options.limits, options.filter);
     return options;
   }
 
@@ -65,26 +56,25 @@ struct Gen {
     run["size"] = size;
     for (const auto& [key, values] : {std::pair{"name", &names},
                                       {"op", &ops},
-                                      {"dtype", &dtypes},
-                                      {"profile", &profiles},
-                                      {"extension", &extensions},
+                                      {"dtype", &device.dtypes},
+                                      {"profile", &device.profiles},
+                                      {"extension", &device.extensions},
                                       {"kind", &kinds}}) {
       if (!values->empty()) run[key] = *values;
     }
-    if (!config.empty()) run["config"] = parse_json(read_file(config));
+    if (!device.config.empty()) run["config"] = parse_json(read_file(device.config));
+    if (budget > 0) run["budget"] = budget;
     return run;
   }
 
   [[nodiscard]] SuiteRequest request() const {
-    const auto encoding = [](const std::string& format) {
-      return format == "json" ? Encoding::Text : Encoding::Binary;
-    };
     return {.plan = suite_options(),
             .names = names,
+            .budget = budget,
             .settings = {parse_version(spec), parse_level(level), seed},
             .shard = parse_shard(shard),
             .folder = dry_run ? "" : output,
-            .graph_encoding = encoding(graph_format),
+            .graph_encoding = graph_format == "json" ? Encoding::Text : Encoding::Binary,
             .tensor_format = parse_tensor_format(tensor_format),
             .origin = origin(),
             .run_record = run_record(),
@@ -112,6 +102,7 @@ struct Gen {
   [[nodiscard]] ExitStatus run(const Command& command) const {
     const SuiteRequest wanted = request();
     if (output.empty() && !dry_run) throw Error("gen needs -o DIR, or --dry-run");
+    if (budget > 0 && !names.empty()) throw Error("give either --budget or --name");
     keep_freed_memory();
     const SuiteResult result = from.empty() ? write_suite(wanted, command.context)
                                             : write_suite_from(from, wanted, command);
@@ -134,14 +125,12 @@ void define_gen(Command& command) {
                  "The TOSA version: 0.40, 0.41, 0.50, 0.60, 0.70, 0.80 or 1.0");
   command.choice("--size", gen->size, kSizes, "How much of each space to cover");
   command.list("--op", gen->ops, "Only these operators");
-  command.list("--dtype", gen->dtypes, "Only type rows that have one of these types");
-  command.list("--profile", gen->profiles, "Only what these profiles can run: int, fp");
-  command.list("--extension", gen->extensions,
-               "Only what needs no other extensions than these, or none");
+  gen->device.define(command);
   command.option("--level", gen->level, "8K or none");
   command.list("--kind", gen->kinds,
                "positive, errorif, level or framework; level adds the unpredictable tests");
-  command.option("--config", gen->config, "A JSON file of a device's limits");
+  command.option("--budget", gen->budget,
+                 "Only this many tests, those that cover most; --dry-run lists them best first");
   command.option("--name", gen->names,
                  "Only the test of this name, which need not be in any suite");
   command.option("--seed", gen->seed, "Decides the data; the names do not depend on it");

@@ -1,5 +1,6 @@
 #include <memory>
 
+#include "tosavec/cli/implementation_flags.h"
 #include "tosavec/cli/test_command.h"
 #include "tosavec/harness/run_tests.h"
 
@@ -11,18 +12,21 @@ struct Run {
   ReportOptions reports;
   std::string implementation_name = "executor";
   std::string output;
-  uint64_t timeout = 60;
+  ImplementationFlags implementations;
   bool dump_intermediates = false;
   bool verdict_only = false;
   bool in_process = false;
 
   [[nodiscard]] ExitStatus run(const Command& command) const {
-    const auto implementation = make_implementation(
-        implementation_name, {seconds_option("--timeout", timeout), !in_process});
+    ImplementationOptions options = implementations.options();
+    options.isolate_plugins = !in_process;
+    const auto implementation = make_implementation(implementation_name, options);
     reports.check();
-    const RunSettings settings{output, dump_intermediates, verdict_only};
-    Report report = run_tests(tests.selection(), *implementation, settings, command.context);
-    add_replays(report, "run", command.deciding_options({"--impl", implementation_name}));
+    const RunSettings settings{output, dump_intermediates, verdict_only, options.tensor_format};
+    const Strings replay = command.deciding_options({"--impl", implementation_name});
+    Report report = run_tests(tests.resumed_selection("run", replay), *implementation, settings,
+                              command.context);
+    add_replays(report, "run", replay);
     return reports.deliver(std::move(report), command.json);
   }
 };
@@ -39,7 +43,8 @@ void define_run(Command& command) {
   command.flag("--dump-intermediates", run->dump_intermediates,
                "Write every tensor that the entry block computes, too");
   command.flag("--verdict-only", run->verdict_only, "Do not judge the values of the results");
-  command.option("--timeout", run->timeout, "Seconds that an external program has for one test");
+  run->implementations.define(command);
+  run->tests.define_resume(command);
   command.flag("--in-process", run->in_process,
                "Call a plugin directly, for speed or a debugger: its crash then ends the run");
   run->reports.define(command);

@@ -17,18 +17,13 @@ Shard parse_shard(const std::string& text) {
   return {static_cast<int>(numbers[0]), static_cast<int>(numbers[1])};
 }
 
-Features parse_feature_options(const Strings& profiles, const Strings& extensions) {
-  return (profiles.empty() ? feature::kProfiles : parse_features(profiles, feature::kProfiles)) |
-         (extensions.empty() ? feature::kExtensions
-                             : parse_features(extensions, feature::kExtensions));
-}
-
 void TestCommand::define(Command& command) {
   command.option("PATH", paths_, "Graph files, test folders, desc.json files or trees of tests",
                  Command::Need::Required);
   read_.define(command);
-  command.list("--profile", profiles_, "The device's profiles: int, fp (default: both)");
-  command.list("--extension", extensions_, "The device's extensions, or none (default: all)");
+  device_.define(command);
+  command.list("--op", ops_, "Only tests of these operators");
+  command.list("--kind", kinds_, "Only tests of these kinds, as for gen");
   command.option("--shard", shard_, "Take part I of N");
 }
 
@@ -36,13 +31,27 @@ TestSelection TestCommand::selection() const {
   return {.paths = {paths_.begin(), paths_.end()},
           .read = read_.options(),
           .level = read_.level(),
-          .features = parse_feature_options(profiles_, extensions_),
+          .device = device_.description(),
+          .ops = parse_operators(ops_),
+          .kinds = parse_kinds(kinds_),
           .shard = parse_shard(shard_)};
 }
 
+void TestCommand::define_resume(Command& command) {
+  command.option("--resume", journal_,
+                 "Note each result in this file, and pass over the tests that it already holds");
+}
+
+TestSelection TestCommand::resumed_selection(const std::string& subcommand,
+                                             const Strings& arguments) const {
+  TestSelection resumed = selection();
+  resumed.journal = journal_;
+  resumed.journal_options = subcommand + shell_words(arguments);
+  return resumed;
+}
+
 void add_replays(Report& report, const std::string& subcommand, const Strings& arguments) {
-  std::string rest;
-  for (const std::string& word : arguments) rest += " " + shell_word(word);
+  const std::string rest = shell_words(arguments);
   // Shards belong together only if they ran with the same options.
   if (report.part) report.part->run += fmt::format("{:016x}", Random(0, subcommand + rest).next());
   for (ReportEntry& entry : report.tests) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tosavec/cli/command.h"
+#include "tosavec/cli/device_flags.h"
 #include "tosavec/cli/read_flags.h"
 #include "tosavec/cli/report_options.h"
 #include "tosavec/harness/test_loop.h"
@@ -10,10 +11,6 @@ namespace tosavec::cli {
 /// Parses "I/N". Throws Error.
 Shard parse_shard(const std::string& text);
 
-/// The profiles and extensions that --profile and --extension name; all of a kind that is not
-/// named.
-Features parse_feature_options(const Strings& profiles, const Strings& extensions);
-
 /// The flags that choose stored tests, for the subcommands that go through them.
 class TestCommand {
  public:
@@ -21,12 +18,19 @@ class TestCommand {
 
   [[nodiscard]] TestSelection selection() const;
 
+  /// Adds --resume. `arguments` are those of a replay.
+  void define_resume(Command& command);
+  [[nodiscard]] TestSelection resumed_selection(const std::string& subcommand,
+                                                const Strings& arguments) const;
+
  private:
   Strings paths_;
   ReadFlags read_;
   std::string shard_ = "1/1";
-  Strings profiles_;
-  Strings extensions_;
+  DeviceFlags device_;
+  Strings ops_;
+  Strings kinds_;
+  std::string journal_;
 };
 
 /// Gives each failure the command that replays it: `subcommand`, the test, then `arguments`.

@@ -11,9 +11,10 @@ struct Verify {
   ReportOptions reports;
   Strings named_results;
   std::string results_folder;
+  std::string verdict;
 
   [[nodiscard]] ResultSource source() const {
-    ResultSource given{.folder = results_folder};
+    ResultSource given{.folder = results_folder, .verdict = verdict};
     for (const std::string& argument : named_results) {
       const size_t equals = argument.find('=');
       if (equals == std::string::npos)
@@ -47,10 +48,13 @@ void define_verify(Command& command) {
                  "NAME=FILE: an output or intermediate tensor of one test");
   command.option("--results", verify->results_folder,
                  "A folder of results, laid out as `run -o` writes it");
+  command.option("--verdict", verify->verdict,
+                 "What was said of one test: valid, error, unpredictable, unsupported or crashed");
   verify->reports.define(command);
   command.action = [verify, &command] {
-    if (verify->named_results.empty() == verify->results_folder.empty())
-      throw Error("give either --result NAME=FILE or --results DIR");
+    const bool for_one_test = !verify->named_results.empty() || !verify->verdict.empty();
+    if (for_one_test != verify->results_folder.empty())
+      throw Error("give either --result NAME=FILE or --results DIR, or a --verdict");
     return verify->run(command);
   };
 }

@@ -14,3 +14,6 @@ target_link_libraries(kernels_plugin PRIVATE tosavec::plugin)
 
 add_library(graph_plugin MODULE graph_plugin.cpp)
 target_link_libraries(graph_plugin PRIVATE tosavec::plugin tosavec::executor)
+
+add_executable(served_simulator served_simulator.cpp)
+target_link_libraries(served_simulator PRIVATE tosavec::executor)

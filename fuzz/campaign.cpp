@@ -35,16 +35,16 @@ WorkerSettings settings_of(const CampaignOptions& options) {
           options.b,
           options.cases,
           options.spec,
-          options.timeout,
-          fs::absolute(options.findings)};
+          options.implementations,
+          fs::absolute(options.findings),
+          {},
+          options.device};
 }
 
 Strings target_arguments(const CampaignOptions& options) {
-  const bool has_plugin = find_kind(options.a) == ImplementationKind::Plugin ||
-                          find_kind(options.b) == ImplementationKind::Plugin;
   // By default libFuzzer spends more time on its corpus than on the cases. The spaces vary the
-  // sizes without its counts of loops. A program is timed by the worker itself, and a slow case
-  // must not leave the file by which a death is known.
+  // sizes without its counts of loops. A slow case must not leave the file by which a death is
+  // known.
   return {options.target.string(),
           "-max_len=65536",
           "-entropic=0",
@@ -57,7 +57,7 @@ Strings target_arguments(const CampaignOptions& options) {
           "-detect_leaks=0",
           "-handle_int=0",
           "-handle_term=0",
-          fmt::format("-timeout={}", options.timeout.count() * (has_plugin ? 1 : 10))};
+          fmt::format("-timeout={}", seconds_for_input(settings_of(options)).count())};
 }
 
 std::string without_news(const std::string& output) {
@@ -75,7 +75,7 @@ class Campaign {
       : options_(options),
         context_(context),
         settings_(settings_of(options)),
-        triage_(settings_, options.target) {}
+        triage_(settings_, options.target, options.replay_options) {}
 
   CampaignResult run() && {
     fs::create_directories(options_.corpus);
@@ -148,6 +148,7 @@ class Campaign {
       if (!options_.seed_corpus.empty())
         arguments.push_back(fs::absolute(options_.seed_corpus).string());
       std::unique_lock lock(mutex_);
+      settings_.implementations.first_copy = worker;
       Strings environment = settings_.environment();
       lock.unlock();
       environment.push_back("TMPDIR=" + scratch.path().string());
@@ -207,7 +208,8 @@ class Campaign {
     while (!failed_ && !stop_requested()) {
       std::unique_lock lock(mutex_);
       if (unsorted_.empty() && working_ == 0) return;
-      const std::string name = unsorted_.empty() ? "" : unsorted_.front();
+      const bool copies_are_taken = options_.implementations.copies > 0 && working_ > 0;
+      const std::string name = unsorted_.empty() || copies_are_taken ? "" : unsorted_.front();
       if (!name.empty()) unsorted_.pop_front();
       lock.unlock();
       if (name.empty()) {
@@ -280,8 +282,10 @@ std::pair<size_t, size_t> minimize_corpus(const CampaignOptions& options) {
                    {"-merge=1", "-artifact_prefix=" + scratch.path().string() + "/", kept.string(),
                     fs::absolute(options.corpus).string()});
   // Entries of every operator and version count, whatever the last campaign drew.
-  const WorkerSettings settings{
-      .a = options.a, .b = options.b, .timeout = options.timeout, .findings = scratch.path()};
+  const WorkerSettings settings{.a = options.a,
+                                .b = options.b,
+                                .implementations = options.implementations,
+                                .findings = scratch.path()};
   const ProcessResult run = run_process(arguments, std::chrono::hours(24), settings.environment());
   if (run.end != ProcessResult::End::Exited || run.code != 0)
     throw Error("{} could not merge the corpus:\n{}", options.target.string(), run.output);

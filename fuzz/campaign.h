@@ -48,8 +48,11 @@ struct CampaignOptions {
   /// The one version to draw. If empty, several for the built-in implementations and 1.0 for
   /// others.
   std::string spec{};
-  /// For one case.
-  std::chrono::seconds timeout{20};
+  /// A limit on copies is one on workers too, and findings are then sorted when those have ended.
+  ImplementationOptions implementations{};
+  DeviceOptions device{};
+  /// What `diff` needs to run a finding as the campaign did.
+  std::vector<std::string> replay_options{};
   /// For one finding.
   std::chrono::seconds reduce_time{10};
   bool stop_at_first = false;

@@ -19,6 +19,7 @@ namespace tosavec {
 namespace {
 
 constexpr int kReplays = 3;
+constexpr const char* kUnclaimed = "the device does not claim it";
 
 /// The lines from the first `marker` on, without it; one empty line if there is none.
 std::vector<std::string> lines_after(const std::string& output, std::string_view marker) {
@@ -70,10 +71,20 @@ std::optional<Json> reduced_earlier(const Path& folder) {
 
 }  // namespace
 
-Triage::Triage(WorkerSettings settings, Path target)
-    : settings_(std::move(settings)), target_(std::move(target)) {
+Triage::Triage(WorkerSettings settings, Path target, std::vector<std::string> replay_options)
+    : settings_(std::move(settings)),
+      target_(std::move(target)),
+      replay_options_(std::move(replay_options)),
+      device_(describe_device(settings_.device)) {
   settings_.findings.clear();
   settings_.ops.clear();
+}
+
+const Implementation& Triage::implementation(const std::string& name) const {
+  const std::scoped_lock lock(mutex_);
+  std::unique_ptr<Implementation>& made = implementations_[name];
+  if (!made) made = make_implementation(name, settings_.implementations);
+  return *made;
 }
 
 Assessment Triage::run_in_target(const std::string& bytes, const std::string& a) const {
@@ -83,10 +94,10 @@ Assessment Triage::run_in_target(const std::string& bytes, const std::string& a)
   settings.a = a;
   std::vector<std::string> environment = settings.environment();
   environment.emplace_back("ASAN_OPTIONS=symbolize=0");
-  const ProcessResult result =
-      run_process({target_.string(), fmt::format("-timeout={}", settings.timeout.count()),
-                   (folder.path() / "input").string()},
-                  10 * settings.timeout, environment);
+  const ProcessResult result = run_process(
+      {target_.string(), fmt::format("-timeout={}", seconds_for_input(settings).count()),
+       (folder.path() / "input").string()},
+      10 * seconds_for_input(settings), environment);
   return result.end == ProcessResult::End::Exited && result.code == 0
              ? Assessment{}
              : cause_of_death(result.output, a);
@@ -115,12 +126,15 @@ Finding Triage::sort(const Path& file, const std::string& output,
 
   // In this process it is much faster, but a fault of ours could end the campaign, and no sanitizer
   // watches.
-  std::array<std::unique_ptr<Implementation>, 2> pair;
-  Check check = [&](const TestCase& candidate) { return diff(candidate, *pair[0], *pair[1], {}); };
+  std::array<const Implementation*, 2> pair{};
+  Check check = [&](const TestCase& candidate) {
+    if (!is_wholly_within(device_, candidate.graph))
+      return Assessment::skip(kUnclaimed, kUnclaimed);
+    return diff(candidate, *pair[0], *pair[1], {});
+  };
   bool in_target = !output.empty();
   try {
-    pair = {make_implementation(a, {settings_.timeout}),
-            make_implementation(settings_.b, {settings_.timeout})};
+    pair = {&implementation(a), &implementation(settings_.b)};
   } catch (const Error&) {
     // A plugin that was built with a sanitizer loads only into the target.
     in_target = true;
@@ -158,7 +172,7 @@ Finding Triage::sort(const Path& file, const std::string& output,
                   failure.culprit,
                   failure.subject,
                   failure.symptom,
-                  diff_command(folder, a, settings_.b),
+                  diff_command(folder, a, settings_.b, replay_options_),
                   flaky,
                   reduction.finished,
                   0,
@@ -166,10 +180,10 @@ Finding Triage::sort(const Path& file, const std::string& output,
   if (in_target) {
     beside["reduced-input.tosa"] =
         serialize_graph(with_input_data(reduction.test), Encoding::Binary);
-    finding.replay =
-        fmt::format("{}={} {}={} {} {}", kFirstVariable, shell_word(a), kSecondVariable,
-                    shell_word(settings_.b), shell_word(target_.string()),
-                    shell_word((folder / "reduced-input.tosa").string()));
+    WorkerSettings replayed = settings_;
+    replayed.a = a;
+    finding.replay = replayed.replay_environment() +
+                     shell_words({target_.string(), (folder / "reduced-input.tosa").string()});
   }
   const FolderLock lock(file.parent_path());
   if (const std::optional<Json> earlier = reduced_earlier(folder)) {
@@ -184,9 +198,9 @@ Finding Triage::sort(const Path& file, const std::string& output,
   return finding;
 }
 
-std::string diff_command(const Path& test, const std::string& a, const std::string& b) {
-  return fmt::format("tosavec diff {} --a {} --b {}", shell_word(test.string()), shell_word(a),
-                     shell_word(b));
+std::string diff_command(const Path& test, const std::string& a, const std::string& b,
+                         const std::vector<std::string>& options) {
+  return "tosavec diff" + shell_words({test.string(), "--a", a, "--b", b}) + shell_words(options);
 }
 
 void write_reduction(const Path& folder, const Reduction& reduction, const std::string& replay,

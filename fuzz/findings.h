@@ -1,6 +1,8 @@
 #pragma once
 
 #include <chrono>
+#include <map>
+#include <mutex>
 #include <string>
 
 #include "tosavec/core/formats/files.h"
@@ -34,7 +36,8 @@ struct Finding {
 class Triage {
  public:
   /// `target` is the libFuzzer program, which alone shows what a sanitizer finds.
-  Triage(WorkerSettings settings, Path target);
+  /// `replay_options` are those that `diff` needs to run a test as these settings do.
+  Triage(WorkerSettings settings, Path target, std::vector<std::string> replay_options = {});
 
   /// Replays and reduces the input in `file`, and writes it to a folder beside it that is named
   /// after its cause, unless that holds a reduced test already. `output` is the worker's, if it
@@ -44,13 +47,20 @@ class Triage {
 
  private:
   [[nodiscard]] Assessment run_in_target(const std::string& bytes, const std::string& a) const;
+  /// Made once, so that a served program starts once. Throws Error.
+  [[nodiscard]] const Implementation& implementation(const std::string& name) const;
 
   WorkerSettings settings_;
   Path target_;
+  std::vector<std::string> replay_options_;
+  DeviceDescription device_;
+  mutable std::mutex mutex_;
+  mutable std::map<std::string, std::unique_ptr<Implementation>> implementations_;
 };
 
 /// `tosavec diff` on a test, ready for a shell.
-std::string diff_command(const Path& test, const std::string& a, const std::string& b);
+std::string diff_command(const Path& test, const std::string& a, const std::string& b,
+                         const std::vector<std::string>& options = {});
 
 /// Writes the test of a reduction as a folder, with `more` files beside it.
 void write_reduction(const Path& folder, const Reduction& reduction, const std::string& replay,

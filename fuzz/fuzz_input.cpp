@@ -16,6 +16,8 @@ namespace tosavec {
 namespace {
 
 constexpr int kAttempts = 8;
+/// A device may claim only a few of the cases that are drawn.
+constexpr int kDraws = 200;
 /// An entry of more bytes is mutated as seldom as a large case is drawn.
 constexpr size_t kSmallBytes = 3000;
 
@@ -63,6 +65,17 @@ void mutate_structure(Graph& graph, Random& random) {
   if (random.one_in(2)) reinfer_outputs(graph, *subject);
 }
 
+/// Few graphs of many operators would otherwise be wholly within a device.
+void drop_unclaimed(Graph& graph, const DeviceDescription& device) {
+  for (size_t index = graph.main().operators.size(); index-- > 0;) {
+    const Block& block = graph.main();
+    if (index >= block.operators.size() || is_constant(block.operators[index])) continue;
+    const std::vector<bool> constants = find_constants(block);
+    if (!is_wholly_within(device, {graph, block, block.operators[index], {}, {}, &constants}))
+      drop_operator(graph, index, evaluate(graph));
+  }
+}
+
 class Mutator {
  public:
   Mutator(const FuzzScope& scope, Random& random)
@@ -82,6 +95,7 @@ class Mutator {
       Graph graph{scope_.version.value_or(Version{})};
       grow_graph(graph, random_.between(2, random_.one_in(4) ? kMostGraphOperators : 8), scope_.ops,
                  random_);
+      drop_unclaimed(graph, scope_.device);
       return graph;
     }
     const Op op = draw_operator(scope_.ops, random_);
@@ -165,9 +179,10 @@ void remove_undefined(Graph& graph) {
 
 /// Empty if `make` gives nothing that fits.
 template <typename Make>
-std::string encode(size_t most_bytes, const Make& make) {
+std::string encode(size_t most_bytes, const FuzzScope& scope, const Make& make) {
   try {
     std::optional<Graph> graph = make();
+    if (graph && !is_wholly_within(scope.device, *graph)) return "";
     if (graph) remove_undefined(*graph);
     std::string bytes =
         graph && !graph->main().outputs.empty() ? serialize_graph(*graph, Encoding::Binary) : "";
@@ -187,6 +202,7 @@ const std::vector<std::string>& fuzz_case_names() {
 
 bool FuzzScope::holds(const Graph& graph) const {
   if (version && version->release() != graph.version.release()) return false;
+  if (!is_wholly_within(device, graph)) return false;
   return ops.empty() || std::ranges::any_of(graph.blocks, [&](const Block& block) {
            return std::ranges::any_of(block.operators,
                                       [&](const Operator& node) { return ops.contains(node.op); });
@@ -215,15 +231,15 @@ std::string mutate_in_scope(const std::string& bytes, size_t most_bytes, const F
   Mutator mutator(scope, random);
   std::string result;
   if (random.one_in(3))
-    result = encode(most_bytes, [&] { return mutator.mutate(bytes, mutate_bytes); });
-  for (int attempt = 0; attempt < kAttempts && result.empty(); ++attempt)
-    result = encode(most_bytes, [&] { return mutator.draw(); });
+    result = encode(most_bytes, scope, [&] { return mutator.mutate(bytes, mutate_bytes); });
+  for (int attempt = 0; attempt < kDraws && result.empty(); ++attempt)
+    result = encode(most_bytes, scope, [&] { return mutator.draw(); });
   return result;
 }
 
 std::string cross_fuzz_inputs(const std::string& bytes, const std::string& other, size_t most_bytes,
                               const FuzzScope& scope, Random& random) {
-  return encode(most_bytes, [&] { return Mutator(scope, random).cross(bytes, other); });
+  return encode(most_bytes, scope, [&] { return Mutator(scope, random).cross(bytes, other); });
 }
 
 }  // namespace tosavec

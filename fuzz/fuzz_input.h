@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tosavec/generator/data/random.h"
+#include "tosavec/generator/suite/device_description.h"
 #include "tosavec/testcase/test_case.h"
 
 // A fuzzer's input is an ordinary .tosa file whose graph inputs hold their data. So a stored corpus
@@ -44,6 +45,7 @@ struct FuzzScope {
   std::optional<Version> version{};
   /// One case in this many may be large. Small ones run much faster, unless each starts a program.
   int64_t large_odds = 200;
+  DeviceDescription device{};
 
   /// False for an entry of a corpus that another scope made.
   [[nodiscard]] bool holds(const Graph& graph) const;

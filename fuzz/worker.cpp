@@ -36,7 +36,11 @@ void misalign(Tensors& tensors) {
 }  // namespace
 
 Worker::Worker(WorkerSettings settings, std::span<uint8_t> coverage)
-    : settings_(std::move(settings)), coverage_(coverage), scope_{parse_operators(settings_.ops)} {
+    : settings_(std::move(settings)),
+      coverage_(coverage),
+      scope_{.device = describe_device(settings_.device)} {
+  scope_.ops = operators_within(scope_.device, parse_operators(settings_.ops));
+  settings_.implementations.isolate_plugins = false;
   const auto cases = std::ranges::find(fuzz_case_names(), settings_.cases);
   if (cases != fuzz_case_names().end())
     scope_.cases = static_cast<FuzzCases>(cases - fuzz_case_names().begin());
@@ -51,8 +55,7 @@ Worker::~Worker() { report_counts(); }
 
 const Implementation& Worker::implementation(const std::string& name) {
   std::unique_ptr<Implementation>& made = implementations_[name];
-  if (!made)
-    made = make_implementation(name, {.timeout = settings_.timeout, .isolate_plugins = false});
+  if (!made) made = make_implementation(name, settings_.implementations);
   return *made;
 }
 

@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "tosavec/core/formats/files.h"
+#include "tosavec/generator/suite/device_description.h"
+#include "tosavec/harness/implementations/implementation.h"
 #include "tosavec/harness/judge/subject.h"
 
 namespace tosavec {
@@ -39,18 +41,25 @@ struct WorkerSettings {
   /// One of fuzz_case_names(); if empty, the program's name decides.
   std::string cases;
   std::string spec;
-  std::chrono::seconds timeout{60};
+  ImplementationOptions implementations;
   /// Where failing inputs go. Without it the worker aborts on one, as other engines expect.
   Path findings;
   /// Operators and type rows that are known to crash the worker.
   std::vector<Subject> avoided;
+  DeviceOptions device;
 
   static WorkerSettings from_environment();
   [[nodiscard]] std::vector<std::string> environment() const;
+  /// Those of its entries that decide how one input goes, ready for a shell.
+  [[nodiscard]] std::string replay_environment() const;
 
   /// The input picks the executor's target, so that a case always replays alike.
   [[nodiscard]] std::string first_for(const std::string& bytes) const;
 };
+
+/// How long libFuzzer lets one input run. A program is timed by the worker itself, and may be run
+/// several times for an input.
+std::chrono::seconds seconds_for_input(const WorkerSettings& settings);
 
 /// A loop that runs longer is no finding, and not worth waiting for.
 inline constexpr int64_t kFuzzLoopIterations = 50;

@@ -2,11 +2,26 @@
 
 #include "tosavec/core/error.h"
 #include "tosavec/core/validate.h"
+#include "tosavec/harness/compile_only.h"
 #include "tosavec/harness/judge/compare.h"
 #include "tosavec/harness/judge/result_files.h"
+#include "tosavec/harness/verdict_file.h"
 
 namespace tosavec {
 namespace {
+
+void write_outcome(const TestJob& job, const RunSettings& settings, const Outcome& outcome,
+                   const Results& intermediates) {
+  const Path folder = settings.output / job.results;
+  write_verdict_file(folder, outcome, job.test.expected);
+  if (outcome.outputs.empty()) return;
+  if (!is_raw(settings.output_format))
+    return write_results(folder, job.test, outcome, intermediates);
+  StoredTest renamed = job.test;
+  for (std::string& file : renamed.output_files)
+    file = Path(file).replace_extension(to_string(settings.output_format));
+  write_results(folder, renamed, outcome, intermediates);
+}
 
 Assessment run_one(const TestJob& job, const Implementation& implementation,
                    const RunSettings& settings) {
@@ -15,8 +30,7 @@ Assessment run_one(const TestJob& job, const Implementation& implementation,
   RunOptions options{job.device};
   if (settings.dump_intermediates) options.observe = collect_results(test.graph, intermediates);
   const Outcome outcome = implementation.run(test, options);
-  if (!settings.output.empty() && !outcome.outputs.empty())
-    write_results(settings.output / job.results, test, outcome, intermediates);
+  if (!settings.output.empty()) write_outcome(job, settings, outcome, intermediates);
 
   if (!test.invented.empty() && test.expected.valid() &&
       outcome.verdict.kind == Verdict::Kind::Unpredictable &&
@@ -25,6 +39,8 @@ Assessment run_one(const TestJob& job, const Implementation& implementation,
                             "the inputs that were made up leave it " + to_string(outcome.verdict),
                             outcome.verdict);
   }
+  if (implementation.abilities.compiles_only)
+    return assess_compiled(test, implementation, outcome, job.device);
   return settings.verdict_only ? assess_verdict(test.expected, implementation, outcome)
                                : assess(test, implementation, outcome, job.device);
 }
@@ -38,13 +54,13 @@ Report run_tests(const TestSelection& selection, const Implementation& implement
   if (settings.dump_intermediates && !implementation.is_built_in())
     throw Error("--dump-intermediates needs the executor or the oracle");
   const auto assess = [&](const TestJob& job) { return run_one(job, implementation, settings); };
-  return assess_tests(selection, assess, context);
+  return assess_tests(selection, assess, context, implementation.abilities.copies);
 }
 
 Report diff_tests(const TestSelection& selection, const Implementation& a, const Implementation& b,
                   const Context& context) {
   const auto assess = [&](const TestJob& job) { return diff(job.test, a, b, job.device); };
-  return assess_tests(selection, assess, context);
+  return assess_tests(selection, assess, context, a.abilities.copies + b.abilities.copies);
 }
 
 }  // namespace tosavec

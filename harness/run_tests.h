@@ -11,6 +11,8 @@ struct RunSettings {
   /// Writes every tensor that the entry block computes, too.
   bool dump_intermediates = false;
   bool verdict_only = false;
+  /// A raw one replaces the format that a test names for its outputs.
+  TensorFormat output_format = TensorFormat::Npy;
 };
 
 /// Runs each test, and judges it against its expectations.

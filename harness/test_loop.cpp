@@ -5,7 +5,9 @@
 #include "tosavec/core/error.h"
 #include "tosavec/core/parallel.h"
 #include "tosavec/core/text.h"
-#include "tosavec/core/validate.h"
+#include "tosavec/harness/implementations/copies.h"
+#include "tosavec/harness/journal.h"
+#include "tosavec/harness/test_filter.h"
 
 namespace tosavec {
 namespace {
@@ -39,13 +41,10 @@ Assessment read_and_assess(const TestLocation& location, const TestSelection& se
   const StoredTest test = read_test(location, selection.read);
   entry.subject = subject_of(test.graph, test.name);
   entry.note = join(test.notes, "; ");
-  const Device device{selection.level.value_or(test.level.value_or(kLevel8K)), selection.features};
-  if (device.features != feature::kAll &&
-      validate(test.graph, device).rule == rule::kUnsupportedFeature) {
-    throw Unsupported("the device lacks one of {}",
-                      join(feature_names(needed_features(test.graph)), ", "));
-  }
-  return with_place(entry.path, [&] { return assess({test, device, entry.results}); });
+  const Device device{selection.level.value_or(test.level.value_or(kLevel8K)),
+                      selection.device.features};
+  if (const Lack lack = lack_for(selection.device, test)) throw Unsupported("{}", *lack);
+  return with_place(entry.path, [&] { return assess({test, device, entry.results, entry.path}); });
 }
 
 void fill_in(ReportEntry& entry, const std::function<Assessment()>& assess) {
@@ -66,35 +65,50 @@ void fill_in(ReportEntry& entry, const std::function<Assessment()>& assess) {
 }
 
 Report assess_in_context(const TestSelection& selection, const AssessTest& assess,
-                         const Context& context) {
+                         const Context& context, int copies) {
   std::vector<TestLocation> locations = find_tests(selection.paths);
   if (locations.empty()) {
     const std::vector<std::string> paths(selection.paths.begin(), selection.paths.end());
     throw Error("nothing to run: no test was found in {}", join(paths, ", "));
   }
+  keep_wanted(locations, selection.ops, selection.kinds, selection.read);
+  if (locations.empty()) throw Error("nothing to run: no test passes --op and --kind");
+  if (selection.paths.size() == 1) follow_budget_order(locations, selection.paths[0]);
   Report report;
   if (selection.shard.count > 1) report.part = keep_shard(locations, selection.shard);
   for (const TestLocation& location : locations)
     report.tests.push_back(entry_for(location, selection));
 
+  std::optional<Journal> journal;
+  if (!selection.journal.empty()) journal.emplace(selection.journal, selection.journal_options);
   std::atomic<size_t> done = 0;
-  parallel_for(std::ssize(locations), 1, [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) {
-      check_stop();
-      ReportEntry& entry = report.tests[i];
+  const auto assess_one = [&](size_t i) {
+    check_stop();
+    ReportEntry& entry = report.tests[i];
+    if (!journal || !journal->recall(locations[i].file, entry)) {
       fill_in(entry, [&] { return read_and_assess(locations[i], selection, assess, entry); });
-      context.report_progress(++done, locations.size());
+      if (journal) journal->record(locations[i].file, entry);
     }
-  });
+    context.report_progress(++done, locations.size());
+  };
+  if (copies > 0) {
+    for_each_beside_copies(locations.size(), copies, context, assess_one);
+  } else {
+    // Taken in turn, so that a run which is cut short has done the first.
+    std::atomic<size_t> next = 0;
+    parallel_for(std::ssize(locations), 1, [&](int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i) assess_one(next++);
+    });
+  }
   return report;
 }
 
 }  // namespace
 
 Report assess_tests(const TestSelection& selection, const AssessTest& assess,
-                    const Context& context) {
+                    const Context& context, int copies) {
   Report report;
-  run_in_context(context, [&] { report = assess_in_context(selection, assess, context); });
+  run_in_context(context, [&] { report = assess_in_context(selection, assess, context, copies); });
   return report;
 }
 

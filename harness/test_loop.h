@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "tosavec/core/context.h"
+#include "tosavec/generator/suite/selection.h"
 #include "tosavec/harness/reports/report.h"
 #include "tosavec/testcase/test_reader.h"
 
@@ -16,9 +17,15 @@ struct TestSelection {
   ReadOptions read;
   /// Without it, each test's own, or else 8K.
   std::optional<Level> level;
-  /// A test that needs others is skipped.
-  Features features = feature::kAll;
+  /// A test that it does not claim is skipped.
+  DeviceDescription device;
+  /// Tests of other operators or kinds are left out. An empty set keeps all.
+  std::set<Op> ops;
+  std::set<TestKind> kinds;
   Shard shard;
+  /// The file of a Journal, if the job is to be resumed, and what it holds of the job's options.
+  Path journal;
+  std::string journal_options;
 };
 
 struct TestJob {
@@ -26,12 +33,15 @@ struct TestJob {
   Device device;
   /// Where its results lie within a folder of results.
   Path results;
+  /// As in its entry of the report.
+  std::string path;
 };
 
 using AssessTest = std::function<Assessment(const TestJob&)>;
 
-/// Reads each test and assesses it, across threads. Throws Error if there is none.
+/// Reads each test and assesses it, across threads. `copies` more may be waiting for programs
+/// that limit_copies() limits. Throws Error if there is no test.
 Report assess_tests(const TestSelection& selection, const AssessTest& assess,
-                    const Context& context = {});
+                    const Context& context = {}, int copies = 0);
 
 }  // namespace tosavec

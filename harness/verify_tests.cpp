@@ -4,6 +4,7 @@
 #include "tosavec/core/text.h"
 #include "tosavec/core/validate.h"
 #include "tosavec/harness/judge/result_files.h"
+#include "tosavec/harness/verdict_file.h"
 
 namespace tosavec {
 namespace {
@@ -20,12 +21,20 @@ Results read_source(const TestJob& job, const ResultSource& source) {
   return results;
 }
 
+std::optional<Outcome> read_outcome(const TestJob& job, const ResultSource& source) {
+  if (!source.folder.empty()) return read_verdict_file(source.folder / job.results);
+  return source.verdict.empty() ? std::nullopt : std::optional(parse_outcome(source.verdict));
+}
+
 Assessment verify_one(const TestJob& job, const ResultSource& source) {
   const StoredTest& test = job.test;
+  if (const std::optional<Outcome> outcome = read_outcome(job, source)) {
+    Assessment reported = assess_reported(test, *outcome);
+    if (!reported.passed() || !test.expected.valid()) return reported;
+  }
   const Verdict verdict = validate(test.graph, job.device);
   if (!test.expected.valid()) {
-    return Assessment::skip(kNoResults,
-                            "the test expects no results, and files cannot show a verdict",
+    return Assessment::skip(kNoResults, "the test expects no results, and no verdict was given",
                             verdict.valid() ? test.expected : verdict);
   }
   if (!verdict.valid()) {

@@ -13,6 +13,8 @@ struct ResultSource {
   Path folder;
   /// For one test: the file of each tensor, by name.
   std::map<std::string, Path> files;
+  /// For that test too, as parse_outcome() takes it; may be empty.
+  std::string verdict{};
 };
 
 Report verify_tests(const TestSelection& selection, const ResultSource& source,

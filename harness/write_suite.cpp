@@ -6,7 +6,9 @@
 #include <set>
 
 #include "tosavec/core/parallel.h"
+#include "tosavec/generator/suite/budget.h"
 #include "tosavec/harness/judge/compare.h"
+#include "tosavec/harness/test_filter.h"
 
 namespace tosavec {
 namespace {
@@ -17,7 +19,9 @@ class SuiteWriter {
       : request_(request), context_(context) {}
 
   SuiteResult write() && {
-    if (request_.names.empty()) {
+    if (request_.names.empty() && request_.budget > 0) {
+      make_all(budgeted_tests());
+    } else if (request_.names.empty()) {
       parallel_for(kSuiteParts, 1, [&](int64_t begin, int64_t end) {
         for (int64_t part = begin; part < end; ++part) make_all(plan_part(part, request_.plan));
       });
@@ -29,6 +33,7 @@ class SuiteWriter {
                   to_string(request_.settings.version));
     }
     std::ranges::sort(result_.paths);
+    if (only_lists() && !order_.empty()) list_in_order();
     std::ranges::sort(result_.wrong);
     return std::move(result_);
   }
@@ -43,6 +48,24 @@ class SuiteWriter {
       if (only_lists()) test.path = generate_case(name, request_.settings).folder + "/" + name;
     }
     return tests;
+  }
+
+  std::vector<PlannedTest> budgeted_tests() {
+    std::vector<PlannedTest> tests = plan_budget(request_.plan, request_.budget);
+    for (PlannedTest& test : tests) {
+      // Those that the plan marked may have been left out.
+      test.first_of_row = true;
+      order_.push_back(test.path);
+    }
+    run_record_[kOrderKey] = order_;
+    return tests;
+  }
+
+  void list_in_order() {
+    std::erase_if(order_, [&](const std::string& path) {
+      return !std::ranges::binary_search(result_.paths, path);
+    });
+    result_.paths = order_;
   }
 
   void make_all(const std::vector<PlannedTest>& tests) {
@@ -63,7 +86,7 @@ class SuiteWriter {
       if (!assessment.passed())
         return count([&] { result_.wrong.push_back(planned.name + ": " + assessment.reason); });
     }
-    std::call_once(recorded_, [&] { record_run(request_.folder, request_.run_record); });
+    std::call_once(recorded_, [&] { record_run(request_.folder, run_record_); });
     const FileOptions options{request_.graph_encoding, request_.tensor_format, made.file_stem,
                               request_.settings.level};
     const bool changed = write_test_folder(request_.folder / made.folder / planned.name,
@@ -86,6 +109,9 @@ class SuiteWriter {
   const SuiteRequest& request_;
   const Context& context_;
   std::unique_ptr<Implementation> oracle_ = make_implementation("oracle");
+  Json run_record_ = request_.run_record;
+  /// The paths of a budget's tests, best first.
+  std::vector<std::string> order_;
   std::once_flag recorded_;
   std::atomic<size_t> planned_ = 0;
   std::mutex mutex_;

@@ -18,6 +18,8 @@ struct SuiteRequest {
   SuiteOptions plan;
   /// If there are any, only the tests of these names, whatever the plan.
   std::vector<std::string> names;
+  /// If not 0, only so many of the plan's tests: those that cover most.
+  size_t budget = 0;
   CaseSettings settings;
   Shard shard;
 
@@ -39,7 +41,7 @@ struct SuiteResult {
   size_t written = 0;
   /// Their folders held these very files already.
   size_t unchanged = 0;
-  /// Sorted; only where nothing is written.
+  /// Sorted, or with a budget the best first; only where nothing is written.
   std::vector<std::string> paths;
   /// Sorted: each test that was left out as the oracle disagrees, with the reason.
   std::vector<std::string> wrong;

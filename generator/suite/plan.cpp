@@ -29,6 +29,10 @@ bool keeps(const TestFilter& filter, TestKind kind, const std::vector<DType>& ty
          satisfies(filter.features, needs);
 }
 
+bool is_claimed(const Graph& graph, const SuiteOptions& options) {
+  return !lacking_operator(options.device, graph) && !lacking_size(options.device, graph);
+}
+
 class OperatorPlan {
  public:
   OperatorPlan(Op op, const SuiteOptions& options)
@@ -66,7 +70,8 @@ class OperatorPlan {
     if (wish.emphasis == Emphasis::None)
       limits.max_elements = std::min(limits.max_elements, kMostOrdinaryElements);
     const bool past_limit = draft_->reached_limit() && wish.kind != CaseKind::Level;
-    if (!limits.allow_sizes_of(draft_->graph)) return false;
+    if (!limits.allow_sizes_of(draft_->graph) || lacking_operator(options_.device, draft_->graph))
+      return false;
     bool legal = true;
     // The constants have no data yet.
     for_each_operator(draft_->graph, device_, [&](const OpView& view) {
@@ -191,7 +196,8 @@ class OperatorPlan {
         return add_one(wish, test_kind, [&] {
           if (searches++ >= kSearches) return false;
           Random random(0, to_string(draft_->name()));
-          return complete(*draft_, device_.level, random, needed).has_value();
+          const std::optional<TestCase> test = complete(*draft_, device_.level, random, needed);
+          return test && (kind != CaseKind::ErrorIf || is_claimed(test->graph, options_));
         });
       };
       const auto first = std::ranges::find_if(rows_, add_for);
@@ -232,7 +238,8 @@ std::vector<PlannedTest> plan_frameworks(const SuiteOptions& options) {
     if (has_op &&
         keeps(filter, TestKind::Framework, {block.values[block.inputs[0]].type},
               needed_features(graph)) &&
-        options.limits.allow_sizes_of(graph) && validate(graph, {options.limits.level}).valid()) {
+        options.limits.allow_sizes_of(graph) && is_claimed(graph, options) &&
+        validate(graph, {options.limits.level}).valid()) {
       tests.push_back({name, fmt::format("{}/{}", frameworks::kFolder, name), tests.empty()});
     }
   }

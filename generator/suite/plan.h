@@ -18,6 +18,8 @@ struct SuiteOptions {
   SuiteSize size = SuiteSize::Conformance;
   DeviceLimits limits;
   TestFilter filter;
+  /// Its operators' own limits narrow the spaces. narrow_to() applies the rest.
+  DeviceDescription device{};
 };
 
 struct PlannedTest {

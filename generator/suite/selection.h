@@ -4,8 +4,8 @@
 #include <string>
 
 #include "tosavec/core/device.h"
-#include "tosavec/core/formats/files.h"
 #include "tosavec/core/graph.h"
+#include "tosavec/generator/suite/device_description.h"
 
 namespace tosavec {
 
@@ -32,9 +32,13 @@ struct TestFilter {
 /// Each throws Error for a name that it does not know.
 std::set<Op> parse_operators(const std::vector<std::string>& names);
 std::set<DType> parse_dtypes(const std::vector<std::string>& names);
+std::set<TestKind> parse_kinds(const std::vector<std::string>& names);
 
-/// Applies a --config file, as docs/suites.md describes it. What `filter` already narrows stays
-/// narrow.
-void read_device_config(const Path& path, DeviceLimits& limits, TestFilter& filter);
+/// Takes the device's limits, features, types and operators into those of a plan.
+void narrow_to(const DeviceDescription& device, DeviceLimits& limits, TestFilter& filter);
+
+/// Those of `wanted` that the device has. An empty set stands for all. Throws Error if none is
+/// left.
+std::set<Op> operators_within(const DeviceDescription& device, std::set<Op> wanted);
 
 }  // namespace tosavec

@@ -4,9 +4,8 @@
 
 #include "tosavec/core/error.h"
 #include "tosavec/core/text.h"
+#include "tosavec/harness/implementations/handover.h"
 #include "tosavec/harness/implementations/process.h"
-#include "tosavec/testcase/test_files.h"
-#include "tosavec/testcase/test_reader.h"
 
 namespace tosavec {
 namespace {
@@ -29,13 +28,6 @@ std::string last_words(std::string output) {
   return output;
 }
 
-void substitute(std::string& argument, std::string_view placeholder, const std::string& value) {
-  for (size_t at = argument.find(placeholder); at != std::string::npos;
-       at = argument.find(placeholder, at + value.size())) {
-    argument.replace(at, placeholder.size(), value);
-  }
-}
-
 class Command : public Implementation {
  public:
   Command(std::string name, std::vector<std::string> arguments,
@@ -51,23 +43,15 @@ class Command : public Implementation {
   }
 
   [[nodiscard]] Outcome run(const TestCase& test, const RunOptions& options) const override {
-    const TemporaryFolder folder;
-    const Path out = folder.path() / "out";
-    std::filesystem::create_directory(out);
-    // Without its expectations, which the program has no business reading.
-    const TestCase bare{.graph = test.graph, .inputs = test.inputs};
-    for (const auto& [file, bytes] : test_files(bare, {.graph = Encoding::Binary}))
-      write_file(folder.path() / file, bytes);
+    const Handover files(test, options_);
     std::vector<std::string> arguments = arguments_;
     for (std::string& argument : arguments) {
-      substitute(argument, "{desc}", (folder.path() / "desc.json").string());
-      substitute(argument, "{out}", out.string());
+      substitute(argument, "{desc}", files.description().string());
+      substitute(argument, "{out}", files.out().string());
       substitute(argument, "{level}", level_word(options.device.level));
     }
-    const Outcome outcome = interpret_end(run_process(arguments, options_.timeout, environment_));
-    return outcome.status == Outcome::Status::Finished && outcome.verdict.valid()
-               ? read_outputs(test.graph, out)
-               : outcome;
+    return files.with_outputs(
+        interpret_end(run_process(arguments, options_.timeout, environment_)));
   }
 
  protected:
@@ -76,21 +60,6 @@ class Command : public Implementation {
   }
 
  private:
-  static Outcome read_outputs(const Graph& graph, const Path& folder) {
-    Outcome outcome;
-    try {
-      for (const ValueId id : graph.main().outputs) {
-        outcome.outputs.push_back(
-            read_value(folder / (file_stem_for(graph.main().values[id].name) + ".npy"), graph, id));
-      }
-    } catch (const Error& error) {
-      std::string message = error.what();
-      substitute(message, folder.string() + "/", "");
-      return Outcome::failed(Fault::NoResult, message);
-    }
-    return outcome;
-  }
-
   std::string name_;
   std::vector<std::string> arguments_;
   ImplementationOptions options_;
@@ -136,21 +105,25 @@ std::unique_ptr<Implementation> make_command(std::string name, std::vector<std::
   return std::make_unique<Command>(std::move(name), std::move(arguments), options);
 }
 
-Outcome outcome_of_process(const ProcessResult& result, std::chrono::seconds timeout) {
-  const std::string said = last_words(result.output);
+Outcome outcome_of_death(const ProcessResult& result, std::chrono::seconds timeout) {
   if (result.end == ProcessResult::End::TimedOut)
     return Outcome::failed(Fault::TimedOut, fmt::format("no result after {} s", timeout.count()));
-  if (result.end == ProcessResult::End::Signalled)
-    return Outcome::failed(Fault::Crashed, fmt::format("signal {} ({}). {}", result.code,
-                                                       strsignal(result.code), said));
+  const std::string cause = result.end == ProcessResult::End::Signalled
+                                ? fmt::format("signal {} ({})", result.code, strsignal(result.code))
+                                : fmt::format("exit status {}", result.code);
+  return Outcome::failed(Fault::Crashed, cause + ". " + last_words(result.output));
+}
+
+Outcome outcome_of_process(const ProcessResult& result, std::chrono::seconds timeout) {
+  if (result.end != ProcessResult::End::Exited) return outcome_of_death(result, timeout);
+  const std::string said = last_words(result.output);
   switch (result.code) {
     case kValid: return {};
     case kUnpredictable: return {{{Verdict::Kind::Unpredictable, "", said}}};
     case kError: return {{{Verdict::Kind::Error, "", said}}};
     case kUnsupported:
       return {{}, Outcome::Status::Unsupported, said.empty() ? "it does not support this" : said};
-    default:
-      return Outcome::failed(Fault::Crashed, fmt::format("exit status {}. {}", result.code, said));
+    default: return outcome_of_death(result, timeout);
   }
 }
 
@@ -173,7 +146,10 @@ std::optional<Path> find_reference_model() {
 
 std::unique_ptr<Implementation> make_reference_model(const Path& program,
                                                      const ImplementationOptions& options) {
-  return std::make_unique<ReferenceModel>(program, options);
+  // It reads no other format.
+  ImplementationOptions own = options;
+  own.tensor_format = TensorFormat::Npy;
+  return std::make_unique<ReferenceModel>(program, own);
 }
 
 }  // namespace tosavec

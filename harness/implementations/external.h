@@ -15,6 +15,8 @@ inline const char* level_word(const Level& level) {
 /// What a program's end says, by the exit statuses of docs/implementations.md. It has no outputs
 /// yet.
 Outcome outcome_of_process(const ProcessResult& result, std::chrono::seconds timeout);
+/// The same for a program that should not have ended so, whatever its exit status.
+Outcome outcome_of_death(const ProcessResult& result, std::chrono::seconds timeout);
 
 /// The program that pip installed as `name`, at `place` within site-packages. Its launcher on the
 /// PATH would start Python for every test. Any other program of that name is taken as it is.

@@ -5,9 +5,12 @@
 #include "tosavec/core/error.h"
 #include "tosavec/executor/executor.h"
 #include "tosavec/harness/implementations/compiler.h"
+#include "tosavec/harness/implementations/copies.h"
 #include "tosavec/harness/implementations/external.h"
 #include "tosavec/harness/implementations/plugin.h"
 #include "tosavec/harness/implementations/process.h"
+#include "tosavec/harness/implementations/served.h"
+#include "tosavec/harness/implementations/vela.h"
 #include "tosavec/oracles/oracle.h"
 
 namespace tosavec {
@@ -38,6 +41,8 @@ constexpr Peer kPeers[] = {
      "`apt install mlir-22-tools` puts it on the PATH", make_mlir},
     {"iree", "IREE's CPU back end",
      "`pip install iree-base-compiler iree-base-runtime` puts it on the PATH", make_iree},
+    {"vela", "Arm's compiler for Ethos-U, which gives verdicts only",
+     "`pip install ethos-u-vela` puts it on the PATH", make_vela},
 };
 
 class BuiltIn : public Implementation {
@@ -62,6 +67,29 @@ class BuiltIn : public Implementation {
   std::string name_;
   Run run_;
 };
+
+std::unique_ptr<Implementation> make_named(const std::string& name,
+                                           const ImplementationOptions& options) {
+  const std::optional<ImplementationKind> kind = find_kind(name);
+  if (!kind) throw Error("unknown implementation '{}': `tosavec list impls` prints them", name);
+  const size_t colon = name.find(':');
+  const std::string argument = colon == std::string::npos ? "" : name.substr(colon + 1);
+  switch (*kind) {
+    case ImplementationKind::Oracle: return std::make_unique<BuiltIn>(name, oracle::run);
+    case ImplementationKind::Executor:
+      return std::make_unique<BuiltIn>(name,
+                                       [executor = Executor(argument)](const auto&... arguments) {
+                                         return executor.run(arguments...);
+                                       });
+    case ImplementationKind::Command: return make_command(name, split_command(argument), options);
+    case ImplementationKind::Served: return make_served(name, split_command(argument), options);
+    case ImplementationKind::Plugin: return make_plugin(name, argument, options);
+    case ImplementationKind::Peer: break;
+  }
+  const Peer& peer = *std::ranges::find(kPeers, name.substr(0, colon), &Peer::word);
+  if (auto made = peer.make(name, split_command(argument), options)) return made;
+  throw Error("{} is not installed: {}", peer.what, peer.how_to_get);
+}
 
 }  // namespace
 
@@ -88,6 +116,7 @@ std::optional<ImplementationKind> find_kind(std::string_view name) {
   if (name == "oracle") return ImplementationKind::Oracle;
   if (word == "executor") return ImplementationKind::Executor;
   if (word == "cmd") return ImplementationKind::Command;
+  if (word == "serve") return ImplementationKind::Served;
   if (word == "plugin") return ImplementationKind::Plugin;
   if (std::ranges::count(kPeers, word, &Peer::word) > 0) return ImplementationKind::Peer;
   return std::nullopt;
@@ -95,24 +124,12 @@ std::optional<ImplementationKind> find_kind(std::string_view name) {
 
 std::unique_ptr<Implementation> make_implementation(const std::string& name,
                                                     const ImplementationOptions& options) {
-  const std::optional<ImplementationKind> kind = find_kind(name);
-  if (!kind) throw Error("unknown implementation '{}': `tosavec list impls` prints them", name);
-  const size_t colon = name.find(':');
-  const std::string argument = colon == std::string::npos ? "" : name.substr(colon + 1);
-  switch (*kind) {
-    case ImplementationKind::Oracle: return std::make_unique<BuiltIn>(name, oracle::run);
-    case ImplementationKind::Executor:
-      return std::make_unique<BuiltIn>(name,
-                                       [executor = Executor(argument)](const auto&... arguments) {
-                                         return executor.run(arguments...);
-                                       });
-    case ImplementationKind::Command: return make_command(name, split_command(argument), options);
-    case ImplementationKind::Plugin: return make_plugin(name, argument, options);
-    case ImplementationKind::Peer: break;
-  }
-  const Peer& peer = *std::ranges::find(kPeers, name.substr(0, colon), &Peer::word);
-  if (auto made = peer.make(name, split_command(argument), options)) return made;
-  throw Error("{} is not installed: {}", peer.what, peer.how_to_get);
+  std::unique_ptr<Implementation> made = make_named(name, options);
+  if (options.compile_only) made->abilities.compiles_only = true;
+  const bool is_served = made->kind() == ImplementationKind::Served;
+  const int copies = std::max(options.copies, is_served ? 1 : 0);
+  if (copies == 0 || !starts_program(made->kind())) return made;
+  return limit_copies(std::move(made), copies);
 }
 
 std::vector<ImplementationInfo> list_implementations() {
@@ -126,6 +143,8 @@ std::vector<ImplementationInfo> list_implementations() {
                    installed ? peer.what : fmt::format("{}; {}", peer.what, peer.how_to_get)});
   }
   all.push_back({"cmd:'PROGRAM {desc} {out}'", true, "any program that runs a test folder"});
+  all.push_back({"serve:'PROGRAM ARGS'", true,
+                 "a program that stays running, and takes a line for each test"});
   all.push_back(
       {"plugin:FILE.so", true, "a shared library with the interface of tosavec_plugin.h"});
   return all;

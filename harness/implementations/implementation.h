@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "tosavec/core/formats/raw_tensor.h"
 #include "tosavec/testcase/test_case.h"
 
 namespace tosavec {
@@ -37,6 +38,8 @@ enum class ImplementationKind : uint8_t {
   /// Any other code in this process.
   Plugin,
   Command,
+  /// A program that stays running.
+  Served,
   /// A program that others ship, such as a compiler.
   Peer,
 };
@@ -44,10 +47,18 @@ enum class ImplementationKind : uint8_t {
 /// The kind that a name such as "plugin:kernels.so" asks for, without making it.
 std::optional<ImplementationKind> find_kind(std::string_view name);
 
-/// Whether each test costs a process, or more.
+/// Whether each test goes to another program.
 constexpr bool starts_program(ImplementationKind kind) {
-  return kind == ImplementationKind::Command || kind == ImplementationKind::Peer;
+  return kind == ImplementationKind::Command || kind == ImplementationKind::Served ||
+         kind == ImplementationKind::Peer;
 }
+
+struct Abilities {
+  /// It gives a verdict on the graph alone, and no outputs.
+  bool compiles_only = false;
+  /// How many tests it can take at once; 0 for one on each of our threads.
+  int copies = 0;
+};
 
 /// Anything that runs a graph. run() may be called from several threads at once.
 class Implementation {
@@ -62,14 +73,30 @@ class Implementation {
   [[nodiscard]] virtual bool is_built_in() const { return false; }
 
   [[nodiscard]] virtual Outcome run(const TestCase& test, const RunOptions& options) const = 0;
+
+  Abilities abilities;
 };
+
+/// The same in every subcommand, so that a failure replays as it was found.
+inline constexpr std::chrono::seconds kDefaultTimeout{60};
 
 struct ImplementationOptions {
   /// For one test in an external program.
-  std::chrono::seconds timeout{60};
+  std::chrono::seconds timeout = kDefaultTimeout;
   /// Runs each test of a plugin in a process of its own, so that a crash or a hang fails only that
   /// test.
   bool isolate_plugins = true;
+  /// For a served program to read its first test.
+  std::chrono::seconds start_timeout{600};
+  /// How many of a program may run at once. 0 is one for each thread, but one in all if it is
+  /// served.
+  int copies = 0;
+  /// The number by which the first copy of a served program knows itself.
+  int first_copy = 0;
+  /// Asks for verdicts, and no outputs.
+  bool compile_only = false;
+  /// Of the files that `cmd:` and `serve:` get.
+  TensorFormat tensor_format = TensorFormat::Npy;
 };
 
 /// By a name that docs/implementations.md lists. Throws Error for any other, or if the program is

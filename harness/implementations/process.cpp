@@ -130,9 +130,8 @@ ProcessResult unless_stopped(ProcessResult result) {
 
 }  // namespace
 
-ProcessResult run_watched(const std::vector<std::string>& arguments, std::chrono::seconds timeout,
-                          const std::vector<std::string>& environment,
-                          const ProcessWatcher& watcher) {
+std::function<int()> prepare_execution(const std::vector<std::string>& arguments,
+                                       const std::vector<std::string>& environment) {
   const std::optional<Path> program = find_program(arguments.at(0));
   if (!program) throw Error("the program '{}' was not found", arguments[0]);
   std::vector<char*> argv = pointers_to(arguments);
@@ -146,11 +145,16 @@ ProcessResult run_watched(const std::vector<std::string>& arguments, std::chrono
   argv.push_back(nullptr);
   envp.push_back(nullptr);
   constexpr int kCannotExecute = 127;
-  const auto execute = [&] {
-    execve(program->c_str(), argv.data(), envp.data());
+  return [program = *program, argv, envp] {
+    execve(program.c_str(), argv.data(), envp.data());
     return kCannotExecute;
   };
-  return supervise(execute, timeout, watcher);
+}
+
+ProcessResult run_watched(const std::vector<std::string>& arguments, std::chrono::seconds timeout,
+                          const std::vector<std::string>& environment,
+                          const ProcessWatcher& watcher) {
+  return supervise(prepare_execution(arguments, environment), timeout, watcher);
 }
 
 ProcessResult run_process(const std::vector<std::string>& arguments, std::chrono::seconds timeout,
@@ -171,6 +175,12 @@ std::string shell_word(const std::string& word) {
   for (const char letter : word)
     text += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
   return text + "'";
+}
+
+std::string shell_words(const std::vector<std::string>& words) {
+  std::string text;
+  for (const std::string& word : words) text += " " + shell_word(word);
+  return text;
 }
 
 std::optional<Path> find_program(const std::string& name) {

@@ -26,6 +26,11 @@ struct ProcessResult {
 ProcessResult run_process(const std::vector<std::string>& arguments, std::chrono::seconds timeout,
                           const std::vector<std::string>& environment = {});
 
+/// What a forked child calls to become the program; it returns an exit status if it cannot. It
+/// points into both lists. Throws Error if the program is missing.
+std::function<int()> prepare_execution(const std::vector<std::string>& arguments,
+                                       const std::vector<std::string>& environment);
+
 /// For a program that runs long.
 struct ProcessWatcher {
   /// Gets each line of its output as it comes.
@@ -43,6 +48,8 @@ ProcessResult run_forked(const std::function<int()>& body, std::chrono::seconds 
 
 /// As one word of a POSIX shell, for a command that is shown to the user.
 std::string shell_word(const std::string& word);
+/// Each of them so, with a space in front.
+std::string shell_words(const std::vector<std::string>& words);
 
 /// On the PATH, unless the name has a slash.
 std::optional<Path> find_program(const std::string& name);

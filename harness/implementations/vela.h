@@ -1,0 +1,13 @@
+#pragma once
+
+#include "tosavec/harness/implementations/implementation.h"
+
+namespace tosavec {
+
+/// Arm's compiler for Ethos-U, which runs nothing. `words` are its options. Nothing if it is not
+/// installed.
+std::unique_ptr<Implementation> make_vela(const std::string& name,
+                                          const std::vector<std::string>& words,
+                                          const ImplementationOptions& options);
+
+}  // namespace tosavec
