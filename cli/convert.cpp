@@ -4,9 +4,10 @@
 #include "tosavec/cli/tensor_flags.h"
 #include "tosavec/cli/test_command.h"
 #include "tosavec/core/formats/change_version.h"
-#include "tosavec/core/formats/mlir.h"
+#include "tosavec/core/formats/mlir/writer.h"
 #include "tosavec/core/parallel.h"
 #include "tosavec/core/text.h"
+#include "tosavec/core/unknown_sizes.h"
 #include "tosavec/generator/data/made_inputs.h"
 #include "tosavec/harness/test_conversion.h"
 #include "tosavec/testcase/test_writer.h"
@@ -21,28 +22,50 @@ struct Convert {
   std::string output;
   std::string spec;
   std::string from_spec;
+  std::string function;
+  std::string syntax = "generic";
+  std::string hidden;
   TensorFlags tensor;
 
+  [[nodiscard]] Graph read_input() const {
+    if (is_mlir(input)) return MlirFile(input).read(function);
+    // The version of MLIR is not ours to choose, so there --spec can only be the input's.
+    return read_graph(input,
+                      optional_version(from_spec.empty() && is_mlir(output) ? spec : from_spec));
+  }
+
   [[nodiscard]] std::string convert_graph() const {
-    const std::string bytes = read_file(input);
+    if (!function.empty() && !is_mlir(input)) throw Error("{}: --function is for a .mlir", input);
+    const std::optional<Version> target = optional_version(spec);
+    const auto transcoded = [&] {
+      const std::string bytes = read_file(input);
+      return with_place(input, [&] {
+        return transcode_graph(bytes, encoding_of(input), encoding_of(output),
+                               optional_version(from_spec));
+      });
+    };
+    const bool only_encodes = !is_mlir(input) && !is_mlir(output) && hidden.empty();
+    if (only_encodes && !target) return transcoded();
+    Graph graph = read_input();
+    const bool changes_version =
+        target && !is_mlir(output) &&
+        (graph.version.release() != target->release() || graph.version.patch != target->patch);
+    if (only_encodes && !changes_version) return transcoded();
+    for (const std::string& warning : graph.warnings)
+      fmt::print(stderr, "tosavec: {}: {}\n", input, warning);
     return with_place(input, [&] {
-      const std::optional<Version> target = optional_version(spec);
-      const std::optional<Version> assumed = optional_version(from_spec);
-      if (ending(output) == ".mlir")
-        return serialize_mlir(parse_graph(bytes, encoding_of(input), assumed ? assumed : target));
-      if (target) {
-        const Graph graph = parse_graph(bytes, encoding_of(input), assumed);
-        if (graph.version.release() != target->release() || graph.version.patch != target->patch) {
-          return serialize_graph(change_version(graph, *target), encoding_of(output));
-        }
-      }
-      return transcode_graph(bytes, encoding_of(input), encoding_of(output), assumed);
+      if (changes_version) graph = change_version(graph, *target);
+      if (!hidden.empty())
+        graph =
+            hide_sizes(std::move(graph), hidden == "all" ? Hidden::AllSizes : Hidden::FirstSizes);
+      if (!is_mlir(output)) return serialize_graph(graph, encoding_of(output));
+      const auto index = std::ranges::find(kMlirSyntaxNames, syntax) - kMlirSyntaxNames.begin();
+      return write_mlir(graph, {static_cast<MlirSyntax>(index)});
     });
   }
 
   void convert_file() const {
     const bool is_tensor = is_tensor_file(input) || is_tensor_file(output);
-    if (ending(input) == ".mlir") throw Error("{}: MLIR is only written, not read", input);
     const Strings endings =
         is_tensor ? Strings{".json", ".npy", ".bin", ".hex"} : Strings{".json", ".tosa", ".mlir"};
     if (std::ranges::count(endings, ending(output)) == 0)
@@ -72,9 +95,10 @@ struct Convert {
 
   /// For each test, why it was not converted; empty if it was.
   [[nodiscard]] Strings convert_tree() const {
+    if (!hidden.empty()) throw Error("{}: --hide-sizes is for one graph file", input);
     if (spec.empty()) throw Error("{}: converting a folder of tests needs --spec", input);
     const Version target = parse_version(spec);
-    const std::vector<TestLocation> locations = find_tests({input});
+    const std::vector<TestLocation> locations = find_tests({input}, function);
     if (locations.empty()) throw Error("nothing to convert: no test was found in {}", input);
     Strings errors(locations.size());
     parallel_for(std::ssize(locations), 1, [&](int64_t begin, int64_t end) {
@@ -106,7 +130,7 @@ struct Convert {
 void define_convert(Command& command) {
   const auto convert = std::make_shared<Convert>();
   command.describe(
-      "Convert a graph (.tosa, .json, or to .mlir), a tensor (.npy, .json, .bin, .hex) or a folder "
+      "Convert a graph (.tosa, .json, .mlir), a tensor (.npy, .json, .bin, .hex) or a folder "
       "of tests.",
       "tosavec convert old/test.json test.tosa --spec 1.0");
   command.option("IN", convert->input, "What to read", Command::Need::Required);
@@ -114,6 +138,12 @@ void define_convert(Command& command) {
                  Command::Need::Required);
   command.option("--spec", convert->spec, "The version to write (default: the same)");
   command.option("--from-spec", convert->from_spec, "The version of a binary that holds none");
+  command.option("--function", convert->function,
+                 "Which function of a .mlir (default: the only one, or main)");
+  command.choice("--syntax", convert->syntax, {kMlirSyntaxNames.begin(), kMlirSyntaxNames.end()},
+                 "Of a .mlir that is written; LLVM 22 and 24 both read the generic one");
+  command.choice("--hide-sizes", convert->hidden, {"first", "all"},
+                 "Write these sizes of each tensor as unknown, for a compiler's dynamic paths");
   convert->tensor.define(command);
   command.action = [convert, &command] { return convert->run(command.json); };
 }

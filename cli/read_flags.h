@@ -18,6 +18,9 @@ class ReadFlags {
   std::string spec_;
   std::string level_;
   Strings inputs_;
+  Strings shapes_;
+  std::string unknown_size_;
+  std::string function_;
   uint64_t seed_ = 0;
 };
 

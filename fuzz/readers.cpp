@@ -3,16 +3,21 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "tosavec/core/context.h"
 #include "tosavec/core/formats/change_version.h"
 #include "tosavec/core/formats/description.h"
 #include "tosavec/core/formats/graph_file.h"
 #include "tosavec/core/formats/mlir.h"
+#include "tosavec/core/formats/mlir/reader.h"
+#include "tosavec/core/formats/mlir/writer.h"
 #include "tosavec/core/formats/tensor_file.h"
+#include "tosavec/core/unknown_sizes.h"
 #include "tosavec/core/validate.h"
 #include "tosavec/fuzz/fuzz_input.h"
 #include "tosavec/harness/judge/compare.h"
 #include "tosavec/harness/test_conversion.h"
 #include "tosavec/oracles/oracle.h"
+#include "tosavec/testcase/input_sizes.h"
 
 namespace tosavec {
 namespace {
@@ -41,6 +46,28 @@ void exercise_graph(const std::string& bytes, Encoding encoding) {
   const Encoding other = encoding == Encoding::Text ? Encoding::Binary : Encoding::Text;
   check_written_graph(graph, transcode_graph(bytes, encoding, other), other);
   serialize_mlir(graph);
+}
+
+void exercise_mlir(const std::string& bytes) {
+  // A splat of a few letters may fill all the memory that the usual limit allows.
+  Context context;
+  context.limits.tensor_bytes = 1 << 20;
+  const auto syntax = static_cast<MlirSyntax>(bytes.size() % kMlirSyntaxNames.size());
+  run_in_context(context, [&] {
+    const MlirFile file("input", bytes);
+    for (const std::string& function : file.functions()) {
+      unless_refused([&] {
+        const Graph graph = file.read(function);
+        check_written_mlir(graph, write_mlir(graph, {syntax}));
+      });
+    }
+  });
+}
+
+/// With 2 for each size that is unknown.
+Verdict verdict_of(const Graph& graph) {
+  const std::vector<std::optional<Shape>> no_data(graph.main().inputs.size());
+  return validate(size_inputs(graph, no_data, {.size = 2}, true).graph);
 }
 
 /// To another version and back, which may be refused, but may not change what a graph gives.
@@ -80,8 +107,16 @@ void exercise_description(const std::string& bytes) {
 
 void check_written_graph(const Graph& graph, const std::string& written, Encoding encoding) {
   const Graph again = read_back([&] { return parse_graph(written, encoding); });
-  if (validate(again).rule != validate(graph).rule)
+  if (verdict_of(again).rule != verdict_of(graph).rule)
     throw std::logic_error("a change of encoding changed the verdict");
+}
+
+void check_written_mlir(const Graph& graph, const std::string& written) {
+  // An illegal operator may look like one in the older syntax, or lack what MLIR requires.
+  if (!verdict_of(graph).valid()) return;
+  const Graph again = read_back([&] { return MlirFile("written", written).read(); });
+  if (graph.version.release() >= kRelease1 && !verdict_of(again).valid())
+    throw std::logic_error("a graph became illegal on its way through MLIR");
 }
 
 void check_written_tensor(const Tensor& tensor, const std::string& written, Encoding encoding) {
@@ -98,6 +133,7 @@ void exercise_reader(std::string_view reader, const std::string& bytes) {
     if (reader == "desc") exercise_description(bytes);
     if (reader == "npy") exercise_tensor(parse_npy(bytes));
     if (reader == "tensor-json") exercise_tensor(parse_json_tensor(bytes));
+    if (reader == "mlir") exercise_mlir(bytes);
     if (reader == "versions") exercise_versions(bytes);
   });
 }

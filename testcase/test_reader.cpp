@@ -6,6 +6,7 @@
 #include "tosavec/core/formats/graph_file.h"
 #include "tosavec/core/formats/tensor_file.h"
 #include "tosavec/core/text.h"
+#include "tosavec/core/unknown_sizes.h"
 #include "tosavec/core/validate.h"
 #include "tosavec/testcase/compliance.h"
 #include "tosavec/testcase/test_files.h"
@@ -29,13 +30,6 @@ Verdict verdict_in_name(const std::string& name) {
   return {};
 }
 
-Tensor as_value(const Tensor& stored, const Graph& graph, ValueId id) {
-  // NumPy has no BF16, so writers save its bits.
-  const bool holds_bits =
-      stored.type() == DType::UInt16 && graph.main().values[id].type == DType::Bf16;
-  return from_file_type(holds_bits ? stored.reinterpreted(DType::Bf16) : stored, graph, id);
-}
-
 class Reader {
  public:
   Reader(const TestLocation& location, const ReadOptions& options)
@@ -50,7 +44,9 @@ class Reader {
     Path graph_file = location_.file;
     if (is_description(location_.file)) graph_file = read_description();
     test_.graph_stem = graph_file.stem().string();
-    test_.graph = read_graph(graph_file, options_.version);
+    test_.is_mlir = is_mlir(graph_file);
+    test_.graph = location_.functions_file ? location_.functions_file->read(location_.function)
+                                           : read_graph(graph_file, options_.version);
     test_.notes = test_.graph.warnings;
     with_place(location_.file.string(), [&] {
       complete_constants();
@@ -146,12 +142,13 @@ class Reader {
 
   void read_inputs() {
     test_.inputs = take_inputs(test_.graph);
+    const std::vector<Path> given =
+        with_place(location_.file.string(), [&] { return match_inputs(block(), options_.inputs); });
+    if (has_unknown_sizes(test_.graph) || !options_.sizes.shapes.empty()) resolve_sizes(given);
     // A graph that is refused before it runs needs no inputs, and may declare ones too large to
     // have.
     const Level& level = test_.expected.valid() ? kLevelNone : test_.level.value_or(kLevel8K);
     const bool runs = validate(test_.graph, {level}).valid();
-    const std::vector<Path> given =
-        with_place(location_.file.string(), [&] { return match_inputs(block(), options_.inputs); });
     read_stored_inputs(given, runs);
     if (!runs) return;
     read_given_inputs(given);
@@ -160,6 +157,25 @@ class Reader {
         test_.inputs[i] =
             with_place(location_.file.string(), [&] { return make_data(block().inputs[i]); });
     }
+  }
+
+  void resolve_sizes(std::vector<Path> files) {
+    for (size_t i = 0; i < description_.ifm_name.size(); ++i) {
+      const size_t place = place_of(description_.ifm_name[i], block().inputs, "input");
+      if (place < files.size() && files[place].empty())
+        files[place] = find_tensor_file(folder_ / description_.ifm_file[i]).value_or(Path());
+    }
+    std::vector<std::optional<Shape>> shapes(files.size());
+    for (size_t i = 0; i < files.size(); ++i) {
+      if (files[i].empty() || !has_unknown_size(block().values[block().inputs[i]])) continue;
+      // A raw file does not say its shape.
+      if (!is_raw(tensor_format_of(files[i]))) shapes[i] = read_tensor(files[i]).shape();
+    }
+    SizedGraph sized = with_place(location_.file.string(), [&] {
+      return size_inputs(test_.graph, shapes, options_.sizes, test_.expected.valid());
+    });
+    test_.graph = std::move(sized.graph);
+    if (!sized.note.empty()) test_.notes.push_back(sized.note);
   }
 
   void read_given_inputs(const std::vector<Path>& given) {
@@ -243,7 +259,7 @@ Tensor read_value(const Path& file, const Graph& graph, ValueId id) {
   const Value& value = graph.main().values[id];
   if (is_raw(tensor_format_of(file))) return read_raw(file, value.type, value.shape);
   const Tensor stored = read_tensor(file);
-  return with_place(file.string(), [&] { return as_value(stored, graph, id); });
+  return with_place(file.string(), [&] { return from_file_type(stored, graph, id); });
 }
 
 StoredTest read_test(const TestLocation& location, const ReadOptions& options) {

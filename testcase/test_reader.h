@@ -6,7 +6,9 @@
 
 #include "tosavec/core/formats/files.h"
 #include "tosavec/core/formats/json.h"
+#include "tosavec/core/formats/mlir/reader.h"
 #include "tosavec/testcase/given_inputs.h"
+#include "tosavec/testcase/input_sizes.h"
 #include "tosavec/testcase/test_case.h"
 
 namespace tosavec {
@@ -19,13 +21,18 @@ struct TestLocation {
   Path relative;
   /// The graph file to read in place of the one that the description names.
   Path graph;
+  /// One of several in a .mlir, which they share so that it is read once.
+  std::string function{};
+  std::optional<MlirFile> functions_file{};
 };
 
 /// True for desc.json and its variants, such as desc_binary.json.
 bool is_description(const Path& file);
 
-/// The tests at or under each path, in a fixed order. Throws Error for a path that does not exist.
-std::vector<TestLocation> find_tests(const std::vector<Path>& paths);
+/// The tests at or under each path, in a fixed order. Each function of a .mlir is one; with
+/// `function`, only those of that name are taken. Throws Error for a path that does not exist.
+std::vector<TestLocation> find_tests(const std::vector<Path>& paths,
+                                     const std::string& function = "");
 
 struct DescribedData {
   Tensor data;
@@ -45,11 +52,15 @@ struct ReadOptions {
   uint64_t seed = 0;
   /// These replace the test's own, and so void what it expects of its data.
   std::vector<GivenInput> inputs{};
+  SizeOptions sizes{};
+  /// For find_tests().
+  std::string function{};
 };
 
 struct StoredTest : TestCase {
   /// The name of its graph's file, without the ending.
   std::string graph_stem;
+  bool is_mlir = false;
   /// For each output of the graph, the name of the file that a run is to write.
   std::vector<std::string> output_files;
   /// The same for each variable that the description lists, by the name of its tensor.

@@ -4,6 +4,8 @@
 #include "tosavec/core/error.h"
 #include "tosavec/core/formats/description.h"
 #include "tosavec/core/parallel.h"
+#include "tosavec/core/text.h"
+#include "tosavec/testcase/test_files.h"
 #include "tosavec/testcase/test_reader.h"
 
 namespace tosavec {
@@ -28,7 +30,7 @@ bool is_corpus_entry(const std::string& name) {
 /// In a tree, only these names are taken for graphs: tensors are JSON files too.
 bool looks_like_graph(const Path& name) {
   const std::string stem = name.stem().string();
-  return name.extension() == ".tosa" || is_corpus_entry(name.string()) ||
+  return name.extension() == ".tosa" || is_mlir(name) || is_corpus_entry(name.string()) ||
          (name.extension() == ".json" && (stem == "test" || stem.starts_with("test_")));
 }
 
@@ -45,6 +47,16 @@ void prefer_binaries(std::vector<Path>& graphs) {
     return file.extension() == ".json" &&
            (fs::exists(Path(file).replace_extension(".tosa")) || !holds_graph(file));
   });
+}
+
+/// A .mlir beside a graph file of its name was most likely converted from it.
+void drop_mlir_twins(std::vector<Path>& graphs) {
+  std::set<Path> stems;
+  for (const Path& file : graphs) {
+    if (!is_mlir(file)) stems.insert(file.stem());
+  }
+  std::erase_if(graphs,
+                [&](const Path& file) { return is_mlir(file) && stems.contains(file.stem()); });
 }
 
 /// Searches a tree, then what its links lead to, so that a test goes by its real place if it has
@@ -89,7 +101,7 @@ class TreeSearch {
 
   static void add_graphs(const std::vector<Path>& graphs, const Path& relative, Found& found) {
     for (const Path& graph : graphs) {
-      const bool alone = graphs.size() == 1;
+      const bool alone = graphs.size() == 1 && !is_mlir(graph);
       found.tests.push_back({graph, alone ? folder_name(graph) : graph.stem().string(),
                              alone ? relative : relative / graph.stem()});
     }
@@ -121,6 +133,7 @@ class TreeSearch {
       }
     }
     prefer_binaries(graphs);
+    drop_mlir_twins(graphs);
     add_graphs(graphs, folder.relative, found);
     std::vector<Found> below(subfolders.size());
     parallel_for(std::ssize(subfolders), 1, [&](int64_t begin, int64_t end) {
@@ -143,8 +156,48 @@ TestLocation locate_file(const Path& file) {
         with_place(description.string(), [&] { return parse_description(text).tosa_file; });
     if (named.stem() == file.stem()) return {description, folder_name(file), {}, file};
   }
-  return {file,
-          file.stem().string().starts_with("test") ? folder_name(file) : file.stem().string()};
+  return {file, file.stem().string().starts_with("test") && !is_mlir(file) ? folder_name(file)
+                                                                           : file.stem().string()};
+}
+
+/// Adds a test for each function of a .mlir, or for the `wanted` one.
+void add_functions(const TestLocation& whole, const std::string& wanted,
+                   std::vector<TestLocation>& found) {
+  std::optional<MlirFile> file;
+  try {
+    file.emplace(whole.file);
+  } catch (const Error&) {
+    // Reading the test will say why, without ending the run of the others.
+    return found.push_back(whole);
+  }
+  const std::vector<std::string> functions = file->functions();
+  for (const std::string& function : functions) {
+    if (!wanted.empty() && function != wanted) continue;
+    TestLocation& location = found.emplace_back(whole);
+    if (functions.size() == 1) continue;
+    location.name += "@" + function;
+    location.function = function;
+    location.functions_file = file;
+    if (wanted.empty())
+      location.relative =
+          (whole.relative.empty() ? Path(whole.name) : whole.relative) / file_stem_for(function);
+  }
+}
+
+std::vector<TestLocation> split_functions(std::vector<TestLocation> files,
+                                          const std::string& wanted) {
+  std::vector<TestLocation> found;
+  for (TestLocation& location : files) {
+    if (is_mlir(location.file)) {
+      add_functions(location, wanted, found);
+    } else if (wanted.empty()) {
+      found.push_back(std::move(location));
+    }
+  }
+  if (!found.empty() || files.empty()) return found;
+  const bool is_one_file = files.size() == 1 && is_mlir(files[0].file);
+  throw Error("--function: no .mlir here has a function '{}'{}", wanted,
+              is_one_file ? "; there are " + join(MlirFile(files[0].file).functions(), ", ") : "");
 }
 
 }  // namespace
@@ -162,7 +215,7 @@ Path find_graph_file(const Path& named) {
   return binaries.size() == 1 && !holds_graph(file) ? binaries.front() : file;
 }
 
-std::vector<TestLocation> find_tests(const std::vector<Path>& paths) {
+std::vector<TestLocation> find_tests(const std::vector<Path>& paths, const std::string& function) {
   std::vector<TestLocation> found;
   for (const Path& path : paths) {
     try {
@@ -176,7 +229,7 @@ std::vector<TestLocation> find_tests(const std::vector<Path>& paths) {
       throw Error("{}: {}", failure.path1().string(), failure.code().message());
     }
   }
-  return found;
+  return split_functions(std::move(found), function);
 }
 
 }  // namespace tosavec

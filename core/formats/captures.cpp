@@ -25,8 +25,11 @@ class Captures {
       for (ValueId id = 0; id < block.values.size(); ++id) {
         const Value& value = block.values[id];
         if (value.declared)
-          outer_.emplace(value.name, Value{value.name, value.type, value.shape,
-                                           constants[id] ? value.data : Tensor()});
+          outer_.emplace(value.name, Value{.name = value.name,
+                                           .type = value.type,
+                                           .shape = value.shape,
+                                           .data = constants[id] ? value.data : Tensor(),
+                                           .ranked = value.ranked});
       }
     }
   }
@@ -87,8 +90,9 @@ class Captures {
     if (node.op != Op::WhileLoop) return;
     // A loop hands all that it is given on to its next turn.
     subgraphs[1]->outputs.push_back(subgraphs[1]->inputs.back());
-    node.outputs.push_back(caller.add_value(
-        {value.name + "-after-" + node.attributes.body_graph, value.type, value.shape}));
+    Value after = value;
+    after.name += "-after-" + node.attributes.body_graph;
+    node.outputs.push_back(caller.add_value(std::move(after)));
   }
 
   Graph& graph_;

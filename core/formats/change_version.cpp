@@ -5,6 +5,7 @@
 
 #include "tosavec/core/error.h"
 #include "tosavec/core/formats/graph_file.h"
+#include "tosavec/core/unknown_sizes.h"
 #include "tosavec/core/validate.h"
 
 namespace tosavec {
@@ -87,6 +88,8 @@ Graph change_version(const Graph& graph, const Version& version) {
     if (version.release() >= kRelease1) replace_fully_connected(block);
   }
   changed = parse_graph(serialize_graph(changed, Encoding::Binary), Encoding::Binary);
+  // It has no verdict to keep until its inputs are known.
+  if (has_unknown_sizes(graph)) return changed;
   const Verdict before = validate(graph);
   const Verdict after = validate(changed);
   if (before.kind != after.kind || before.rule != after.rule) {

@@ -4,6 +4,7 @@
 #include "tosavec/core/formats/codec.h"
 #include "tosavec/core/formats/document.h"
 #include "tosavec/core/formats/graph_records.h"
+#include "tosavec/core/formats/mlir/reader.h"
 #include "tosavec/core/text.h"
 
 namespace tosavec {
@@ -29,6 +30,7 @@ Graph parse_graph(const std::string& bytes, Encoding encoding,
 }
 
 Graph read_graph(const Path& path, const std::optional<Version>& assumed) {
+  if (is_mlir(path)) return MlirFile(path).read();
   const std::string bytes = read_file(path);
   return with_place(path.string(), [&] { return parse_graph(bytes, encoding_of(path), assumed); });
 }

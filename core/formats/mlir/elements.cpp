@@ -1,0 +1,173 @@
+#include "tosavec/core/formats/mlir/elements.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "tosavec/core/error.h"
+
+namespace tosavec::mlir {
+namespace {
+
+void decode_hex(const Source& source, Text digits, uint8_t* bytes) {
+  static const auto values = [] {
+    std::array<int16_t, 256> table{};
+    for (size_t i = 0; i < table.size(); ++i)
+      table[i] = static_cast<int16_t>(hex_digit(static_cast<char>(i)));
+    return table;
+  }();
+  const int16_t* value_of = values.data();
+  const auto* letters = reinterpret_cast<const uint8_t*>(digits.data());
+  for (size_t i = 0; i < digits.size() / 2; ++i) {
+    const int high = value_of[letters[2 * i]];
+    const int low = value_of[letters[2 * i + 1]];
+    if ((high | low) < 0) source.fail(digits.substr(2 * i), "expected hexadecimal digits");
+    bytes[i] = static_cast<uint8_t>(16 * high + low);
+  }
+}
+
+/// The widths in bits that an element may have in a blob. Where there are two, producers differ.
+std::array<int64_t, 2> stored_widths(DType type) {
+  switch (type) {
+    case DType::Bool: return {1, 8};
+    case DType::Int4: return {8, 4};
+    case DType::Int48: return {48, 64};
+    case DType::Unknown:
+    case DType::Int8:
+    case DType::Int16:
+    case DType::Int32:
+    case DType::UInt8:
+    case DType::UInt16:
+    case DType::ShapeValue:
+    case DType::Int64:
+    case DType::Fp8E4M3:
+    case DType::Fp8E5M2:
+    case DType::Fp16:
+    case DType::Bf16:
+    case DType::Fp32:
+    case DType::Fp64: break;
+  }
+  return {info(type).bits, info(type).bits};
+}
+
+/// Elements of `width` bits each, the lowest first.
+void unpack(const Source& source, Text digits, int64_t width, Tensor& tensor) {
+  const auto widths = stored_widths(tensor.type());
+  if (widths[0] == widths[1]) return decode_hex(source, digits, tensor.data<uint8_t>());
+  // With room to load eight bytes at the last element.
+  std::vector<uint8_t> bytes(digits.size() / 2 + sizeof(uint64_t));
+  decode_hex(source, digits, bytes.data());
+  const int unused = 64 - info(tensor.type()).bits;
+  for (int64_t i = 0; i < tensor.size(); ++i) {
+    uint64_t bits = 0;
+    std::memcpy(&bits, &bytes[i * width / 8], sizeof(bits));
+    bits >>= i * width % 8;
+    tensor.set_bits(i, tensor.type() == DType::Bool
+                           ? bits & 1
+                           : static_cast<int64_t>(bits << unused) >> unused);
+  }
+}
+
+Text hex_digits(const Source& source, Text text) {
+  if (!text.starts_with("0x") || text.size() % 2 != 0)
+    source.fail(text, "expected \"0x\" and pairs of hexadecimal digits");
+  return text.substr(2);
+}
+
+void read_lists(Cursor& in, Tensor& tensor, size_t axis, int64_t& index) {
+  if (axis == tensor.rank()) return parse_element(in.source(), in.literal(), tensor, index++);
+  const Text start = in.rest();
+  const auto check = [&](bool right) {
+    if (!right)
+      in.source().fail(start, fmt::format("this list should have {} items", tensor.dim(axis)));
+  };
+  in.expect("[");
+  int64_t count = 0;
+  in.list_until("]", [&] {
+    check(++count <= tensor.dim(axis));
+    read_lists(in, tensor, axis + 1, index);
+  });
+  check(count == tensor.dim(axis));
+}
+
+}  // namespace
+
+Typed ElementsReader::read(Text text) {
+  Cursor in = part_.open(text);
+  const Text start = in.rest();
+  if (const auto found = known_.find(start.data()); found != known_.end()) return found->second;
+  const Text form = in.word();
+  if (form != "dense" && form != "dense_resource" && form != "opaque")
+    part_.source.decline(start, "the constant " + excerpt(start) + " is not a dense tensor");
+  Cursor payload(part_.source, in.group());
+  in.expect(":");
+  Typed constant = read_type(part_, in.type());
+  if (!constant.ranked || std::ranges::count(constant.shape, kUnknownSize) > 0)
+    part_.source.fail(start, "a constant must state its shape");
+  if (form == "dense") {
+    constant.data = read_dense(payload, constant);
+    if (!payload.at_end()) payload.fail_expecting("'>'");
+  } else if (const auto blob = part_.resources.find(payload.word_or_quoted());
+             blob != part_.resources.end()) {
+    // It starts with its alignment, in four bytes.
+    const Text digits = hex_digits(part_.source, blob->second);
+    constant.data = read_blob(digits.substr(std::min<size_t>(8, digits.size())), constant);
+  }
+  return known_[start.data()] = constant;
+}
+
+Tensor ElementsReader::allocate(Text at, const Typed& type) {
+  // A few letters can stand for a tensor of any size, so the limit is on all of them together.
+  const int64_t count = element_count(type.shape);
+  if (count > (limits().tensor_bytes - bytes_) / info(type.type).bytes) {
+    throw LimitPassed(
+        "{}: the constants up to here pass the limit of {} bytes (--max-tensor-bytes)",
+        part_.source.place_of(at), limits().tensor_bytes);
+  }
+  bytes_ += count * info(type.type).bytes;
+  return {type.type, type.shape};
+}
+
+Tensor ElementsReader::repeated(Text at, const Tensor& element, const Typed& type) {
+  Tensor tensor = allocate(at, type);
+  if (tensor.size() > 0) tensor.set_bits(0, element.bits(0));
+  for (size_t done = element.byte_size(); done < tensor.byte_size(); done *= 2)
+    std::memcpy(tensor.data() + done, tensor.data(), std::min(done, tensor.byte_size() - done));
+  return tensor;
+}
+
+Tensor ElementsReader::read_dense(Cursor& in, const Typed& type) {
+  const Text start = in.rest();
+  if (in.sees("\"")) return read_blob(hex_digits(part_.source, in.quoted()), type);
+  if (in.at_end() && element_count(type.shape) == 0) return allocate(start, type);
+  if (!in.sees("[")) {
+    Tensor element(type.type, {});
+    parse_element(part_.source, in.literal(), element, 0);
+    return repeated(start, element, type);
+  }
+  Tensor tensor = allocate(start, type);
+  int64_t index = 0;
+  read_lists(in, tensor, 0, index);
+  return tensor;
+}
+
+Tensor ElementsReader::read_blob(Text digits, const Typed& type) {
+  const int64_t bytes = std::ssize(digits) / 2;
+  const int64_t count = element_count(type.shape);
+  for (const int64_t width : stored_widths(type.type)) {
+    if (count > 8 * bytes || (count * width + 7) / 8 != bytes) continue;
+    Tensor tensor = allocate(digits, type);
+    unpack(part_.source, digits, width, tensor);
+    return tensor;
+  }
+  const int64_t width = stored_widths(type.type)[0];
+  if ((width + 7) / 8 != bytes) {
+    part_.source.fail(digits, fmt::format("these {} bytes are not the elements of {}", bytes,
+                                          describe(type.type, type.shape)));
+  }
+  Tensor element(type.type, {});
+  unpack(part_.source, digits, width, element);
+  return repeated(digits, element, type);
+}
+
+}  // namespace tosavec::mlir
