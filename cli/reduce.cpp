@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "tosavec/cli/command.h"
+#include "tosavec/cli/device_flags.h"
+#include "tosavec/cli/implementation_flags.h"
 #include "tosavec/cli/read_flags.h"
 #include "tosavec/core/context.h"
 #include "tosavec/core/formats/json.h"
@@ -11,6 +13,7 @@
 #include "tosavec/fuzz/findings.h"
 #include "tosavec/harness/judge/compare.h"
 #include "tosavec/harness/reports/report.h"
+#include "tosavec/harness/test_filter.h"
 #include "tosavec/testcase/test_reader.h"
 
 namespace tosavec::cli {
@@ -31,12 +34,14 @@ struct Reduce {
   std::string a = "executor";
   std::string b = "oracle";
   ReadFlags read;
-  uint64_t timeout = 60;
+  DeviceFlags device_flags;
+  ImplementationFlags implementations;
   uint64_t seconds = 120;
 
-  [[nodiscard]] ExitStatus run(bool json) const {
+  [[nodiscard]] ExitStatus run(const Command& command) const {
     const std::chrono::seconds budget = seconds_option("--time", seconds);
-    const ImplementationOptions settings{seconds_option("--timeout", timeout)};
+    const ImplementationOptions settings = implementations.options();
+    const DeviceDescription claimed = device_flags.description();
     const auto first = make_implementation(a, settings);
     const auto second = make_implementation(b, settings);
     const std::vector<TestLocation> locations = find_tests({path});
@@ -50,6 +55,7 @@ struct Reduce {
     const Device device{read.level().value_or(test.level.value_or(kLevel8K))};
 
     const Check check = [&](const TestCase& candidate) {
+      if (const Lack lack = lack_for(claimed, candidate)) return Assessment::skip(*lack, *lack);
       return diff(candidate, *first, *second, device);
     };
     const Assessment failure = with_place(path, [&] { return check(test); });
@@ -60,12 +66,15 @@ struct Reduce {
     const Reduction reduction =
         reduce(test, failure, check, budget, device,
                [&](const OpView& /*view*/, const OpCall& call) { executor.compute(call); });
-    const std::string replay = diff_command(output, a, b);
+    const std::string replay = diff_command(
+        output, a, b,
+        command.deciding_options(
+            {}, {"--a", "--b", "--time", "--seed", "--spec", "--input", "--function"}));
     write_reduction(output, reduction, replay, device.level);
 
     const Json before = size_of(test.graph);
     const Json after = size_of(reduction.test.graph);
-    if (json) {
+    if (command.json) {
       fmt::print("{}", to_text({{"path", output},
                                 {"reason", reduction.failure.reason},
                                 {"replay", replay},
@@ -98,9 +107,10 @@ void define_reduce(Command& command) {
   command.option("--a", reduce->a, "One implementation: see `list impls`");
   command.option("--b", reduce->b, "The other");
   command.option("--time", reduce->seconds, "Seconds after which to take the smallest so far");
-  command.option("--timeout", reduce->timeout, "Seconds that an external program has for one test");
+  reduce->implementations.define(command);
+  reduce->device_flags.define(command);
   reduce->read.define(command);
-  command.action = [reduce, &command] { return reduce->run(command.json); };
+  command.action = [reduce, &command] { return reduce->run(command); };
 }
 
 }  // namespace tosavec::cli

@@ -6,6 +6,7 @@
 #include "tosavec/core/formats/description.h"
 #include "tosavec/core/validate.h"
 #include "tosavec/testcase/compliance.h"
+#include "tosavec/testcase/outline.h"
 
 namespace tosavec {
 namespace {
@@ -91,6 +92,7 @@ Files test_files(const TestCase& test, const FileOptions& options) {
     if (std::ranges::count(block.inputs, id) == 0)
       add_tensor(file_stem_for(block.values[id].name), block.values[id].data, id);
   }
+  if (is_raw(options.tensors)) add(kOutlineName, serialize_outline(test.graph, options.tensors));
   description.expected_failure = !test.expected.valid();
   description.expected_failure_desc = test.expected.rule;
   if (test.expected.kind == Verdict::Kind::Unpredictable)

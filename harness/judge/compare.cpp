@@ -8,6 +8,7 @@
 #include "tosavec/core/graph_edits.h"
 #include "tosavec/core/operators/table.h"
 #include "tosavec/core/validate.h"
+#include "tosavec/harness/compile_only.h"
 #include "tosavec/harness/judge/subject.h"
 #include "tosavec/harness/judge/verify.h"
 #include "tosavec/oracles/oracle.h"
@@ -183,6 +184,8 @@ Assessment assess(const TestCase& test, const Implementation& implementation,
 
 Assessment diff(const TestCase& test, const Implementation& a, const Implementation& b,
                 const Device& device) {
+  if (a.abilities.compiles_only || b.abilities.compiles_only)
+    return diff_compiled(test, a, b, device);
   const std::array outcomes{a.run(test, {device}), b.run(test, {device})};
   const std::array implementations{&a, &b};
   const bool finished = std::ranges::all_of(
