@@ -54,7 +54,7 @@ target_include_directories(tosavec_plugin INTERFACE $<BUILD_INTERFACE:${PROJECT_
 
 # Under these names each fuzz target keeps to one kind of input.
 set(fuzz_differential_names operator graph near-legal)
-set(fuzz_readers_names tosa graph-json desc npy tensor-json versions)
+set(fuzz_readers_names tosa graph-json desc npy tensor-json versions mlir)
 if(TOSAVEC_INSTRUMENTED)
   include(cmake/fuzz_targets.cmake)
   return()

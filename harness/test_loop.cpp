@@ -66,7 +66,7 @@ void fill_in(ReportEntry& entry, const std::function<Assessment()>& assess) {
 
 Report assess_in_context(const TestSelection& selection, const AssessTest& assess,
                          const Context& context, int copies) {
-  std::vector<TestLocation> locations = find_tests(selection.paths);
+  std::vector<TestLocation> locations = find_tests(selection.paths, selection.read.function);
   if (locations.empty()) {
     const std::vector<std::string> paths(selection.paths.begin(), selection.paths.end());
     throw Error("nothing to run: no test was found in {}", join(paths, ", "));
