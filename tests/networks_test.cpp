@@ -1,3 +1,4 @@
+#include <cmath>
 #include <cstdlib>
 #include <map>
 
@@ -21,7 +22,8 @@ using Strings = std::vector<std::string>;
 Tensor drawn(DType type, const Shape& shape, uint64_t seed) {
   Tensor data(type, shape);
   Random random(seed);
-  fill::integers(-40, 40)(data, random);
+  for (int64_t i = 0; i < data.size(); ++i)
+    data.set_number(i, static_cast<double>(random.between(-40, 40)));
   return data;
 }
 
@@ -151,6 +153,21 @@ TEST(NetworkSuites, ExtremeDataReachesTheEndsThatAreValid) {
   EXPECT_EQ(std::ranges::min(data.at("conv2d_n000_1x6x6x4_i8_extreme")), -128);
   EXPECT_EQ(std::ranges::max(data.at("conv2d_n000_1x6x6x4_i8_extreme")), 127);
   EXPECT_EQ(std::ranges::min(data.at("add_n009_1x6x6x4_i32_extreme")), -(1 << 30));
+}
+
+TEST(NetworkSuites, ExtremeDataGivesAConvolutionItsLargestSum) {
+  Graph graph;
+  const auto constant = [&](const Tensor& data) { return append_constant(graph, data); };
+  const Tensor weights = drawn(Fp32, {1, 1, 1, 1000}, 4);
+  append(graph, Op::Conv2d,
+         {graph.main().add_input("x", Fp32, {1, 1, 1, 1000}), constant(weights),
+          constant(list(Fp32, {0})), constant(list(Fp32, {0})), constant(list(Fp32, {0}))},
+         Fp32, {.stride = {1, 1}, .pad = Ints(4, 0), .dilation = {1, 1}, .acc_type = Fp32});
+  const TestCase network{.graph = graph, .inputs = {filled(Fp32, {1, 1, 1, 1000}, 2)}};
+  double largest = 0;
+  for (const double weight : numbers(weights)) largest += 2 * std::abs(weight);
+  const StoredTest extreme = suite_of(network, Confirm::All).at(0);
+  EXPECT_EQ(std::abs(extreme.expected_outputs.at(0).number(0)), largest);
 }
 
 TEST(NetworkSuites, FiltersAndShardsOnlySelect) {

@@ -21,8 +21,11 @@ inline std::optional<size_t> zero_point_of(const OpView& view) {
   return std::nullopt;
 }
 
-/// True if a RESCALE has bits to round away.
-inline bool rounds(const Tensor& multipliers, const Tensor& shifts) {
+/// True if a RESCALE has bits to round away. It has none of a constant that is its zero point.
+inline bool rounds(const OpView& view) {
+  if (view.is_constant(0) && view.in(0).data.integers() == view.in(3).data.integers()) return false;
+  const Tensor& multipliers = view.in(1).data;
+  const Tensor& shifts = view.in(2).data;
   for (int64_t i = 0; i < shifts.size(); ++i) {
     if (multipliers.integer(i) % (int64_t{1} << shifts.integer(i)) != 0) return true;
   }
@@ -32,11 +35,11 @@ inline bool rounds(const Tensor& multipliers, const Tensor& shifts) {
 inline bool can_have(const OpView& view, Planted fault) {
   const Ints& pad = view.attrs().pad;
   switch (fault) {
-    case Planted::Padding: return view.node.op == Op::Pad || (pad.size() == 4 && pad[3] > 0);
+    case Planted::Padding: return view.node.op == Op::Pad || (pad.size() == 4 && pad[2] + pad[3] > 0);
     case Planted::ZeroPoint: return zero_point_of(view).has_value();
     case Planted::Rounding: break;
   }
-  if (view.node.op == Op::Rescale) return rounds(view.in(1).data, view.in(2).data);
+  if (view.node.op == Op::Rescale) return rounds(view);
   return view.out().type == DType::Fp32 && info(view.node.op).family != Family::DataLayout;
 }
 
@@ -65,7 +68,7 @@ inline void rescale_downwards(const OpCall& call) {
   }
 }
 
-/// Padding: one column moves from right to left, or PAD's value is off. Rounding: RESCALE rounds
+/// Padding: one column moves to the other side, or PAD's value is off. Rounding: RESCALE rounds
 /// down, and an FP32 result keeps the 10 bits of FP16. A zero point is off by one.
 inline void compute_with(Planted fault, const OpView& view, const OpCall& call) {
   Attributes attrs = call.attrs;
@@ -79,8 +82,9 @@ inline void compute_with(Planted fault, const OpView& view, const OpCall& call) 
   if (fault == Planted::ZeroPoint) nudge(zero_point_of(view).value());
   if (fault == Planted::Padding && call.op == Op::Pad) nudge(2);
   if (fault == Planted::Padding && call.op != Op::Pad) {
-    ++attrs.pad[2];
-    --attrs.pad[3];
+    const int64_t moved = attrs.pad[3] > 0 ? 1 : -1;
+    attrs.pad[2] += moved;
+    attrs.pad[3] -= moved;
   }
   Executor().compute({call.op, attrs, operands, call.out});
   if (fault != Planted::Rounding) return;

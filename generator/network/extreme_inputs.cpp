@@ -64,6 +64,60 @@ bool takes_special_values(const Graph& graph) {
   return operator_count(graph) == 1 && std::ranges::none_of(graph.main().operators, is_anchor);
 }
 
+/// Gives one window of a CONV2D's input, whose corner is (top, left), the signs of one filter.
+void align_window(const Block& block, const Operator& conv, int64_t top, int64_t left,
+                  const Range& ends, Random& random, Tensor& input) {
+  const Tensor& weights = block.values[conv.inputs[1]].data;
+  const Tensor& zero_point = block.values[conv.inputs[4]].data;
+  const int64_t filter = random.between(0, weights.dim(0) - 1);
+  const bool upwards = random.one_in(2);
+  const int64_t channels = weights.dim(3);
+  for (int64_t ky = 0; ky < weights.dim(1); ++ky) {
+    for (int64_t kx = 0; kx < weights.dim(2); ++kx) {
+      const int64_t y = top + ky * conv.attributes.dilation[0];
+      const int64_t x = left + kx * conv.attributes.dilation[1];
+      if (y < 0 || y >= input.dim(1) || x < 0 || x >= input.dim(2)) continue;
+      const int64_t tap = (filter * weights.dim(1) + ky) * weights.dim(2) + kx;
+      for (int64_t channel = 0; channel < channels; ++channel) {
+        const bool positive = weights.number(tap * channels + channel) > zero_point.number(0);
+        input.set_number((y * input.dim(2) + x) * channels + channel,
+                         positive == upwards ? ends.most : ends.least);
+      }
+    }
+  }
+}
+
+/// Random terms mostly cancel. So some windows of a CONV2D that reads the first input get
+/// the largest sum that one of its filters can give, which also makes its error bound tightest.
+void align_with_weights(TestCase& test, Random& random) {
+  const Block& block = test.graph.main();
+  const auto conv = std::ranges::find(block.operators, Op::Conv2d, &Operator::op);
+  if (conv == block.operators.end() || conv->inputs[0] != block.inputs[0]) return;
+  const Tensor& weights = block.values[conv->inputs[1]].data;
+  if (!weights || !block.values[conv->inputs[4]].data) return;
+  Tensor& input = test.inputs[0];
+  Range ends = range_of(input);
+  if (is_float(input.type())) {
+    ends.most = std::max(ends.most, -ends.least);
+    ends.least = -ends.most;
+  }
+  const Attributes& attrs = conv->attributes;
+  // Twice the least multiple of the stride by which windows do not overlap.
+  const auto spacing = [&](size_t axis) {
+    const int64_t reach = (weights.dim(axis + 1) - 1) * attrs.dilation[axis];
+    return 2 * (reach / attrs.stride[axis] + 1) * attrs.stride[axis];
+  };
+  // The first window that starts within the input, if any does.
+  const auto start = [&](size_t axis) {
+    const int64_t stride = attrs.stride[axis];
+    return (stride - attrs.pad[2 * axis] % stride) % stride;
+  };
+  for (int64_t top = start(0); top < input.dim(1); top += spacing(0)) {
+    for (int64_t left = start(1); left < input.dim(2); left += spacing(1))
+      align_window(block, *conv, top, left, ends, random, input);
+  }
+}
+
 }  // namespace
 
 std::optional<TestCase> with_results(TestCase test, const Executor& executor,
@@ -89,6 +143,7 @@ std::optional<TestCase> with_extreme_inputs(const TestCase& ordinary, Random& ra
         input = Tensor(type, input.shape());
         fill(input, random);
       }
+      align_with_weights(test, random);
       if (auto valid = with_results(std::move(test), executor, device)) return valid;
     }
   }
