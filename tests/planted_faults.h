@@ -35,7 +35,8 @@ inline bool rounds(const OpView& view) {
 inline bool can_have(const OpView& view, Planted fault) {
   const Ints& pad = view.attrs().pad;
   switch (fault) {
-    case Planted::Padding: return view.node.op == Op::Pad || (pad.size() == 4 && pad[2] + pad[3] > 0);
+    case Planted::Padding:
+      return view.node.op == Op::Pad || (pad.size() == 4 && pad[2] + pad[3] > 0);
     case Planted::ZeroPoint: return zero_point_of(view).has_value();
     case Planted::Rounding: break;
   }
