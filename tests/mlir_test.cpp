@@ -241,6 +241,8 @@ TEST_F(Program, TakesEachFunctionOfAnMlirAsATest) {
   EXPECT_EQ(tests[2]["status"], "skip");
   EXPECT_TRUE(contains(tests[3]["reason"], "all.mlir:12:1: expected an operation"));
   EXPECT_TRUE(fs::exists(at("out/all/f-2/result-0.npy")));
+  EXPECT_EQ(report_of(0, {"diff", at("all.mlir"), "--function", "f"})["total"], 1);
+  EXPECT_TRUE(contains(call(2, {"run", at("all.mlir"), "--function", "h"}), "there are f, f-2, g"));
   call(0, {"convert", at("all.mlir"), at("f.tosa"), "--function", "f"});
   call(0, {"run", at("f.tosa")});
 }
