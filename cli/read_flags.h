@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tosavec/cli/command.h"
-#include "tosavec/testcase/test_reader.h"
+#include "tosavec/cli/graph_flags.h"
 
 namespace tosavec::cli {
 
@@ -18,9 +18,7 @@ class ReadFlags {
   std::string spec_;
   std::string level_;
   Strings inputs_;
-  Strings shapes_;
-  std::string unknown_size_;
-  std::string function_;
+  GraphFlags graph_;
   uint64_t seed_ = 0;
 };
 

@@ -45,6 +45,8 @@ class Reader {
     if (is_description(location_.file)) graph_file = read_description();
     test_.graph_stem = graph_file.stem().string();
     test_.is_mlir = is_mlir(graph_file);
+    test_.function = location_.function;
+    test_.is_only_function = !location_.functions_file;
     test_.graph = location_.functions_file ? location_.functions_file->read(location_.function)
                                            : read_graph(graph_file, options_.version);
     test_.notes = test_.graph.warnings;

@@ -21,8 +21,9 @@ struct TestLocation {
   Path relative;
   /// The graph file to read in place of the one that the description names.
   Path graph;
-  /// One of several in a .mlir, which they share so that it is read once.
+  /// Of a .mlir.
   std::string function{};
+  /// Where that has several functions, they share it so that it is read once.
   std::optional<MlirFile> functions_file{};
 };
 
@@ -61,6 +62,9 @@ struct StoredTest : TestCase {
   /// The name of its graph's file, without the ending.
   std::string graph_stem;
   bool is_mlir = false;
+  /// Its function in a .mlir, and whether there are others.
+  std::string function;
+  bool is_only_function = true;
   /// For each output of the graph, the name of the file that a run is to write.
   std::vector<std::string> output_files;
   /// The same for each variable that the description lists, by the name of its tensor.

@@ -174,9 +174,9 @@ void add_functions(const TestLocation& whole, const std::string& wanted,
   for (const std::string& function : functions) {
     if (!wanted.empty() && function != wanted) continue;
     TestLocation& location = found.emplace_back(whole);
+    location.function = function;
     if (functions.size() == 1) continue;
     location.name += "@" + function;
-    location.function = function;
     location.functions_file = file;
     if (wanted.empty())
       location.relative =

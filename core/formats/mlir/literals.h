@@ -12,6 +12,10 @@ struct Typed : Value {
   bool is_unsigned = false;
 };
 
+inline Typed unnamed_constant(const Tensor& data) {
+  return {{.type = data.type(), .shape = data.shape(), .data = data}};
+}
+
 /// A tensor or a !tosa.shape. An unsigned or quantised type becomes the signed one that stores it.
 Typed read_type(const Part& part, Text text);
 /// As "i8" or "!quant.uniform<u8:f32, 0.5>", for a value of rank 0.

@@ -6,14 +6,11 @@
 
 #include "tosavec/core/error.h"
 #include "tosavec/core/formats/mlir/spellings.h"
+#include "tosavec/core/formats/mlir/wildcards.h"
 #include "tosavec/core/operators/table.h"
 
 namespace tosavec::mlir {
 namespace {
-
-Typed unnamed_constant(const Tensor& data) {
-  return {{.type = data.type(), .shape = data.shape(), .data = data}};
-}
 
 /// Whether the operator gives the same bits for an unsigned tensor as for a signed one.
 bool ignores_sign(Op op) {
@@ -45,9 +42,14 @@ class OperatorReader {
     refuse_later_features();
     if (entry_.family == Family::ControlFlow) return std::move(read_);
     for (const AttributeField& field : entry_.attributes) read_attribute(field);
+    // The types decided, even once there were flags.
+    if (op == Op::Rescale && read_.is_older) {
+      read_.attributes.input_unsigned |= input_.is_unsigned;
+      read_.attributes.output_unsigned |= output_.is_unsigned;
+    }
     if (op == Op::Pad) raise_pad();
     append_former_attributes();
-    if (op == Op::Reshape || op == Op::Tile || op == Op::Slice) replace_wildcards();
+    replace_wildcards(part_.source, operation_.name, op, read_.operands, output_);
     return std::move(read_);
   }
 
@@ -226,33 +228,6 @@ class OperatorReader {
                         return integer_range(type, as_unsigned).contains(value);
                       });
     return Tensor::of_integers(fits ? type : DType::Int32, {std::ssize(values)}, values);
-  }
-
-  /// In MLIR, -1 in a shape operand asks for the size that fits. Where the types do not say which
-  /// that is, resolve_shapes() finds it.
-  void replace_wildcards() {
-    if (read_.operands.size() != entry_.inputs.size()) return;
-    Typed& sizes = read_.operands.back();
-    if (sizes.type != DType::ShapeValue || !sizes.data) return;
-    const Ints given = sizes.data.integers();
-    Ints values = given;
-    for (size_t axis = 0; axis < values.size(); ++axis) {
-      if (values[axis] == kUnknownSize) values[axis] = size_that_fits(axis);
-    }
-    if (values != given) sizes = unnamed_constant(shape_tensor(values));
-  }
-
-  [[nodiscard]] int64_t size_that_fits(size_t axis) const {
-    const int64_t in = axis < input_.shape.size() ? input_.shape[axis] : kUnknownSize;
-    const int64_t out = axis < output_.shape.size() ? output_.shape[axis] : kUnknownSize;
-    if (entry_.op == Op::Tile) {
-      if (in > 0 && out > 0) return out / in;
-      part_.source.decline(operation_.name, "TILE by an unknown multiple is not in TOSA 1.0");
-    }
-    if (entry_.op == Op::Reshape || out != kUnknownSize || in == kUnknownSize) return out;
-    const Tensor& start = read_.operands[1].data;
-    const bool known = start && !is_float(start.type()) && std::cmp_less(axis, start.size());
-    return known ? in - std::clamp<int64_t>(start.integer(static_cast<int64_t>(axis)), 0, in) : out;
   }
 
   const Part& part_;

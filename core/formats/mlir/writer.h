@@ -25,7 +25,7 @@ struct MlirOptions {
   bool names = true;
 };
 
-/// As serialize_mlir(). What it returns parses, even for an illegal graph.
+/// As serialize_mlir(). What it returns has no syntax error, even for an illegal graph.
 std::string write_mlir(const Graph& graph, const MlirOptions& options = {});
 
 }  // namespace tosavec

@@ -1,0 +1,16 @@
+#include "tosavec/testcase/mlir_files.h"
+
+#include "tosavec/core/error.h"
+#include "tosavec/core/formats/mlir/writer.h"
+
+namespace tosavec {
+
+Files mlir_files(const TestCase& test) {
+  try {
+    return {{"test.mlir", write_mlir(test.graph)}};
+  } catch (const Unsupported&) {
+    return {};
+  }
+}
+
+}  // namespace tosavec
