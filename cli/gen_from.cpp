@@ -11,11 +11,12 @@
 namespace tosavec::cli {
 namespace {
 
-StoredTest read_network(const std::string& path, const std::optional<Version>& spec,
-                        uint64_t seed) {
-  const std::vector<TestLocation> locations = find_tests({path});
+StoredTest read_network(const std::string& path, const std::string& function,
+                        const std::optional<Version>& spec, uint64_t seed) {
+  const std::vector<TestLocation> locations = find_tests({path}, function);
   if (locations.size() != 1)
-    throw Error("{}: --from takes one graph, and {} were found", path, locations.size());
+    throw Error("{}: --from takes one graph, and {} were found; --function picks one of a .mlir",
+                path, locations.size());
   StoredTest network =
       read_test(locations[0], {.version = spec, .make_data = make_missing_data, .seed = seed});
   if (spec && spec->release() != network.graph.version.release()) {
@@ -32,8 +33,8 @@ StoredTest read_network(const std::string& path, const std::optional<Version>& s
 
 }  // namespace
 
-SuiteResult write_suite_from(const std::string& path, SuiteRequest request,
-                             const Command& command) {
+SuiteResult write_suite_from(const std::string& path, SuiteRequest request, const Command& command,
+                             const std::string& function) {
   const Strings options = command.deciding_options({});
   const auto is_given = [&](const char* name) { return std::ranges::count(options, name) > 0; };
   for (const char* name : {"--size", "--budget"}) {
@@ -41,7 +42,7 @@ SuiteResult write_suite_from(const std::string& path, SuiteRequest request,
       throw Error("{} does not go with --from: a network decides its tests", name);
   }
   const StoredTest network = read_network(
-      path, is_given("--spec") ? std::optional(request.settings.version) : std::nullopt,
+      path, function, is_given("--spec") ? std::optional(request.settings.version) : std::nullopt,
       request.settings.seed);
   // As JSON, weights take twenty times the room.
   if (!is_given("--graph-format")) request.graph_encoding = Encoding::Binary;

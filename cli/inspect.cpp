@@ -64,11 +64,7 @@ void print_report(const Json& report) {
     fmt::print("{:>11} {}\n", entry.value().dump(), entry.key());
 }
 
-Path graph_file_at(const std::string& path) {
-  const std::vector<TestLocation> tests = find_tests({path});
-  if (tests.size() != 1)
-    throw Error("{}: inspect takes one graph, and {} were found", path, tests.size());
-  const TestLocation& test = tests.front();
+Path graph_file_of(const TestLocation& test) {
   if (!test.graph.empty()) return test.graph;
   if (!is_description(test.file)) return test.file;
   const std::string text = read_file(test.file);
@@ -77,22 +73,36 @@ Path graph_file_at(const std::string& path) {
   return find_graph_file(test.file.parent_path() / description.tosa_file);
 }
 
+struct Inspect {
+  std::string path;
+  std::string spec;
+  std::string function;
+
+  /// As its file has it: read_test() would fill in unknown shapes.
+  [[nodiscard]] Graph read() const {
+    if (is_mlir(path)) return MlirFile(path).read(function);
+    const std::vector<TestLocation> tests = find_tests({path}, function);
+    if (tests.size() != 1)
+      throw Error("{}: inspect takes one graph, and {} were found", path, tests.size());
+    const TestLocation& test = tests.front();
+    if (test.functions_file) return test.functions_file->read(test.function);
+    return read_graph(graph_file_of(test), optional_version(spec));
+  }
+};
+
 }  // namespace
 
 void define_inspect(Command& command) {
-  struct Inspect {
-    std::string path;
-    std::string spec;
-  };
   const auto inspect = std::make_shared<Inspect>();
   command.describe("Print a graph's inputs, outputs and operators, and what it needs of a device.",
                    "tosavec inspect model.tosa");
   command.option("GRAPH", inspect->path, "A graph file, a test folder or a desc.json",
                  Command::Need::Required);
   command.option("--spec", inspect->spec, "The version of a binary that holds none");
+  command.option("--function", inspect->function,
+                 "Which function of a .mlir (default: the only one, or main)");
   command.action = [inspect, &command] {
-    const Json report =
-        inspect_graph(read_graph(graph_file_at(inspect->path), optional_version(inspect->spec)));
+    const Json report = inspect_graph(inspect->read());
     if (command.json) {
       fmt::print("{}", to_text(report));
     } else {

@@ -19,13 +19,10 @@ bool passes_filters(const Graph& graph, const SuiteOptions& plan) {
     return (filter.ops.empty() || (subject.op && filter.ops.contains(*subject.op))) &&
            (filter.dtypes.empty() || std::ranges::any_of(subject.types, has_wanted_type));
   };
-  // The default keeps generated tests small, and is no limit of a device.
-  DeviceLimits limits = plan.limits;
-  if (limits.max_elements == DeviceLimits().max_elements) limits.max_elements = INT64_MAX;
   return (filter.kinds.empty() || filter.kinds.contains(TestKind::Positive)) &&
          std::ranges::any_of(subjects_of(graph), is_wanted) &&
-         satisfies(filter.features, needed_features(graph)) && limits.allow_sizes_of(graph) &&
-         validate(graph, {limits.level}).valid();
+         satisfies(filter.features, needed_features(graph)) &&
+         !lacking_operator(plan.device, graph) && !lacking_size(plan.device, graph);
 }
 
 class NetworkSuiteWriter {

@@ -25,5 +25,16 @@ TEST_F(Program, WritesASuiteFromAGraph) {
   EXPECT_TRUE(contains(call(2, {"gen", "--from", test, "--spec", "0.80", "--dry-run"}), "convert"));
 }
 
+TEST_F(Program, ASuiteFromAGraphKeepsToTheDevice) {
+  const std::string test = make_test();
+  const auto gen = [&](int status, const std::string& config) {
+    replace_file(at("device.json"), config);
+    return call(status, {"gen", "--from", test, "--config", at("device.json"), "--dry-run"});
+  };
+  EXPECT_TRUE(contains(gen(0, R"({"max_elements": 6})"), "add_n000"));
+  EXPECT_TRUE(contains(gen(2, R"({"max_elements": 5})"), "no layer passes"));
+  EXPECT_TRUE(contains(gen(2, R"({"ops": ["SUB"]})"), "no layer passes"));
+}
+
 }  // namespace
 }  // namespace tosavec::testing

@@ -42,8 +42,9 @@ Fill among(std::vector<double> numbers) {
 Fill extreme_integers(DType type, const Range& own, int narrowing) {
   const IntegerRange whole = integer_range(type);
   const int64_t divisor = int64_t{1} << narrowing;
-  const double least = std::min(own.least, static_cast<double>(whole.min / divisor));
-  const double most = std::max(own.most, static_cast<double>(whole.max / divisor));
+  const IntegerRange narrowed{whole.min / divisor, whole.max / divisor};
+  const double least = std::min(own.least, static_cast<double>(narrowed.min));
+  const double most = std::max(own.most, static_cast<double>(narrowed.max));
   std::vector<double> ends{least, least + 1, -1, 0, 1, most - 1, most};
   for (double& end : ends) end = std::clamp(end, least, most);
   return fill::mixed(

@@ -129,7 +129,7 @@ void for_each_layer_group(const TestCase& network, const Executor& executor, con
   options.observe = [&](const OpView& view, const OpCall& /*call*/) { walk.observe(view); };
   try {
     static_cast<void>(executor.run(network.graph, network.inputs, options));
-  } catch (const Unsupported&) {
+  } catch (const Unsupported&) {  // NOLINT(bugprone-empty-catch)
     // The run ends at a CUSTOM operator, but the layers after it can still be tested.
   }
   walk.finish_unreached();
