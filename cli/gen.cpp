@@ -14,6 +14,7 @@ const Strings kSizes{"smoke", "conformance", "full"};
 struct Gen {
   std::string output;
   std::string from;
+  std::string function;
   std::string spec = "1.0";
   std::string level = "8K";
   std::string size = "conformance";
@@ -105,7 +106,7 @@ struct Gen {
     if (budget > 0 && !names.empty()) throw Error("give either --budget or --name");
     keep_freed_memory();
     const SuiteResult result = from.empty() ? write_suite(wanted, command.context)
-                                            : write_suite_from(from, wanted, command);
+                                            : write_suite_from(from, wanted, command, function);
     clear_progress();
     print(result, command.json);
     return result.wrong.empty() ? kSuccess : kFailure;
@@ -121,6 +122,7 @@ void define_gen(Command& command) {
   command.option("-o,--output", gen->output, "The suite's folder");
   command.option("--from", gen->from,
                  "A network: test each of its layers, alone and with its neighbours");
+  command.option("--function", gen->function, "With --from: which function of a .mlir");
   command.option("--spec", gen->spec,
                  "The TOSA version: 0.40, 0.41, 0.50, 0.60, 0.70, 0.80 or 1.0");
   command.choice("--size", gen->size, kSizes, "How much of each space to cover");
