@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(tosavec VERSION 0.3.0 LANGUAGES CXX)
+project(tosavec VERSION 0.4.0 LANGUAGES CXX)
 
 option(TOSAVEC_WERROR "Treat warnings as errors" OFF)
 option(TOSAVEC_TESTS "Build the tests and the benchmark" ${PROJECT_IS_TOP_LEVEL})
@@ -41,6 +41,7 @@ target_compile_definitions(tosavec_executor PRIVATE HWY_BASELINE=HWY_ENABLED_BAS
 target_compile_options(tosavec_executor PRIVATE -fno-strict-aliasing)
 # GCC vectorises the loops of these only at -O3, and only if nothing traps.
 set_source_files_properties(core/float_format.cpp executor/movement/copying.cpp generator/cases.cpp generator/data/dot_product_data.cpp
+  oracles/operators/dot_products.cpp
   PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3;-fno-trapping-math>")
 tosavec_layer(testcase USES tosavec::oracles PRIVATE ${XXHASH_LIBRARY})
 tosavec_layer(generator USES tosavec::testcase tosavec::executor)

@@ -48,6 +48,8 @@ class Command {
               const std::string& help, Need need = Need::Optional);
   void flag(const std::string& names, bool& value, const std::string& help);
 
+  [[nodiscard]] bool was_given(const std::string& name) const;
+
   /// The options that were given and can change a test's result, with their values, for a command
   /// that replays it. They follow `first`, and an option that stands there or in `left_out` is not
   /// repeated.
@@ -84,6 +86,8 @@ std::chrono::seconds seconds_option(std::string_view name, uint64_t value, uint6
 
 /// A counter on standard error, if that is a terminal.
 void show_progress(size_t done, size_t total);
+/// Takes its place while no test ends.
+void show_operator_progress(size_t done, size_t total);
 void clear_progress();
 
 }  // namespace tosavec::cli

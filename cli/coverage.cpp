@@ -79,6 +79,7 @@ ExitStatus run(const TestCommand& tests, const Command& command) {
   };
   const Report read = assess_tests(tests.selection(), add, command.context);
   clear_progress();
+  check_stop();
   Json report{{"tests", read.tests.size()},
               {"skipped", read.count(Assessment::Status::Skip)},
               {"versions", Json::object()}};

@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "tosavec/cli/implementation_flags.h"
+#include "tosavec/cli/judge_flags.h"
 #include "tosavec/cli/test_command.h"
 #include "tosavec/harness/run_tests.h"
 
@@ -9,6 +10,7 @@ namespace {
 
 struct Diff {
   TestCommand tests;
+  JudgeFlags judge;
   ReportOptions reports;
   std::string a = "executor";
   std::string b = "oracle";
@@ -24,6 +26,7 @@ void define_diff(Command& command) {
   options->tests.define(command);
   command.option("--a", options->a, "One implementation: see `list impls`");
   command.option("--b", options->b, "The other");
+  options->judge.define(command);
   options->implementations.define(command);
   options->tests.define_resume(command);
   options->reports.define(command);
@@ -33,8 +36,8 @@ void define_diff(Command& command) {
     const auto a = make_implementation(options->a, settings);
     const auto b = make_implementation(options->b, settings);
     const Strings replay = command.deciding_options({"--a", options->a, "--b", options->b});
-    Report report =
-        diff_tests(options->tests.resumed_selection("diff", replay), *a, *b, command.context);
+    Report report = diff_tests(options->tests.resumed_selection("diff", replay), *a, *b,
+                               options->judge.options(command, settings.timeout), command.context);
     add_replays(report, "diff", replay);
     return options->reports.deliver(std::move(report), command.json);
   };

@@ -155,7 +155,10 @@ struct Fuzz {
       options.on_progress = [](const CampaignResult& so_far) {
         fmt::print(stderr, "\r\033[K{}", counts_of(so_far));
       };
-    const CampaignResult result = run_campaign(options, command.context);
+    Context context = command.context;
+    // The campaign has a line of its own.
+    context.operator_progress = nullptr;
+    const CampaignResult result = run_campaign(options, context);
     if (live) std::fputs("\r\033[K", stderr);
     fmt::print("{}",
                json ? to_text(to_json(result, missed_rows(result, parse_operators(options.ops))))
@@ -163,7 +166,11 @@ struct Fuzz {
     if (result.first_failure && stop_requested())
       fmt::print(stderr, "the next campaign in {} sorts any failures that are left\n", findings);
     if (result.first_failure || !result.findings.empty()) return kFailure;
-    if (result.cases == result.skipped && !stop_requested())
+    // Two programs that refuse an illegal graph have compared no result.
+    const bool wants_results =
+        options.cases != fuzz_case_names()[static_cast<size_t>(FuzzCases::NearLegal)];
+    const int64_t compared = wants_results ? result.valid : result.cases - result.skipped;
+    if (compared == 0 && !stop_requested())
       throw Error("nothing was compared: no case could be drawn and run by both implementations");
     return kSuccess;
   }

@@ -54,9 +54,12 @@ struct Reduce {
     const StoredTest test = read_test(locations[0], read.options());
     const Device device{read.level().value_or(test.level.value_or(kLevel8K))};
 
+    // A slow first check must not outlast --time either.
+    const JudgeOptions judging{
+        .time_limit = command.was_given("--timeout") ? std::min(settings.timeout, budget) : budget};
     const Check check = [&](const TestCase& candidate) {
       if (const Lack lack = lack_for(claimed, candidate)) return Assessment::skip(*lack, *lack);
-      return diff(candidate, *first, *second, device);
+      return diff(candidate, *first, *second, device, judging);
     };
     const Assessment failure = with_place(path, [&] { return check(test); });
     if (!failure.failed())

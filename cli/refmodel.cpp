@@ -124,6 +124,19 @@ struct Refmodel {
     return {};
   }
 
+  /// An illegal graph is run too, as far as it goes: that can change its verdict, `unrun`.
+  [[nodiscard]] Verdict run_graph(Graph& graph, const Description& description,
+                                  const Device& device, const Verdict& unrun,
+                                  const Path& file) const {
+    try {
+      read_values(graph, description.ifm_name, description.ifm_file);
+    } catch (const Error&) {
+      if (unrun.valid() || unrun.rule == rule::kConstWithoutData) throw;
+      return unrun;
+    }
+    return with_place(file.string(), [&] { return evaluate(graph, description, device); });
+  }
+
   static Tensor widened(const Tensor& tensor) {
     if (!is_float(tensor.type())) return tensor;
     Tensor wide(DType::Fp64, tensor.shape());
@@ -142,11 +155,15 @@ struct Refmodel {
     Graph graph =
         read_graph(find_either_form(file, ".tosa").value_or(file), optional_version(spec));
     Verdict verdict = validate(graph, device);
-    if (validate_only == 0 && eval != 0 &&
-        (verdict.valid() || verdict.rule == rule::kConstWithoutData)) {
-      read_values(graph, description.ifm_name, description.ifm_file);
-      verdict = with_place(file.string(), [&] { return evaluate(graph, description, device); });
+    // Those of an earlier run must not pass for this one's.
+    for (const std::string& name : description.ofm_file) {
+      std::error_code missing;
+      const bool writes = validate_only == 0 && eval != 0 && output_tensors != 0;
+      if (writes)
+        std::filesystem::remove(place(folder(output_dir), name, overrides.ofm_file), missing);
     }
+    if (validate_only == 0 && eval != 0)
+      verdict = run_graph(graph, description, device, verdict, file);
     if (json)
       fmt::print("{}", to_text({{"verdict", to_string(verdict.kind)},
                                 {"rule", verdict.rule},

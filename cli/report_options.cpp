@@ -9,6 +9,7 @@
 namespace tosavec::cli {
 
 void ReportOptions::define(Command& command) {
+  command.flag("--strict", strict_, "Count a skipped or undecided test as a failure");
   command.option("--junit", junit_, "Write a JUnit report to this file");
   command.option("--html", html_, "Write a report to this file as one page");
   command.option(
@@ -22,6 +23,7 @@ void ReportOptions::check() const {
 
 ExitStatus ReportOptions::deliver(Report report, bool json) const {
   clear_progress();
+  if (strict_) fail_skips(report);
   if (!known_failures_.empty()) {
     for (const std::string& name : KnownFailures(known_failures_).apply(report))
       fmt::print(stderr, "{}: a known failure, which now passes\n", printable(name));
@@ -44,12 +46,14 @@ ExitStatus finish(const Report& report, bool json) {
   if (notes > kMostNotes)
     fmt::print(stderr, "and the same for {} more tests\n", notes - kMostNotes);
   fmt::print("{}", json ? to_json_text(report) : to_summary(report));
-  if (std::ranges::any_of(report.tests, &ReportEntry::unreadable) ||
-      std::ranges::all_of(report.tests, [](const ReportEntry& entry) {
-        return entry.status == Status::Skip && !entry.known;
-      }))
-    return kCannotRun;
-  return report.count(Status::Fail) > 0 ? kFailure : kSuccess;
+  if (std::ranges::any_of(report.tests, &ReportEntry::interrupted)) return kInterrupted;
+  if (std::ranges::any_of(report.tests, &ReportEntry::unreadable)) return kCannotRun;
+  if (report.count(Status::Fail) > 0) return kFailure;
+  // A small shard may rightly have nothing to check; `merge` judges the whole.
+  if (!checked_nothing(report) || (report.part && report.count(Status::Pass) > 0)) return kSuccess;
+  if (!report.part)
+    fmt::print(stderr, "tosavec: nothing was checked: every valid test was skipped\n");
+  return kCannotRun;
 }
 
 }  // namespace tosavec::cli

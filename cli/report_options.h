@@ -21,6 +21,7 @@ class ReportOptions {
   std::string junit_;
   std::string html_;
   std::string known_failures_;
+  bool strict_ = false;
 };
 
 /// Prints the report, and gives the exit status that goes with it.

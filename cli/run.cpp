@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "tosavec/cli/implementation_flags.h"
+#include "tosavec/cli/judge_flags.h"
 #include "tosavec/cli/test_command.h"
 #include "tosavec/harness/run_tests.h"
 
@@ -9,6 +10,7 @@ namespace {
 
 struct Run {
   TestCommand tests;
+  JudgeFlags judge;
   ReportOptions reports;
   std::string implementation_name = "executor";
   std::string output;
@@ -22,7 +24,8 @@ struct Run {
     options.isolate_plugins = !in_process;
     const auto implementation = make_implementation(implementation_name, options);
     reports.check();
-    const RunSettings settings{output, dump_intermediates, verdict_only, options.tensor_format};
+    const RunSettings settings{output, dump_intermediates, verdict_only, options.tensor_format,
+                               judge.options(command, options.timeout)};
     const Strings replay = command.deciding_options({"--impl", implementation_name});
     Report report = run_tests(tests.resumed_selection("run", replay), *implementation, settings,
                               command.context);
@@ -45,6 +48,7 @@ void define_run(Command& command) {
   command.flag("--verdict-only", run->verdict_only, "Do not judge the values of the results");
   run->implementations.define(command);
   run->tests.define_resume(command);
+  run->judge.define(command);
   command.flag("--in-process", run->in_process,
                "Call a plugin directly, for speed or a debugger: its crash then ends the run");
   run->reports.define(command);

@@ -55,7 +55,7 @@ void add_replays(Report& report, const std::string& subcommand, const Strings& a
   // Shards belong together only if they ran with the same options.
   if (report.part) report.part->run += fmt::format("{:016x}", Random(0, subcommand + rest).next());
   for (ReportEntry& entry : report.tests) {
-    if (entry.failed())
+    if (entry.failed() || entry.undecided)
       entry.replay = fmt::format("tosavec {} {}{}", subcommand, shell_word(entry.path), rest);
   }
 }

@@ -50,6 +50,8 @@ void Command::flag(const std::string& names, bool& value, const std::string& hel
   app_.add_flag(names, value, help);
 }
 
+bool Command::was_given(const std::string& name) const { return app_.count(name) > 0; }
+
 Strings Command::deciding_options(const Strings& first, const Strings& left_out) const {
   static const Strings kWithoutEffect{
       "--json",           "--jobs",  "--junit",  "--html",
@@ -62,6 +64,8 @@ Strings Command::deciding_options(const Strings& first, const Strings& left_out)
         std::ranges::count(first, name) > 0 || std::ranges::count(left_out, name) > 0)
       continue;
     for (const std::string& value : option->results()) {
+      // Given at its default, --timeout still holds for more than it does when it is left out.
+      if (value == option->get_default_str() && name != "--timeout") continue;
       words.push_back(name);
       if (option->get_expected_min() > 0) words.push_back(value);
     }
@@ -117,6 +121,7 @@ ExitStatus run(Strings arguments, ExitStatus cannot_run) {
   context.limits.file_bytes = std::min(context.limits.file_bytes, Limits().file_bytes);
   context.should_stop = signal_received;
   context.progress = show_progress;
+  context.operator_progress = show_operator_progress;
   stop_gently_on_signals();
   // So that -j may ask for more threads than there are cores.
   set_thread_limit(context.threads);

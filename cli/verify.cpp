@@ -1,3 +1,4 @@
+#include "tosavec/cli/judge_flags.h"
 #include "tosavec/cli/test_command.h"
 #include "tosavec/core/error.h"
 #include "tosavec/harness/implementations/process.h"
@@ -8,6 +9,8 @@ namespace {
 
 struct Verify {
   TestCommand tests;
+  JudgeFlags judge;
+  uint64_t timeout = 60;
   ReportOptions reports;
   Strings named_results;
   std::string results_folder;
@@ -26,11 +29,13 @@ struct Verify {
 
   [[nodiscard]] ExitStatus run(const Command& command) const {
     reports.check();
-    Report report = verify_tests(tests.selection(), source(), command.context);
+    Report report =
+        verify_tests(tests.selection(), source(),
+                     judge.options(command, seconds_option("--timeout", timeout)), command.context);
     add_replays(report, "verify", command.deciding_options({}, {"--results"}));
     for (ReportEntry& entry : report.tests) {
       // One test of a tree has its results further down.
-      if (entry.failed() && !results_folder.empty())
+      if (!entry.replay.empty() && !results_folder.empty())
         entry.replay += " --results " + shell_word((results_folder / entry.results).string());
     }
     return reports.deliver(std::move(report), command.json);
@@ -50,6 +55,8 @@ void define_verify(Command& command) {
                  "A folder of results, laid out as `run -o` writes it");
   command.option("--verdict", verify->verdict,
                  "What was said of one test: valid, error, unpredictable, unsupported or crashed");
+  verify->judge.define(command);
+  command.option("--timeout", verify->timeout, "Seconds for judging one test, if this is given");
   verify->reports.define(command);
   command.action = [verify, &command] {
     const bool for_one_test = !verify->named_results.empty() || !verify->verdict.empty();

@@ -18,6 +18,7 @@ class CheckedGraph {
 
   CheckedGraph(const Graph& graph, const Device& device);
 
+  /// That of validate(). Running can change it: an illegal operator may never be reached.
   [[nodiscard]] const Verdict& verdict() const { return verdict_; }
 
   /// As interpret(), but for the device that was given above.
@@ -25,6 +26,9 @@ class CheckedGraph {
                               const RunOptions& options) const;
 
  private:
+  [[nodiscard]] RunResult walk(const Tensors& inputs, const Compute& compute,
+                               const RunOptions& options) const;
+
   const Graph& graph_;
   Device device_;
   Verdict verdict_;

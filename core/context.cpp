@@ -41,6 +41,11 @@ bool stop_requested() {
   return current_job.context != nullptr && current_job.context->stop_requested();
 }
 
+void report_operator_progress(size_t done, size_t total) {
+  const Context* context = current_job.context;
+  if (context != nullptr && context->operator_progress) context->operator_progress(done, total);
+}
+
 void check_stop() {
   if (stop_requested()) throw Stopped();
   const bool has_deadline = current_job.deadline != CurrentJob::Clock::time_point::max();

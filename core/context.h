@@ -19,6 +19,8 @@ struct Context {
   std::function<bool()> should_stop;
   /// Called from any thread as the job's items are done. `total` is 0 where it is not known.
   std::function<void(size_t done, size_t total)> progress;
+  /// The same for the operators of a long test.
+  std::function<void(size_t done, size_t total)> operator_progress;
 
   [[nodiscard]] bool stop_requested() const { return should_stop && should_stop(); }
   void report_progress(size_t done, size_t total) const;
@@ -46,6 +48,9 @@ class TimedOut : public std::runtime_error {
 
 /// Whether the job that this thread works for has been asked to stop.
 bool stop_requested();
+
+/// Tells the job that this thread works for how far it is within one test.
+void report_operator_progress(size_t done, size_t total);
 
 /// Throws Stopped or TimedOut. Any loop that can run for seconds calls it.
 void check_stop();

@@ -1,9 +1,12 @@
 #include "tosavec/core/interpreter.h"
 
+#include <algorithm>
+
 #include "tosavec/core/checked_graph.h"
 #include "tosavec/core/context.h"
 #include "tosavec/core/error.h"
 #include "tosavec/core/limits.h"
+#include "tosavec/core/operator_checks.h"
 #include "tosavec/core/schedule.h"
 #include "tosavec/core/validate.h"
 
@@ -24,15 +27,24 @@ void check_fits(const Value& value, const Tensor& tensor) {
   }
 }
 
+/// An operator that is illegal counts only if it is reached, and not if a REQUIRE fails elsewhere.
+bool may_change_in_running(const Graph& graph, const Verdict& verdict) {
+  if (verdict.kind == Verdict::Kind::Unpredictable) return verdict.op && graph.blocks.size() > 1;
+  const std::vector<Operator>& operators = graph.main().operators;
+  const bool has_others = std::ssize(operators) - std::ranges::count_if(operators, is_constant) > 1;
+  return has_others || graph.blocks.size() > 1;
+}
+
 class Walk {
  public:
   Walk(const Graph& graph, const Device& device, const std::vector<Plan>& plans,
-       const Compute& compute, const RunOptions& options)
+       const Compute& compute, const RunOptions& options, bool is_legal)
       : graph_(graph),
         device_(device),
         plans_(plans),
         compute_(compute),
         options_(options),
+        is_legal_(is_legal),
         variables_(options.variables) {
     for (const Block& block : graph.blocks) {
       for (const Value& value : block.values) {
@@ -44,6 +56,8 @@ class Walk {
   }
 
   Tensors run_block(const Block& block, Tensors inputs) {
+    if (!is_legal_ && !admit(validate_wiring(block, graph_.version.release())))
+      return Tensors(block.outputs.size());
     if (depth_++ > limits().nesting) {
       throw LimitPassed("control flow is nested over the limit of {} (--max-nesting)",
                         limits().nesting);
@@ -68,11 +82,16 @@ class Walk {
       return tensors;
     };
     store(block.inputs, std::move(inputs));
+    size_t done = 0;
     for (const size_t index : plan.order) {
       check_stop();
+      if (depth_ == 1) report_operator_progress(done++, plan.order.size());
       const Operator& node = block.operators[index];
       const Tensors operands = load(node.inputs);
-      store(node.outputs, run_operator({graph_, block, node, device_, operands, &plan.constants}));
+      const OpView view{graph_, block, node, device_, operands, &plan.constants, depth_ - 1};
+      Tensors outputs = is_legal_ || can_run(view) ? run_operator(view) : Tensors();
+      if (node.op != Op::Variable) outputs.resize(node.outputs.size());
+      store(node.outputs, std::move(outputs));
     }
     --depth_;
     return load(block.outputs);
@@ -80,7 +99,25 @@ class Walk {
 
   Variables take_variables() { return std::move(variables_); }
 
+  /// Valid unless an illegal operator or block was reached.
+  [[nodiscard]] const Verdict& first_error() const { return first_error_; }
+
  private:
+  /// An error does not end the walk, as a REQUIRE that fails later overrides it.
+  bool admit(Verdict verdict) {
+    if (verdict.valid()) return true;
+    if (verdict.kind == Verdict::Kind::Unpredictable) throw Stop{std::move(verdict)};
+    if (first_error_.valid()) first_error_ = std::move(verdict);
+    return false;
+  }
+
+  /// What follows from an illegal operator has no data, and is left out too.
+  bool can_run(const OpView& view) {
+    OpView unrun = view;
+    unrun.running = {};
+    return admit(validate(unrun)) && std::ranges::all_of(view.running, &Tensor::operator bool);
+  }
+
   Tensor read_variable(const std::string& name) {
     const auto found = variables_.find(name);
     if (found != variables_.end()) return found->second;
@@ -103,9 +140,7 @@ class Walk {
             *graph_.find_block(inputs[0].integer(0) != 0 ? attrs.then_graph : attrs.else_graph),
             {inputs.begin() + 1, inputs.end()});
       case Op::WhileLoop: return run_loop(attrs, {inputs.begin(), inputs.end()});
-      case Op::Custom:
-        throw Unsupported("there is no handler for the CUSTOM operator '{}' of domain '{}'",
-                          attrs.operator_name, attrs.domain_name);
+      case Op::Custom: throw no_handler(attrs);
       default: return run_computing_operator(view);
     }
   }
@@ -113,23 +148,19 @@ class Walk {
   Tensors run_loop(const Attributes& attrs, Tensors state) {
     const Block& condition = *graph_.find_block(attrs.cond_graph);
     const Block& body = *graph_.find_block(attrs.body_graph);
-    while (run_block(condition, state)[0].integer(0) != 0) {
-      check_stop();
-      if (++iterations_ > limits().loop_iterations) {
-        throw LimitPassed("WHILE_LOOP passed the limit of {} iterations (--max-iterations)",
-                          limits().loop_iterations);
-      }
+    while (true) {
+      const Tensor goes_on = run_block(condition, state)[0];
+      if (!goes_on) return {};
+      if (goes_on.integer(0) == 0) break;
+      count_iteration(iterations_);
       state = run_block(body, std::move(state));
     }
     return state;
   }
 
   Tensors run_computing_operator(const OpView& view) {
-    // With the DYNAMIC extension, the rules on a zero point or a shift wait for its value.
-    for (size_t i = 0; i < view.running.size(); ++i) {
-      if (!info(view.node.op).input(i).compile_time_constant || view.is_constant(i)) continue;
+    if (has_late_parameter(view)) {
       if (Verdict verdict = validate(view); !verdict.valid()) throw Stop{std::move(verdict)};
-      break;
     }
     Tensors outputs;
     for (size_t i = 0; i < view.node.outputs.size(); ++i)
@@ -150,6 +181,8 @@ class Walk {
   const std::vector<Plan>& plans_;
   const Compute& compute_;
   const RunOptions& options_;
+  bool is_legal_;
+  Verdict first_error_;
   Variables variables_;
   int64_t iterations_ = 0;
   int64_t depth_ = 0;
@@ -167,22 +200,35 @@ CheckedGraph::Plan::Plan(const Block& block)
 
 CheckedGraph::CheckedGraph(const Graph& graph, const Device& device)
     : graph_(graph), device_(device), verdict_(validate(graph, device)) {
-  if (!verdict_.valid()) return;
+  if (!verdict_.valid() && !may_change_in_running(graph, verdict_)) return;
   for (const Block& block : graph.blocks) plans_.emplace_back(block);
 }
 
 RunResult CheckedGraph::run(const Tensors& inputs, const Compute& compute,
                             const RunOptions& options) const {
-  if (!verdict_.valid()) return {verdict_};
+  if (verdict_.valid()) return walk(inputs, compute, options);
+  if (plans_.empty()) return {verdict_};
+  try {
+    return walk(inputs, compute, options);
+  } catch (const Error&) {
+    // An illegal graph need not have inputs that fit, or tensors that can be held.
+    return {verdict_};
+  }
+}
+
+RunResult CheckedGraph::walk(const Tensors& inputs, const Compute& compute,
+                             const RunOptions& options) const {
   const Block& main = graph_.main();
   if (inputs.size() != main.inputs.size()) {
     throw Error("the graph has {} inputs but {} were given", main.inputs.size(), inputs.size());
   }
   for (size_t i = 0; i < inputs.size(); ++i) check_fits(main.values[main.inputs[i]], inputs[i]);
   try {
-    Walk walk(graph_, device_, plans_, compute, options);
-    Tensors outputs = walk.run_block(main, inputs);
-    return {{}, std::move(outputs), walk.take_variables()};
+    Walk steps(graph_, device_, plans_, compute, options, verdict_.valid());
+    Tensors outputs = steps.run_block(main, inputs);
+    if (!steps.first_error().valid())
+      return {verdict_.kind == Verdict::Kind::Error ? verdict_ : steps.first_error()};
+    return {{}, std::move(outputs), steps.take_variables()};
   } catch (Stop& stop) {
     return {std::move(stop.verdict)};
   }

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "tosavec/core/operator_checks.h"
 #include "tosavec/core/schedule.h"
 
 namespace tosavec {
@@ -41,43 +42,6 @@ std::vector<int64_t> nesting_depths(const Graph& graph) {
     frontier = std::move(entered);
   }
   return depths;
-}
-
-Verdict check_wiring(const Block& block, Release release) {
-  const auto fault = [&](const char* rule, ValueId id) {
-    return Verdict{Kind::Error, rule,
-                   fmt::format("tensor '{}' of block '{}'", block.values[id].name, block.name)};
-  };
-  std::vector<int> sources(block.values.size());
-  ValueIds read = block.outputs;
-  for (const ValueId id : block.inputs) ++sources[id];
-  for (const Operator& node : block.operators) {
-    for (const ValueId id : node.outputs) ++sources[id];
-    read.insert(read.end(), node.inputs.begin(), node.inputs.end());
-  }
-  for (ValueId id = 0; id < sources.size(); ++id) {
-    if (sources[id] > 1 && block.values[id].variable.empty())
-      return fault("TensorProducedTwice", id);
-  }
-  for (const ValueId id : read) {
-    if (sources[id] == 0 && block.values[id].variable.empty())
-      return fault("TensorNotProduced", id);
-  }
-  for (const ValueIds* boundary : {&block.inputs, &block.outputs}) {
-    for (const ValueId id : *boundary) {
-      const Value& value = block.values[id];
-      if (value.type == DType::Unknown || !value.variable.empty() ||
-          (value.type == DType::ShapeValue && release >= kRelease1)) {
-        return fault("WrongGraphInterface", id);
-      }
-      if (element_count(value.shape) == 0)
-        return {Kind::Unpredictable, rule::kDimensionSmallerOne, fault("", id).detail};
-    }
-  }
-  if (schedule(block).size() != block.operators.size()) {
-    return {Kind::Error, "GraphCycle", fmt::format("block '{}'", block.name)};
-  }
-  return {};
 }
 
 Verdict check_variables(const Graph& graph) {
@@ -124,9 +88,12 @@ Verdict validate(const OpView& view) {
   }
   const std::vector<const Rule*> broken = broken_rules(view);
   if (broken.empty()) return {};
-  // An operator's LEVEL_CHECKs come before its ERROR_IFs, and its REQUIREs are reached after them.
+  // Unpredictable overrides error. But a dimension below 1 is mostly what an error implies, as with
+  // an empty SLICE, and the pseudocode never touches such a tensor.
   const auto precedence = [](const Rule* rule) {
-    return rule->kind == Rule::Kind::LevelCheck ? 0 : rule->kind == Rule::Kind::ErrorIf ? 1 : 2;
+    if (rule->kind == Rule::Kind::LevelCheck) return 0;
+    if (rule->kind == Rule::Kind::ErrorIf) return 2;
+    return rule->name == rule::kDimensionSmallerOne ? 3 : 1;
   };
   const Rule* first = std::ranges::min(broken, {}, precedence);
   return {first->kind == Rule::Kind::ErrorIf ? Kind::Error : Kind::Unpredictable,
@@ -141,7 +108,7 @@ Verdict validate(const Graph& graph, const Device& device) {
     if (verdict.kind > worst.kind) worst = std::move(verdict);
   });
   for (const Block& block : graph.blocks) {
-    if (worst.valid()) worst = check_wiring(block, graph.version.release());
+    if (worst.valid()) worst = validate_wiring(block, graph.version.release());
   }
   return worst.valid() ? check_variables(graph) : worst;
 }

@@ -1,5 +1,8 @@
 #include "tosavec/fuzz/campaign.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -68,6 +71,22 @@ std::string without_news(const std::string& output) {
   });
   return join(lines, "\n") + "\n";
 }
+
+/// Another name for a file or a folder, with no space or quotation mark in it. It holds for every
+/// process while this object lives.
+class PlainPath {
+ public:
+  explicit PlainPath(const Path& path) : descriptor_(open(path.c_str(), O_PATH | O_CLOEXEC)) {}
+  PlainPath(const PlainPath&) = delete;
+  ~PlainPath() { close(descriptor_); }
+
+  [[nodiscard]] std::string text() const {
+    return fmt::format("/proc/{}/fd/{}", getpid(), descriptor_);
+  }
+
+ private:
+  int descriptor_;
+};
 
 class Campaign {
  public:
@@ -277,10 +296,15 @@ std::pair<size_t, size_t> minimize_corpus(const CampaignOptions& options) {
   const TemporaryFolder scratch;
   const Path kept = scratch.path() / "kept";
   fs::create_directory(kept);
+  // libFuzzer starts itself again through a shell, and quotes nothing.
+  const PlainPath target(options.target);
+  const PlainPath work(scratch.path());
+  const PlainPath corpus(options.corpus);
   Strings arguments = target_arguments(options);
-  arguments.insert(arguments.end(),
-                   {"-merge=1", "-artifact_prefix=" + scratch.path().string() + "/", kept.string(),
-                    fs::absolute(options.corpus).string()});
+  arguments[0] = target.text();
+  arguments.insert(arguments.end(), {"-merge=1", "-artifact_prefix=" + work.text() + "/",
+                                     "-merge_control_file=" + work.text() + "/control",
+                                     work.text() + "/kept", corpus.text()});
   // Entries of every operator and version count, whatever the last campaign drew.
   const WorkerSettings settings{.a = options.a,
                                 .b = options.b,

@@ -76,8 +76,11 @@ void Worker::test(const std::string& bytes) {
     // first.
     const bool ours = first.is_built_in() && second.is_built_in();
     if (!ours) assessment.verdict = oracle::run(test->graph, test->inputs).verdict;
-    if (assessment.verdict.kind != Verdict::Kind::Unpredictable)
+    if (assessment.verdict.kind != Verdict::Kind::Unpredictable) {
       assessment = diff(*test, first, second, {});
+    } else {
+      assessment = Assessment::skip("unpredictable", "nothing is asked of it", assessment.verdict);
+    }
   } catch (const LimitPassed& limit) {
     assessment = Assessment::skip("past a limit", limit.what());
   } catch (const Unsupported& lack) {

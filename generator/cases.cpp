@@ -4,13 +4,14 @@
 #include <cmath>
 
 #include "tosavec/core/error.h"
+#include "tosavec/generator/data/vacuous.h"
 #include "tosavec/generator/frameworks/frameworks.h"
 #include "tosavec/generator/spaces/spaces.h"
 
 namespace tosavec {
 namespace {
 
-/// Draws of data for a valid test, until its result is defined and not degenerate.
+/// Draws of data for a valid test, until its result is defined, bounded and not degenerate.
 constexpr int kAttempts = 12;
 
 template <typename Bits>
@@ -40,13 +41,21 @@ TestCase with_results(const std::function<TestCase()>& make, const Level& level,
                       const Executor& executor) {
   std::optional<TestCase> first_valid;
   Verdict verdict;
+  int vacuous_draws = 0;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     TestCase test = make();
+    if (vacuous_draws >= kAttempts / 4) tame_data(test.graph);
     test.inputs = take_inputs(test.graph);
     if (!test.expected.valid()) return test;
-    RunResult result = executor.run(test.graph, test.inputs, {{level}});
+    bool is_vacuous = false;
+    const auto observe = [&](const OpView& /*view*/, const OpCall& call) {
+      // The specification's own data sets are made not to overflow.
+      is_vacuous |= !test.bounds.data_set && accepts_anything(call);
+    };
+    RunResult result = executor.run(test.graph, test.inputs, {{level}, {}, observe});
     verdict = result.verdict;
-    if (!verdict.valid()) continue;
+    vacuous_draws += is_vacuous ? 1 : 0;
+    if (!verdict.valid() || is_vacuous) continue;
     test.expected_outputs = std::move(result.outputs);
     std::ranges::for_each(test.expected_outputs, canonicalize_nans);
     if (!is_degenerate(test.expected_outputs)) return test;

@@ -19,8 +19,10 @@ Assessment assess_against(const Verdict& expected, const TestCase& test,
   }
   // The graph itself is legal, so a crash on it is no matter of unpredictable data.
   const bool crashed_on_legal_graph = needs_inputs && outcome.status == Outcome::Status::Failed;
-  const Assessment assessment =
-      assess_verdict(crashed_on_legal_graph ? Verdict() : expected, implementation, outcome);
+  const Verdict demanded = crashed_on_legal_graph
+                               ? Verdict()
+                               : demanded_verdict(test, expected, implementation, outcome, device);
+  const Assessment assessment = assess_verdict(demanded, implementation, outcome);
   if (!assessment.failed()) return assessment;
   return Assessment::failure(subject_of(test.graph, test.name), assessment.symptom,
                              assessment.reason, assessment.verdict);

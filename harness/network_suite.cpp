@@ -6,8 +6,8 @@
 #include "tosavec/core/validate.h"
 #include "tosavec/generator/network/extreme_inputs.h"
 #include "tosavec/generator/network/network_walk.h"
-#include "tosavec/harness/judge/compare.h"
 #include "tosavec/harness/judge/subject.h"
+#include "tosavec/harness/suite_folder.h"
 
 namespace tosavec {
 namespace {
@@ -36,6 +36,7 @@ class NetworkSuiteWriter {
     for_each_layer_group(network, request_.executor, device_, request_.settings.seed,
                          [&](const GroupTest& group) { add_tests_of(group); });
     if (!any_planned_) throw Error("nothing to generate: no layer passes these filters");
+    folder_.finish(result_.suite);
     for (auto* names : {&result_.suite.paths, &result_.suite.wrong, &result_.left_out})
       std::ranges::sort(*names);
     return std::move(result_);
@@ -77,26 +78,21 @@ class NetworkSuiteWriter {
     const std::vector<Subject> subjects = subjects_of(test.graph);
     const bool is_first_of_row = subjects.size() == 1 && confirmed_.insert(subjects[0]).second;
     if (!is_first_of_row && request_.confirm != Confirm::All) return Assessment::pass();
-    return assess(test, *oracle_, oracle_->run(test, {device_}), device_);
+    return confirm_expectations(test, device_);
   }
 
   void store(const TestCase& test, const std::string& path,
              const std::vector<std::string>& layers) {
-    if (result_.suite.written + result_.suite.unchanged == 0)
-      record_run(request_.folder, request_.run_record);
     Json origin = request_.origin;
     origin["layers"] = layers;
-    const FileOptions options{request_.graph_encoding, request_.tensor_format, "test",
-                              device_.level};
-    const bool changed =
-        write_test_folder(request_.folder / path, test_files(test, options), origin);
+    const bool changed = folder_.write(test, path, "test", origin);
     ++(changed ? result_.suite.written : result_.suite.unchanged);
   }
 
   const SuiteRequest& request_;
   const Context& context_;
   Device device_;
-  std::unique_ptr<Implementation> oracle_ = make_implementation("oracle");
+  SuiteFolder folder_{request_, request_.run_record};
   std::set<Subject> confirmed_;
   bool any_planned_ = false;
   NetworkSuiteResult result_;

@@ -29,7 +29,8 @@ Assessment run_one(const TestJob& job, const Implementation& implementation,
   Results intermediates;
   RunOptions options{job.device};
   if (settings.dump_intermediates) options.observe = collect_results(test.graph, intermediates);
-  const Outcome outcome = implementation.run(test, options);
+  if (!settings.output.empty()) remove_results(settings.output / job.results, test);
+  const Outcome outcome = run_in_time(implementation, test, options, settings.judge);
   if (!settings.output.empty()) write_outcome(job, settings, outcome, intermediates);
 
   if (!test.invented.empty() && test.expected.valid() &&
@@ -41,8 +42,11 @@ Assessment run_one(const TestJob& job, const Implementation& implementation,
   }
   if (implementation.abilities.compiles_only)
     return assess_compiled(test, implementation, outcome, job.device);
-  return settings.verdict_only ? assess_verdict(test.expected, implementation, outcome)
-                               : assess(test, implementation, outcome, job.device);
+  if (!settings.verdict_only)
+    return assess(test, implementation, outcome, job.device, settings.judge);
+  const Verdict demanded =
+      demanded_verdict(test, test.expected, implementation, outcome, job.device);
+  return assess_verdict(demanded, implementation, outcome);
 }
 
 }  // namespace
@@ -54,12 +58,14 @@ Report run_tests(const TestSelection& selection, const Implementation& implement
   if (settings.dump_intermediates && !implementation.is_built_in())
     throw Error("--dump-intermediates needs the executor or the oracle");
   const auto assess = [&](const TestJob& job) { return run_one(job, implementation, settings); };
-  return assess_tests(selection, assess, context, implementation.abilities.copies);
+  TestSelection own = selection;
+  own.has_result_folders = !settings.output.empty();
+  return assess_tests(own, assess, context, implementation.abilities.copies);
 }
 
 Report diff_tests(const TestSelection& selection, const Implementation& a, const Implementation& b,
-                  const Context& context) {
-  const auto assess = [&](const TestJob& job) { return diff(job.test, a, b, job.device); };
+                  const JudgeOptions& options, const Context& context) {
+  const auto assess = [&](const TestJob& job) { return diff(job.test, a, b, job.device, options); };
   return assess_tests(selection, assess, context, a.abilities.copies + b.abilities.copies);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tosavec/harness/implementations/implementation.h"
+#include "tosavec/harness/judge/judge_options.h"
 #include "tosavec/harness/test_loop.h"
 
 namespace tosavec {
@@ -13,6 +14,7 @@ struct RunSettings {
   bool verdict_only = false;
   /// A raw one replaces the format that a test names for its outputs.
   TensorFormat output_format = TensorFormat::Npy;
+  JudgeOptions judge{};
 };
 
 /// Runs each test, and judges it against its expectations.
@@ -21,6 +23,6 @@ Report run_tests(const TestSelection& selection, const Implementation& implement
 
 /// Runs each test on both, and says which is wrong.
 Report diff_tests(const TestSelection& selection, const Implementation& a, const Implementation& b,
-                  const Context& context = {});
+                  const JudgeOptions& options = {}, const Context& context = {});
 
 }  // namespace tosavec

@@ -1,6 +1,8 @@
 #include "tosavec/harness/test_loop.h"
 
 #include <atomic>
+#include <map>
+#include <set>
 
 #include "tosavec/core/error.h"
 #include "tosavec/core/parallel.h"
@@ -8,6 +10,7 @@
 #include "tosavec/harness/implementations/copies.h"
 #include "tosavec/harness/journal.h"
 #include "tosavec/harness/test_filter.h"
+#include "tosavec/testcase/manifest.h"
 
 namespace tosavec {
 namespace {
@@ -38,7 +41,10 @@ ReportEntry entry_for(const TestLocation& location, const TestSelection& selecti
 /// Fills in what reading the test tells, and returns the assessment.
 Assessment read_and_assess(const TestLocation& location, const TestSelection& selection,
                            const AssessTest& assess, ReportEntry& entry) {
-  const StoredTest test = read_test(location, selection.read);
+  StoredTest test = read_test(location, selection.read);
+  test.is_as_written = !test.expected_outputs.empty() &&
+                       is_as_written(std::filesystem::absolute(location.file).parent_path());
+  entry.verdict = test.expected;
   entry.subject = subject_of(test.graph, test.name);
   entry.note = join(test.notes, "; ");
   const Device device{selection.level.value_or(test.level.value_or(kLevel8K)),
@@ -52,7 +58,10 @@ void fill_in(ReportEntry& entry, const std::function<Assessment()>& assess) {
   try {
     assessment = assess();
   } catch (const Unsupported& error) {
-    assessment = Assessment::skip(error.cause(), error.what());
+    assessment = Assessment::skip(error.cause(), error.what(), entry.verdict);
+  } catch (const Stopped&) {
+    assessment = Assessment::skip("interrupted", "interrupted");
+    entry.interrupted = true;
   } catch (const Error& error) {
     assessment = Assessment::failure({}, "cannot be run", error.what());
     entry.unreadable = true;
@@ -64,6 +73,29 @@ void fill_in(ReportEntry& entry, const std::function<Assessment()>& assess) {
   static_cast<Assessment&>(entry) = std::move(assessment);
 }
 
+/// Tests that were named themselves are wanted whatever became of their suite.
+void check_suites_finished(const std::vector<TestLocation>& locations) {
+  std::set<Path> seen;
+  for (const TestLocation& location : locations) {
+    if (location.relative.empty()) continue;
+    Path folder = std::filesystem::absolute(location.file).parent_path().parent_path();
+    for (; seen.insert(folder).second; folder = folder.parent_path()) check_finished(folder);
+  }
+}
+
+void check_results_apart(const Report& report) {
+  std::map<Path, const ReportEntry*> owners;
+  for (const ReportEntry& entry : report.tests) {
+    const ReportEntry* owner =
+        owners.emplace(entry.results.lexically_normal(), &entry).first->second;
+    if (owner == &entry) continue;
+    throw Error(
+        "{} and {} would have their results in one folder, '{}': take them one at a time, "
+        "or name a folder that holds both",
+        owner->path, entry.path, entry.results.string());
+  }
+}
+
 Report assess_in_context(const TestSelection& selection, const AssessTest& assess,
                          const Context& context, int copies) {
   std::vector<TestLocation> locations = find_tests(selection.paths, selection.read.function);
@@ -71,6 +103,7 @@ Report assess_in_context(const TestSelection& selection, const AssessTest& asses
     const std::vector<std::string> paths(selection.paths.begin(), selection.paths.end());
     throw Error("nothing to run: no test was found in {}", join(paths, ", "));
   }
+  check_suites_finished(locations);
   keep_wanted(locations, selection.ops, selection.kinds, selection.read);
   if (locations.empty()) throw Error("nothing to run: no test passes --op and --kind");
   if (selection.paths.size() == 1) follow_budget_order(locations, selection.paths[0]);
@@ -79,15 +112,19 @@ Report assess_in_context(const TestSelection& selection, const AssessTest& asses
   for (const TestLocation& location : locations)
     report.tests.push_back(entry_for(location, selection));
 
+  if (selection.has_result_folders) check_results_apart(report);
+
   std::optional<Journal> journal;
   if (!selection.journal.empty()) journal.emplace(selection.journal, selection.journal_options);
   std::atomic<size_t> done = 0;
   const auto assess_one = [&](size_t i) {
-    check_stop();
     ReportEntry& entry = report.tests[i];
     if (!journal || !journal->recall(locations[i].file, entry)) {
-      fill_in(entry, [&] { return read_and_assess(locations[i], selection, assess, entry); });
-      if (journal) journal->record(locations[i].file, entry);
+      fill_in(entry, [&] {
+        check_stop();
+        return read_and_assess(locations[i], selection, assess, entry);
+      });
+      if (journal && !entry.interrupted) journal->record(locations[i].file, entry);
     }
     context.report_progress(++done, locations.size());
   };

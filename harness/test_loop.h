@@ -26,6 +26,8 @@ struct TestSelection {
   /// The file of a Journal, if the job is to be resumed, and what it holds of the job's options.
   Path journal;
   std::string journal_options;
+  /// Each test then needs a TestJob::results of its own.
+  bool has_result_folders = false;
 };
 
 struct TestJob {
@@ -41,6 +43,7 @@ using AssessTest = std::function<Assessment(const TestJob&)>;
 
 /// Reads each test and assesses it, across threads. `copies` more may be waiting for programs
 /// that limit_copies() limits. Throws Error if there is no test.
+/// If it is asked to stop, the tests that are left are reported as interrupted.
 Report assess_tests(const TestSelection& selection, const AssessTest& assess,
                     const Context& context = {}, int copies = 0);
 

@@ -21,6 +21,6 @@ std::optional<Outcome> read_verdict_file(const Path& folder);
 void write_verdict_file(const Path& folder, const Outcome& outcome, const Verdict& expected);
 
 /// Judges the verdict as that of any program.
-Assessment assess_reported(const TestCase& test, const Outcome& outcome);
+Assessment assess_reported(const TestCase& test, const Outcome& outcome, const Device& device = {});
 
 }  // namespace tosavec

@@ -3,8 +3,10 @@
 #include "tosavec/core/error.h"
 #include "tosavec/core/text.h"
 #include "tosavec/core/validate.h"
+#include "tosavec/harness/implementations/implementation.h"
 #include "tosavec/harness/judge/result_files.h"
 #include "tosavec/harness/verdict_file.h"
+#include "tosavec/oracles/oracle.h"
 
 namespace tosavec {
 namespace {
@@ -16,7 +18,7 @@ Results read_source(const TestJob& job, const ResultSource& source) {
   Results results;
   for (const auto& [name, file] : source.files) {
     const ValueId id = value_named(job.test.graph.main(), name);
-    results[id] = read_value(file, job.test.graph, id);
+    results[id] = read_result(file, job.test.graph, id);
   }
   return results;
 }
@@ -26,13 +28,15 @@ std::optional<Outcome> read_outcome(const TestJob& job, const ResultSource& sour
   return source.verdict.empty() ? std::nullopt : std::optional(parse_outcome(source.verdict));
 }
 
-Assessment verify_one(const TestJob& job, const ResultSource& source) {
+Assessment verify_one(const TestJob& job, const ResultSource& source, const JudgeOptions& options) {
   const StoredTest& test = job.test;
   if (const std::optional<Outcome> outcome = read_outcome(job, source)) {
-    Assessment reported = assess_reported(test, *outcome);
-    if (!reported.passed() || !test.expected.valid()) return reported;
+    Assessment reported = assess_reported(test, *outcome, job.device);
+    if (!reported.passed() || !reported.verdict.valid()) return reported;
   }
-  const Verdict verdict = validate(test.graph, job.device);
+  Verdict verdict = validate(test.graph, job.device);
+  // What is illegal may lie in a branch that is not taken.
+  if (!verdict.valid()) verdict = oracle::run(test.graph, test.inputs, {job.device}).verdict;
   if (!test.expected.valid()) {
     return Assessment::skip(kNoResults, "the test expects no results, and no verdict was given",
                             verdict.valid() ? test.expected : verdict);
@@ -45,7 +49,12 @@ Assessment verify_one(const TestJob& job, const ResultSource& source) {
   if (!test.invented.empty())
     throw Error("results cannot be judged without the data of {}", join(test.invented, ", "));
 
-  const Results results = read_source(job, source);
+  Results results;
+  try {
+    results = read_source(job, source);
+  } catch (const UnusableResult& error) {
+    return Assessment::failure({}, std::string(to_string(Fault::NoResult)), error.what());
+  }
   const Block& block = test.graph.main();
   for (const ValueId id : block.outputs) {
     if (results.contains(id)) continue;
@@ -53,7 +62,7 @@ Assessment verify_one(const TestJob& job, const ResultSource& source) {
         {}, "missing result",
         fmt::format("there is no result for output '{}'", block.values[id].name));
   }
-  Assessment assessment = verify_results(test, results, job.device);
+  Assessment assessment = verify_results(test, results, job.device, options);
   if (assessment.verdict.valid()) return assessment;
   return Assessment::skip(kNoResults, "the test is " + to_string(assessment.verdict),
                           assessment.verdict);
@@ -62,9 +71,11 @@ Assessment verify_one(const TestJob& job, const ResultSource& source) {
 }  // namespace
 
 Report verify_tests(const TestSelection& selection, const ResultSource& source,
-                    const Context& context) {
-  return assess_tests(
-      selection, [&](const TestJob& job) { return verify_one(job, source); }, context);
+                    const JudgeOptions& options, const Context& context) {
+  TestSelection own = selection;
+  own.has_result_folders = !source.folder.empty();
+  const auto assess = [&](const TestJob& job) { return verify_one(job, source, options); };
+  return assess_tests(own, assess, context);
 }
 
 }  // namespace tosavec

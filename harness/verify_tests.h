@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 
+#include "tosavec/harness/judge/judge_options.h"
 #include "tosavec/harness/test_loop.h"
 
 namespace tosavec {
@@ -18,6 +19,6 @@ struct ResultSource {
 };
 
 Report verify_tests(const TestSelection& selection, const ResultSource& source,
-                    const Context& context = {});
+                    const JudgeOptions& options = {}, const Context& context = {});
 
 }  // namespace tosavec

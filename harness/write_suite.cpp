@@ -7,7 +7,7 @@
 
 #include "tosavec/core/parallel.h"
 #include "tosavec/generator/suite/budget.h"
-#include "tosavec/harness/judge/compare.h"
+#include "tosavec/harness/suite_folder.h"
 #include "tosavec/harness/test_filter.h"
 
 namespace tosavec {
@@ -32,6 +32,7 @@ class SuiteWriter {
       throw Error("nothing to generate: no test of TOSA {} passes these filters",
                   to_string(request_.settings.version));
     }
+    folder_.finish(result_);
     std::ranges::sort(result_.paths);
     if (only_lists() && !order_.empty()) list_in_order();
     std::ranges::sort(result_.wrong);
@@ -82,21 +83,13 @@ class SuiteWriter {
     if (only_lists()) return count([&] { result_.paths.push_back(planned.path); });
     const GeneratedCase made = generate_case(planned.name, request_.settings, request_.executor);
     if (request_.confirm == Confirm::All || planned.first_of_row) {
-      const Assessment assessment = confirm(made.test);
+      const Assessment assessment = confirm_expectations(made.test, {request_.settings.level});
       if (!assessment.passed())
         return count([&] { result_.wrong.push_back(planned.name + ": " + assessment.reason); });
     }
-    std::call_once(recorded_, [&] { record_run(request_.folder, run_record_); });
-    const FileOptions options{request_.graph_encoding, request_.tensor_format, made.file_stem,
-                              request_.settings.level};
-    const bool changed = write_test_folder(request_.folder / made.folder / planned.name,
-                                           test_files(made.test, options), request_.origin);
+    const bool changed =
+        folder_.write(made.test, Path(made.folder) / planned.name, made.file_stem, request_.origin);
     count([&] { ++(changed ? result_.written : result_.unchanged); });
-  }
-
-  [[nodiscard]] Assessment confirm(const TestCase& test) const {
-    const Device device{request_.settings.level};
-    return assess(test, *oracle_, oracle_->run(test, {device}), device);
   }
 
   /// Adds one test to the result.
@@ -108,13 +101,12 @@ class SuiteWriter {
 
   const SuiteRequest& request_;
   const Context& context_;
-  std::unique_ptr<Implementation> oracle_ = make_implementation("oracle");
   Json run_record_ = request_.run_record;
   /// The paths of a budget's tests, best first.
   std::vector<std::string> order_;
-  std::once_flag recorded_;
   std::atomic<size_t> planned_ = 0;
   std::mutex mutex_;
+  SuiteFolder folder_{request_, run_record_};
   SuiteResult result_;
 };
 

@@ -9,8 +9,8 @@ namespace tosavec::oracle {
 void compute(const OpCall& call) {
   static const Functions functions = [] {
     Functions all;
-    for (const auto add : {add_elementwise, add_dot_products, add_pools, add_reductions, add_layout,
-                           add_resize, add_conversions}) {
+    for (const auto add : {add_elementwise, add_dot_products, add_fourier, add_pools,
+                           add_reductions, add_layout, add_resize, add_conversions}) {
       add(all);
     }
     return all;

@@ -28,7 +28,8 @@ Json absolute_error_info(Op op, DType type) {
   }
 }
 
-Json dot_product_info(const OpCall& call, const oracle::StatedBounds& bounds) {
+Json dot_product_info(const OpCall& call, oracle::StatedBounds bounds) {
+  if (!oracle::has_enough_dot_products(call)) bounds.data_set.reset();
   const int64_t roundings = oracle::dot_product_roundings(call);
   const double error = bounds.dot_product_error.value_or(2.0 * static_cast<double>(roundings));
   // Outside the specification's data sets there is no test of variance, so the bound is one that
@@ -60,13 +61,9 @@ Json mode_of(const OpCall& call, const oracle::StatedBounds& bounds) {
     case Accuracy::DotProduct:
       return {{"mode", "DOT_PRODUCT"}, {"dot_product_info", dot_product_info(call, bounds)}};
     case Accuracy::RelativeToInput: {
-      // An input that is not finite leaves no bound, and JSON has no infinity.
-      const double largest = oracle::largest_magnitude(call.in[0]);
+      const double largest = oracle::largest_finite_magnitude(call.in[0]);
       return {{"mode", "MAX_RELATIVE"},
-              {"max_relative_info",
-               {{"max", std::isfinite(largest) ? largest : 1e300},
-                {"scale", 0.006},
-                {"ulp_bound", 20.0}}}};
+              {"max_relative_info", {{"max", largest}, {"scale", 0.006}, {"ulp_bound", 20.0}}}};
     }
     case Accuracy::InexactRescale:
       return {{"mode", "RESCALE_INEXACT"},

@@ -18,6 +18,8 @@ struct TestCase {
   /// Empty, or one for each output, of which some may hold no data.
   Tensors expected_outputs;
   oracle::StatedBounds bounds;
+  /// Its files are as `gen` wrote them, so that the expected outputs belong to these inputs.
+  bool is_as_written = false;
 };
 
 /// The test's graph, with each input's data in its value.

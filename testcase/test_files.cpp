@@ -6,6 +6,7 @@
 #include "tosavec/core/formats/description.h"
 #include "tosavec/core/validate.h"
 #include "tosavec/testcase/compliance.h"
+#include "tosavec/testcase/manifest.h"
 #include "tosavec/testcase/outline.h"
 
 namespace tosavec {
@@ -43,6 +44,10 @@ std::string file_stem_for(std::string_view tensor_name) {
     stem +=
         plain ? std::string(1, letter) : fmt::format("%{:02X}", static_cast<unsigned char>(letter));
   }
+  // With "Conformance-" and ".json" it must fit in the 255 bytes that file systems allow.
+  constexpr size_t kLongest = 238;
+  constexpr size_t kKept = 200;
+  if (stem.size() > kLongest) return stem.substr(0, kKept) + "~" + checksum(tensor_name);
   return stem.empty() ? "%" : stem;
 }
 

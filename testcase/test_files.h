@@ -26,7 +26,8 @@ using Files = std::map<std::string, std::string>;
 /// The files of a test's folder.
 Files test_files(const TestCase& test, const FileOptions& options = {});
 
-/// A tensor's name with whatever a file name should not hold spelled out in hexadecimal.
+/// A tensor's name with whatever a file name should not hold spelled out in hexadecimal. A
+/// very long one is cut, and ends in a checksum.
 std::string file_stem_for(std::string_view tensor_name);
 /// What a description calls the tensor's file: a .npy even where it is JSON, as runners convert it.
 std::string described_file_name(std::string_view tensor_name, TensorFormat format);

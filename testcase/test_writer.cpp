@@ -1,7 +1,9 @@
 #include "tosavec/testcase/test_writer.h"
 
 #include <fcntl.h>
-#include <xxhash.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -12,28 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kManifestFormat = 1;
-
 using FileViews = std::map<std::string, std::string_view>;
-
-Json manifest_header() { return {{"generator", "tosavec"}, {"format", kManifestFormat}}; }
-
-std::string checksum(std::string_view bytes) {
-  return fmt::format("{:016x}", XXH64(bytes.data(), bytes.size(), 0));
-}
-
-/// Empty if there is none.
-Json read_manifest(const Path& folder) {
-  const Path file = folder / kManifestName;
-  if (!fs::exists(file)) return Json::object();
-  const Json manifest = Json::parse(read_file(file), nullptr, false);
-  if (!manifest.is_object() || manifest.value("generator", Json()) != "tosavec") {
-    throw Error("{}: tosavec did not write this file, and will not overwrite it", file.string());
-  }
-  if (manifest.value("format", Json()) != kManifestFormat)
-    throw Error("{}: a later tosavec wrote this file", file.string());
-  return manifest;
-}
 
 struct Contents {
   std::vector<Path> foreign;
@@ -65,29 +46,72 @@ Contents inspect(const Path& folder, const FileViews& files) {
   return contents;
 }
 
-bool install(const Path& folder, const Path& staging, const FileViews& files) {
+/// The folder in which a test is put together. Only one process holds it at a time.
+class Staging {
+ public:
+  explicit Staging(Path folder) : folder_(std::move(folder)) {
+    while (!try_to_hold()) close(descriptor_);
+    // What a killed run left behind.
+    if (is_new_) return;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) fs::remove_all(entry);
+  }
+  Staging(const Staging&) = delete;
+  ~Staging() {
+    std::error_code ignored;
+    if (is_ours()) fs::remove_all(folder_, ignored);
+    flock(descriptor_, LOCK_UN);
+    close(descriptor_);
+  }
+
+  [[nodiscard]] const Path& path() const { return folder_; }
+
+ private:
+  /// False if another process has moved the folder away meanwhile.
+  bool try_to_hold() {
+    std::error_code failure;
+    is_new_ = fs::create_directories(folder_, failure);
+    descriptor_ = open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor_ < 0 && (errno != ENOENT || (failure && failure != std::errc::file_exists)))
+      throw fs::filesystem_error(
+          "", failure ? failure : std::error_code(errno, std::generic_category()));
+    flock(descriptor_, LOCK_EX);
+    return is_ours();
+  }
+
+  [[nodiscard]] bool is_ours() const {
+    struct stat held {};
+    struct stat named {};
+    return fstat(descriptor_, &held) == 0 && stat(folder_.c_str(), &named) == 0 &&
+           held.st_ino == named.st_ino;
+  }
+
+  Path folder_;
+  int descriptor_ = -1;
+  bool is_new_ = false;
+};
+
+bool install(const Path& folder, const FileViews& files) {
+  // Searches for tests pass over names that start with a dot.
+  const Path hidden = folder.parent_path() / (".partial-" + checksum(folder.filename().string()));
+  const Staging staging(hidden);
   const bool existed = fs::exists(folder);
   const Contents contents = existed ? inspect(folder, files) : Contents{};
-  const bool complete = contents.up_to_date == files.size() && contents.stale == 0;
-  // What a killed run left behind.
-  const bool fresh = !complete && fs::create_directories(staging);
-  if (!fresh) fs::remove_all(staging);
-  if (complete) return false;
-  if (!fresh) fs::create_directory(staging);
-  for (const auto& [name, bytes] : files) write_file(staging / name, bytes);
+  if (contents.up_to_date == files.size() && contents.stale == 0) return false;
+
+  // An exchange would move the folder that is held, so a replacement is made within it.
+  const Path made = existed ? staging.path() / "new" : staging.path();
+  if (existed) fs::create_directory(made);
+  for (const auto& [name, bytes] : files) write_file(made / name, bytes);
   for (const Path& file : contents.foreign) {
-    fs::copy(file, staging / file.filename(),
+    fs::copy(file, made / file.filename(),
              fs::copy_options::recursive | fs::copy_options::copy_symlinks);
   }
   if (!existed) {
-    fs::rename(staging, folder);
-    return true;
-  }
-  if (renameat2(AT_FDCWD, staging.c_str(), AT_FDCWD, folder.c_str(), RENAME_EXCHANGE) != 0) {
+    fs::rename(made, folder);
+  } else if (renameat2(AT_FDCWD, made.c_str(), AT_FDCWD, folder.c_str(), RENAME_EXCHANGE) != 0) {
     throw Error("{}: cannot replace it in one step ({}): remove it first", folder.string(),
                 std::generic_category().message(errno));
   }
-  fs::remove_all(staging);
   return true;
 }
 
@@ -100,29 +124,11 @@ bool write_test_folder(const Path& folder, const Files& files, const Json& origi
   const std::string manifest_text = to_text(manifest);
   FileViews all(files.begin(), files.end());
   all[kManifestName] = manifest_text;
-  // Searches for tests pass over names that start with a dot.
-  const Path target = fs::absolute(folder / "x").lexically_normal().parent_path();
-  const Path staging = target.parent_path() / (".partial-" + checksum(target.filename().string()));
-  std::error_code ignored;
   try {
-    return install(target, staging, all);
+    return install(fs::absolute(folder / "x").lexically_normal().parent_path(), all);
   } catch (const fs::filesystem_error& failure) {
-    fs::remove_all(staging, ignored);
     throw Error("{}: cannot write: {}", folder.string(), failure.code().message());
-  } catch (const Error&) {
-    fs::remove_all(staging, ignored);
-    throw;
   }
-}
-
-void record_run(const Path& root, const Json& run) {
-  Json runs = get_or<Json>(read_manifest(root), "runs", Json::array());
-  if (!runs.is_array()) throw Error("{}: 'runs' is not a list", (root / kManifestName).string());
-  if (std::ranges::count(runs, run) > 0) return;
-  runs.push_back(run);
-  Json manifest = manifest_header();
-  manifest["runs"] = runs;
-  replace_file(root / kManifestName, to_text(manifest));
 }
 
 }  // namespace tosavec

@@ -1,19 +1,16 @@
 #pragma once
 
 #include "tosavec/core/formats/json.h"
+#include "tosavec/testcase/manifest.h"
 #include "tosavec/testcase/test_files.h"
 
 namespace tosavec {
 
-inline constexpr const char* kManifestName = "manifest.json";
-
 /// Puts `files` in `folder`, with a manifest that holds `origin` and their checksums. The folder
 /// appears whole or not at all. An earlier test of ours is replaced, and other files beside it are
 /// kept; throws Error rather than replace a file that we did not write or that has been changed.
-/// Returns false if the folder held these very files already.
+/// Processes that write one folder take turns. Returns false if the folder held these very files
+/// already.
 bool write_test_folder(const Path& folder, const Files& files, const Json& origin);
-
-/// Adds `run` to the manifest at the root of a suite. Throws Error if that file is not ours.
-void record_run(const Path& root, const Json& run);
 
 }  // namespace tosavec

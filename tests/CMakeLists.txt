@@ -33,6 +33,8 @@ target_compile_options(tosavec-tests PRIVATE -O0)
 add_dependencies(tosavec-tests tosavec simulator faulty_plugin fake_plugin graph_plugin kernels_plugin)
 gtest_discover_tests(tosavec-tests DISCOVERY_MODE PRE_TEST)
 
+add_subdirectory(judge)
+
 add_test(NAME corpus.peers COMMAND tosavec run ${PROJECT_SOURCE_DIR}/corpus/peers)
 
 if(TARGET fuzzers)

@@ -81,5 +81,27 @@ INSTANTIATE_TEST_SUITE_P(Adapters, Contract,
                                            Adapter{"refmodel", "refmodel"}, Adapter{"mlir", "mlir"},
                                            Adapter{"iree", "iree"}));
 
+class CompilerContract : public Contract {};
+
+TEST_P(CompilerContract, NeitherASyntaxErrorNorSilenceIsARefusal) {
+  expect(kIllegal, "syntax", "skip", "cannot read the graph");
+  expect(kLegal, "syntax", "fail", "cannot read the graph");
+  expect(kIllegal, "silent", "fail", "gave no reason");
+  expect(kLegal, "silent", "fail", "gave no reason");
+}
+
+INSTANTIATE_TEST_SUITE_P(Adapters, CompilerContract,
+                         ::testing::Values(Adapter{"mlir", "mlir"}, Adapter{"iree", "iree"}));
+
+class PassContract : public Contract {};
+
+TEST_P(PassContract, APassMustLeaveTheGraphLegal) {
+  expect(kLegal, "valid", "pass");
+  expect(kLegal, "spoiling", "fail", "is not legal");
+}
+
+INSTANTIATE_TEST_SUITE_P(Adapters, PassContract,
+                         ::testing::Values(Adapter{"mlir", "mlir:canonicalize"}));
+
 }  // namespace
 }  // namespace tosavec::testing

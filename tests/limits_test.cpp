@@ -72,7 +72,8 @@ TEST_F(Limits, AFailedWriteLeavesNoBrokenTest) {
                        "cannot write"));
   for (const auto& [file, bytes] : contents(at("suite")))
     EXPECT_EQ(file.string().find("add/"), std::string::npos) << file;
-  EXPECT_EQ(report_of(0, {"run", at("suite")})["passed"], 1);
+  EXPECT_TRUE(contains(call(2, {"run", at("suite")}), "has not finished"));
+  EXPECT_EQ(report_of(0, {"run", at("suite/operators/ew_unary/abs/abs_3_i32")})["passed"], 1);
 }
 
 }  // namespace

@@ -42,7 +42,10 @@ void write_file(const Path& path, std::string_view bytes) {
 
 void replace_file(const Path& path, std::string_view bytes) {
   static std::atomic<int> serial;
-  const Path partial = fmt::format("{}.partial-{}-{}", path.string(), getpid(), serial++);
+  // Not the file's own name with an ending, which could be too long.
+  const Path partial = path.parent_path() / fmt::format(".partial-{}-{}-{}",
+                                                        std::hash<std::string>()(path.filename()),
+                                                        getpid(), serial++);
   std::error_code failure;
   if (path.has_parent_path()) fs::create_directories(path.parent_path(), failure);
   try {

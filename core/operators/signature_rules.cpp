@@ -138,10 +138,51 @@ Rule type_rule(std::string_view name, Stage stage) {
   return rule;
 }
 
-bool over_max_rank(const OpView& view) {
-  return any_operand(view, [&](const Operand& operand, const Value& value) {
-    return operand.ranks.max == kAnyRank && std::ssize(value.shape) > view.level().max_rank;
+bool is_over_max_rank(const OpView& view, const Operand& operand, const Value& value) {
+  return operand.ranks.max == kAnyRank && std::ssize(value.shape) > view.level().max_rank;
+}
+
+/// The operands on which the specification puts a LEVEL_CHECK of the rank. On the others the limit
+/// stands only in the table of arguments, so that passing it is an error.
+enum class RankChecked : uint8_t { None, Inputs, Outputs, All };
+
+RankChecked rank_checked(const OperatorInfo& entry) {
+  switch (entry.family) {
+    case Family::Reduction:
+    case Family::DataNodes: return RankChecked::None;
+    case Family::Tensor:
+    case Family::Activation:
+    case Family::ElementwiseUnary:
+    case Family::TypeConversion: return RankChecked::Inputs;
+    case Family::ElementwiseBinary:
+    case Family::ElementwiseTernary:
+    case Family::Comparison: return RankChecked::Outputs;
+    case Family::DataLayout:
+      if (entry.op == Op::Reshape) return RankChecked::All;
+      return entry.op == Op::Reverse || entry.op == Op::Slice || entry.op == Op::Dim
+                 ? RankChecked::Inputs
+                 : RankChecked::Outputs;
+    case Family::ScatterGather:
+    case Family::Image:
+    case Family::Custom:
+    case Family::ControlFlow:
+    case Family::Variable:
+    case Family::ShapeOperators: break;
+  }
+  return RankChecked::All;
+}
+
+/// Where the rank is checked on one side only, another rule refuses a different rank on the other.
+Rule max_rank_rule(RankChecked checked) {
+  Rule limit = level_check(rule::kMaxRank, [checked](const OpView& view) {
+    const auto is_over = [&](const Operand& operand, const Value& value) {
+      return is_over_max_rank(view, operand, value);
+    };
+    return (checked != RankChecked::Outputs && any_input(view, is_over)) ||
+           (checked != RankChecked::Inputs && any_output(view, is_over));
   });
+  if (checked == RankChecked::None) limit.kind = Rule::Kind::ErrorIf;
+  return limit;
 }
 
 bool over_max_size(const OpView& view) {
@@ -174,7 +215,7 @@ Rules structure_rules(const OperatorInfo& entry, const std::vector<Operand>& ope
   Rules rules{structural_error_if("WrongInputList", wrong_input_list),
               structural_error_if("WrongOutputList", wrong_output_list)};
   if (std::ranges::any_of(operands, [](const Operand& o) { return o.ranks.max == kAnyRank; })) {
-    rules.push_back(level_check(rule::kMaxRank, over_max_rank));
+    rules.push_back(max_rank_rule(rank_checked(entry)));
   }
   if (has_form(operands, Form::List)) {
     rules.push_back({"MaxTensorListSize", Rule::Kind::LevelCheck, over_max_list, kSince1});

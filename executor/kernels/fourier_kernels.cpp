@@ -3,6 +3,7 @@
 #include <bit>
 #include <vector>
 
+#include "tosavec/core/context.h"
 #include "tosavec/executor/movement/copying.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -134,6 +135,7 @@ void transform_directly(Image<const float> input, Image<float> output, const Pla
         multiply_wide(hn::ShiftRightSame(outputs, width_bits), hn::Set(di, steps / height));
     const auto x_step =
         multiply_wide(hn::And(outputs, hn::Set(di, width - 1)), hn::Set(di, steps / width));
+    check_stop();
     VF64 real = hn::Zero(d);
     VF64 imag = hn::Zero(d);
     for (int64_t i = 0; i < height * width; ++i) {

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "tosavec/core/context.h"
 #include "tosavec/core/parallel.h"
 #include "tosavec/executor/movement/copying.h"
 
@@ -220,6 +221,7 @@ void Product::run(const OpCall& call) const {
   parallel_for(jobs, grain, [&](int64_t begin, int64_t end) {
     BandRunner runner(*this, input, call.out[0]);
     for (int64_t job = begin; job < end; ++job) {
+      check_stop();
       const int64_t batch = job / bands / panels_.groups();
       const int64_t group = job / bands % panels_.groups();
       if (job == begin || job % bands == 0) runner.use_group(batch, group);

@@ -17,6 +17,14 @@ std::optional<Op> exact_unary(DType type) {
   return is_float(type) && !is_fp8(type) ? std::optional(Op::Abs) : std::nullopt;
 }
 
+/// What follows an operator in a chain, with its type. It is in the same profile as the operator.
+std::pair<Op, DType> follower(DType input, DType output) {
+  if (is_float(input) && output == DType::Bool) return {Op::LogicalNot, output};
+  if (is_float(input) && !is_float(output)) return {Op::Cast, DType::Fp32};
+  if (output == DType::Bool) return {Op::Cast, DType::Int8};
+  return {exact_unary(output).value_or(Op::Identity), output};
+}
+
 /// Puts the values in upstream's order, under its names: input-0, const-1, result-0.
 void name_values(Block& block) {
   enum Kind : uint8_t { kInput, kConstant, kIntermediate, kResult };
@@ -168,10 +176,8 @@ void Draft::add_chain(int64_t length) {
     block().operators.insert(place, {*before, {}, {input}, {changed}});
     ++subject_;
   }
-  const bool is_bool = output_type() == DType::Bool;
-  const ValueId last =
-      block().add_value({"", is_bool ? DType::Int8 : output_type(), block().values[result].shape});
-  const Op after = is_bool ? Op::Cast : exact_unary(output_type()).value_or(Op::Identity);
+  const auto [after, last_type] = follower(type(), output_type());
+  const ValueId last = block().add_value({"", last_type, block().values[result].shape});
   block().operators.push_back({after, {}, {result}, {last}});
   if (length == 1) block().outputs.clear();
   block().outputs.push_back(last);

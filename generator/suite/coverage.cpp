@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tosavec/core/operators/unstated_rules.h"
 #include "tosavec/core/validate.h"
 
 namespace tosavec {
@@ -64,7 +65,8 @@ std::vector<Coverage::Item> Coverage::items(Release release) const {
       const std::string name(rule->name);
       all.push_back({entry.op, to_string(rule->kind), name,
                      rules_.contains({release, entry.op, name}),
-                     why_impossible(entry.op, name, release)});
+                     is_unstated(entry.op, *rule) ? "the specification states no such ERROR_IF"
+                                                  : why_impossible(entry.op, name, release)});
     }
   }
   return all;

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "tosavec/core/error.h"
+#include "tosavec/core/operators/unstated_rules.h"
 #include "tosavec/core/validate.h"
 #include "tosavec/generator/cases.h"
 #include "tosavec/generator/draft/pairwise.h"
@@ -20,13 +21,19 @@ constexpr int kSearches = 4;
 /// Keeps the ordinary tests small: sizes are covered, not multiplied together.
 constexpr int64_t kMostOrdinaryElements = 1 << 14;
 
-bool keeps(const TestFilter& filter, TestKind kind, const std::vector<DType>& types,
-           Features needs) {
+/// Operator by operator: a graph may need both profiles, which needed_features() cannot say.
+bool runs_with(Features offered, const Graph& graph) {
+  bool runs = true;
+  for_each_operator(graph, {},
+                    [&](const OpView& view) { runs &= satisfies(offered, needed_features(view)); });
+  return runs;
+}
+
+bool keeps(const TestFilter& filter, TestKind kind, const std::vector<DType>& types) {
   const bool has_type = filter.dtypes.empty() || std::ranges::any_of(types, [&](DType type) {
                           return filter.dtypes.contains(type);
                         });
-  return has_type && (filter.kinds.empty() || filter.kinds.contains(kind)) &&
-         satisfies(filter.features, needs);
+  return has_type && (filter.kinds.empty() || filter.kinds.contains(kind));
 }
 
 bool is_claimed(const Graph& graph, const SuiteOptions& options) {
@@ -84,9 +91,7 @@ class OperatorPlan {
   bool accept(TestKind kind) {
     const std::string name = to_string(draft_->name());
     if (!names_.insert(name).second) return false;
-    const bool filters_features = options_.filter.features != feature::kAll;
-    if (keeps(options_.filter, kind, draft_->row().types,
-              filters_features ? features_of_draft() : feature::kProfiles)) {
+    if (keeps(options_.filter, kind, draft_->row().types) && device_offers_all()) {
       const CaseKind own = draft_->name().kind;
       const bool is_valid = own == CaseKind::Positive || own == CaseKind::Level;
       const bool first_of_row = is_valid && planned_rows_.insert(&draft_->row()).second;
@@ -95,9 +100,11 @@ class OperatorPlan {
     return true;
   }
 
-  Features features_of_draft() {
+  bool device_offers_all() {
+    const Features offered = options_.filter.features;
+    if (offered == feature::kAll) return true;
     Random random(0);
-    return needed_features(draft_->make(random).graph);
+    return runs_with(offered, draft_->make(random).graph);
   }
 
   /// Adds the first draw that the device takes and `suits` approves.
@@ -165,8 +172,9 @@ class OperatorPlan {
 
   void add_rule(const Rule& rule) {
     // What a device lacks is not written in a file.
-    if (rule.name == rule::kUnsupportedFeature) return;
-    const bool is_limit = rule.kind == Rule::Kind::LevelCheck || rule.name == rule::kMaxNesting;
+    if (rule.name == rule::kUnsupportedFeature || is_unstated(entry_.op, rule)) return;
+    const bool is_limit = rule.kind == Rule::Kind::LevelCheck || rule.name == rule::kMaxNesting ||
+                          rule.name == rule::kMaxRank;
     if (rule.kind == Rule::Kind::ErrorIf && wanted(TestKind::ErrorIf))
       add_broken(rule, CaseKind::ErrorIf, TestKind::ErrorIf);
     if (smoke() && !options_.filter.kinds.contains(TestKind::Level)) return;
@@ -235,11 +243,9 @@ std::vector<PlannedTest> plan_frameworks(const SuiteOptions& options) {
         filter.ops.empty() || std::ranges::any_of(block.operators, [&](const Operator& node) {
           return filter.ops.contains(node.op);
         });
-    if (has_op &&
-        keeps(filter, TestKind::Framework, {block.values[block.inputs[0]].type},
-              needed_features(graph)) &&
-        options.limits.allow_sizes_of(graph) && is_claimed(graph, options) &&
-        validate(graph, {options.limits.level}).valid()) {
+    if (has_op && keeps(filter, TestKind::Framework, {block.values[block.inputs[0]].type}) &&
+        runs_with(filter.features, graph) && options.limits.allow_sizes_of(graph) &&
+        is_claimed(graph, options) && validate(graph, {options.limits.level}).valid()) {
       tests.push_back({name, fmt::format("{}/{}", frameworks::kFolder, name), tests.empty()});
     }
   }

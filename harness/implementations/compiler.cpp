@@ -70,7 +70,11 @@ Outcome Compiler::run(const TestCase& test, const RunOptions& options) const {
   }
   const Job job{raised, options.device.level, folder.path(), legal};
   write_file(job.file("graph.mlir"), text);
-  if (std::optional<Outcome> refusal = compile_and_run(job)) return *std::move(refusal);
+  if (std::optional<Outcome> refusal = compile_and_run(job)) {
+    // Not all illegal graphs have a text, and a syntax error shows nothing of its checks.
+    if (!legal && refusal->fault == Fault::Unread) return Outcome::unsupported(refusal->message);
+    return *std::move(refusal);
+  }
 
   Outcome outcome;
   const Block& block = test.graph.main();
@@ -94,16 +98,28 @@ std::optional<Outcome> Compiler::step(const Strings& arguments, Refusal refusal)
   if (says("Unknown command line argument") || says("does not refer to a registered pass"))
     throw Error("{}", first_error(result.output));
   const bool lacks_lowering = says("failed to legalize") || says("requires extension");
+  // As "'tosa.add' op ...". Its parser and its handling of files say nothing like it.
+  const bool blames_operator = says("' op ");
+  const bool is_silent =
+      first_error(result.output).find_first_not_of(" \t\r\n") == std::string::npos &&
+      !blames_operator;
   result.output = program + ": " + first_error(result.output);
   if (result.end != ProcessResult::End::Exited) return outcome_of_process(result, options_.timeout);
-  // It has accepted the graph, so what its verifier rejects now is its own work.
-  if (refusal == Refusal::Unsupported && !lacks_lowering && says("' op "))
+  if (is_silent)
+    return Outcome::failed(
+        Fault::Crashed,
+        fmt::format("{} ended with status {}, and gave no reason", program, result.code));
+  // Once it has accepted the graph, what its verifier rejects is its own work.
+  if (refusal == Refusal::OwnWork ||
+      (refusal == Refusal::Unsupported && !lacks_lowering && blames_operator))
     return Outcome::failed(Fault::IllegalLowering, result.output);
   if (lacks_lowering || refusal == Refusal::Unsupported)
     return Outcome{{},
                    Outcome::Status::Unsupported,
                    result.output.substr(0, std::min(result.output.find(" that was explicitly"),
                                                     result.output.find(": %")))};
+  if (refusal == Refusal::Error && !blames_operator)
+    return Outcome::failed(Fault::Unread, result.output);
   if (refusal == Refusal::Error) return Outcome{{{Verdict::Kind::Error, "", result.output}}};
   return Outcome::failed(Fault::ProgramFailed, result.output);
 }

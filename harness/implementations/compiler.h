@@ -42,7 +42,7 @@ class Compiler : public Implementation {
   [[nodiscard]] virtual std::optional<Outcome> compile_and_run(const Job& job) const = 0;
 
   /// What it means if a program reports an error.
-  enum class Refusal : uint8_t { Error, Unsupported, Failure };
+  enum class Refusal : uint8_t { Error, Unsupported, OwnWork, Failure };
 
   /// Runs one program. Nothing if it succeeds.
   [[nodiscard]] std::optional<Outcome> step(const Strings& arguments, Refusal refusal) const;

@@ -99,6 +99,7 @@ std::string_view to_string(Fault fault) {
     case Fault::Crashed: return "crashed";
     case Fault::TimedOut: return "timed out";
     case Fault::NoResult: return "left no usable result";
+    case Fault::Unread: return "it cannot read the graph";
     case Fault::IllegalLowering: return "its lowering is not legal";
     case Fault::ProgramFailed: return "its compiled program failed";
   }

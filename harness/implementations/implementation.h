@@ -12,7 +12,15 @@
 namespace tosavec {
 
 /// How an implementation failed to give an answer.
-enum class Fault : uint8_t { None, Crashed, TimedOut, NoResult, IllegalLowering, ProgramFailed };
+enum class Fault : uint8_t {
+  None,
+  Crashed,
+  TimedOut,
+  NoResult,
+  Unread,
+  IllegalLowering,
+  ProgramFailed
+};
 std::string_view to_string(Fault fault);
 
 /// What an implementation made of a test.

@@ -86,11 +86,25 @@ class Mlir : public Compiler {
         "extensions=int16,int4,bf16,fp8e4m3,fp8e5m2,fft,variable,controlflow,dynamic,doubleround,"
         "inexactround",
         job.level == kLevelNone ? "none" : "8k");
-    if (auto refusal = step({optimizer_, graph, "--mlir-disable-threading", target,
-                             "--tosa-validate=strict-op-spec-alignment", "-o", "/dev/null"},
-                            Refusal::Error);
-        refusal || !job.legal)
-      return refusal;
+    const auto validate = [&](const std::string& file, Refusal refusal) {
+      return step({optimizer_, file, "--mlir-disable-threading", target,
+                   "--tosa-validate=strict-op-spec-alignment", "-o", "/dev/null"},
+                  refusal);
+    };
+    if (auto refusal = validate(graph, Refusal::Error); refusal || !job.legal) return refusal;
+
+    const std::string on_tosa = passes(false);
+    if (!on_tosa.empty()) {
+      const std::string rewritten = job.file("rewritten.mlir");
+      const std::string pipeline =
+          "--pass-pipeline=builtin.module(" + on_tosa.substr(0, on_tosa.size() - 1) + ")";
+      if (auto refusal =
+              step({optimizer_, graph, "--mlir-disable-threading", pipeline, "-o", rewritten},
+                   Refusal::Unsupported))
+        return refusal;
+      // A pass may lower the graph, but what it leaves in TOSA must be legal.
+      if (auto refusal = validate(rewritten, Refusal::OwnWork)) return refusal;
+    }
 
     Strings output_files;
     for (size_t i = 0; i < job.test.graph.main().outputs.size(); ++i)
@@ -100,23 +114,29 @@ class Mlir : public Compiler {
 
     Strings run{runner_, job.file("lowered.mlir"), "-e", "run", "--entry-point-result=void"};
     if (!support_library_.empty()) run.push_back("--shared-libs=" + support_library_.string());
-    std::string on_tosa;
-    std::string on_linalg;
     for (const std::string& word : words()) {
-      const std::string pass = word.substr(std::min(word.find_first_not_of('-'), word.size()));
-      if (word.starts_with("-O")) {
-        run.push_back(word);
-      } else {
-        (pass.starts_with("linalg-") ? on_linalg : on_tosa) += "func.func(" + pass + "),";
-      }
+      if (is_for_runner(word)) run.push_back(word);
     }
     const std::string pipeline = fmt::format("--pass-pipeline=builtin.module({}{}{}{})", on_tosa,
-                                             kToLinalg, on_linalg, kToLlvm);
+                                             kToLinalg, passes(true), kToLlvm);
     if (auto refusal = step({optimizer_, graph, "--mlir-disable-threading", pipeline, "-o",
                              job.file("lowered.mlir")},
                             Refusal::Unsupported))
       return refusal;
     return step(run, Refusal::Unsupported);
+  }
+
+  static bool is_for_runner(const std::string& word) { return word.starts_with("-O"); }
+
+  /// The user's passes that run before the lowering to linalg, or after it, each with a comma.
+  [[nodiscard]] std::string passes(bool on_linalg) const {
+    std::string pipeline;
+    for (const std::string& word : words()) {
+      const std::string pass = word.substr(std::min(word.find_first_not_of('-'), word.size()));
+      if (!is_for_runner(word) && pass.starts_with("linalg-") == on_linalg)
+        pipeline += "func.func(" + pass + "),";
+    }
+    return pipeline;
   }
 
   Path optimizer_;

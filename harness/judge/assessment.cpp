@@ -1,5 +1,6 @@
 #include "tosavec/harness/judge/assessment.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace tosavec {
@@ -11,6 +12,18 @@ Assessment Assessment::skip(std::string cause, std::string reason, Verdict verdi
           .verdict = std::move(verdict),
           .reason = std::move(reason),
           .cause = std::move(cause)};
+}
+
+Assessment Assessment::cannot_decide(const std::string& cause, const std::string& reason) {
+  Assessment assessment = skip("undecided: " + cause, "undecided: " + reason);
+  assessment.undecided = true;
+  return assessment;
+}
+
+void Assessment::add_error(const oracle::ErrorMeasure& measure) {
+  const LargestError so_far = largest_error.value_or(LargestError{});
+  largest_error = {std::max(so_far.absolute, measure.largest),
+                   std::max(so_far.share_of_bound, measure.share_of_bound)};
 }
 
 Assessment Assessment::failure(const Subject& subject, std::string symptom, std::string reason,

@@ -1,120 +1,28 @@
 #include "tosavec/harness/judge/compare.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <array>
 #include <cmath>
 
+#include "tosavec/core/context.h"
+#include "tosavec/core/error.h"
 #include "tosavec/core/graph_edits.h"
-#include "tosavec/core/operators/table.h"
-#include "tosavec/core/validate.h"
 #include "tosavec/harness/compile_only.h"
-#include "tosavec/harness/judge/subject.h"
+#include "tosavec/harness/judge/allowed_values.h"
+#include "tosavec/harness/judge/intermediates.h"
 #include "tosavec/harness/judge/verify.h"
 #include "tosavec/oracles/oracle.h"
 
 namespace tosavec {
 namespace {
 
-using Status = Assessment::Status;
-
 bool same_results(const Tensors& a, const Tensors& b) {
   return std::ranges::equal(a, b, same_values);
 }
 
-/// Runs a built-in implementation again, judging each operator on the inputs that it really gets.
-Assessment judge_while_running(const TestCase& test, const Implementation& implementation,
-                               const Outcome& earlier, const Device& device) {
-  Assessment first;
-  RunOptions options{device};
-  options.observe = [&](const OpView& view, const OpCall& call) {
-    try {
-      if (first.passed()) first = judge_operator(view, call, test.bounds);
-    } catch (const RequireFailure& rule) {
-      first =
-          Assessment::failure(subject_of(view), fmt::format("{} overlooked", rule.what()),
-                              fmt::format("it overlooks {} in {}", rule.what(), describe(view)));
-    }
-  };
-  options.observe_refusal = [&](const OpView& view, const OpCall& call) {
-    try {
-      oracle::compute(call);
-    } catch (const RequireFailure&) {
-      return;
-    }
-    if (first.passed())
-      first = Assessment::failure(subject_of(view), "unpredictable instead of valid",
-                                  "it calls valid data unpredictable in " + describe(view));
-  };
-  const Outcome again = implementation.run(test, options);
-  if (first.passed() &&
-      !(again.verdict.kind == earlier.verdict.kind && same_results(again.outputs, earlier.outputs)))
-    first = Assessment::failure({}, "flaky", "its results change from one run to the next");
-  first.verdict = again.verdict;
-  return first;
-}
-
-/// True if a rounded result may decide what a later operator gets, and so whether a REQUIRE holds.
-bool verdict_depends_on_rounding(const Graph& graph) {
-  if (!validate(graph).valid() || subjects_of(graph).size() < 2) return false;
-  return std::ranges::any_of(graph.blocks, [](const Block& block) {
-    return std::ranges::any_of(block.operators, [&](const Operator& node) {
-      return !node.outputs.empty() &&
-             oracle::accuracy_of(node.op, node.attributes, block.values[node.outputs[0]].type) !=
-                 oracle::Accuracy::Exact;
-    });
-  });
-}
-
-Assessment judge_results(const TestCase& test, const Implementation& implementation,
-                         const Outcome& outcome, const Device& device) {
-  if (implementation.is_built_in())
-    return judge_while_running(test, implementation, outcome, device);
-  Assessment from_outputs = verify_results(test, results_of(test.graph, outcome.outputs), device);
-  if (from_outputs.passed()) return from_outputs;
-  // To name the first operator that goes wrong. This run counts only if it behaves as the first
-  // did.
-  TestCase opened = test;
-  expose_intermediates(opened.graph);
-  if (opened.graph.main().outputs.size() == outcome.outputs.size()) return from_outputs;
-  const Outcome again = implementation.run(opened, {device});
-  if (again.outputs.empty() || !std::equal(outcome.outputs.begin(), outcome.outputs.end(),
-                                           again.outputs.begin(), same_values)) {
-    from_outputs.reason +=
-        "; the fault may lie in an earlier operator, as the intermediates could not be had";
-    return from_outputs;
-  }
-  return verify_results(opened, results_of(opened.graph, again.outputs), device);
-}
-
-Assessment with_verdict(Assessment assessment, const Verdict& verdict) {
-  assessment.verdict = verdict;
-  return assessment;
-}
-
-/// Names the test's one operator in a failure that names none.
-Assessment located(Assessment assessment, const TestCase& test) {
-  if (!assessment.failed() || !assessment.subject.empty()) return assessment;
-  assessment.subject = subject_of(test.graph, test.name);
-  if (!assessment.subject.empty())
-    assessment.cause = to_string(assessment.subject) + ": " + assessment.cause;
-  return assessment;
-}
-
-/// Judges an outcome, given the oracle's verdict.
-Assessment judge_outcome(const TestCase& test, const Implementation& implementation,
-                         const Outcome& outcome, const Verdict& truth, const Device& device) {
-  Assessment own = assess_verdict(truth, implementation, outcome);
-  if (own.passed())
-    return truth.valid() ? judge_results(test, implementation, outcome, device) : own;
-  const bool on_data =
-      outcome.status == Outcome::Status::Finished && outcome.verdict.kind != Verdict::Kind::Error;
-  if (!on_data || !verdict_depends_on_rounding(test.graph)) return own;
-  if (implementation.is_built_in())
-    return judge_while_running(test, implementation, outcome, device);
-  return {Status::Skip, truth,
-          "it calls the test unpredictable, which its own rounding may have made so",
-          "intermediate results needed"};
+bool are_alike(const Outcome& a, const Outcome& b) {
+  return a.status == Outcome::Status::Finished && b.status == Outcome::Status::Finished &&
+         a.verdict.kind == b.verdict.kind && same_results(a.outputs, b.outputs);
 }
 
 Assessment blamed(Assessment assessment, const std::string& whom) {
@@ -122,6 +30,134 @@ Assessment blamed(Assessment assessment, const std::string& whom) {
   assessment.reason = whom + ": " + assessment.reason;
   assessment.cause = whom + ": " + assessment.cause;
   return assessment;
+}
+
+/// Judges one implementation on one test.
+class Trial {
+ public:
+  Trial(const TestCase& test, const Implementation& implementation, const Outcome& outcome,
+        const Device& device, const JudgeOptions& options)
+      : test_(test),
+        implementation_(implementation),
+        outcome_(outcome),
+        device_(device),
+        options_(options) {}
+
+  /// `results_are_right` spares it the judging of values.
+  [[nodiscard]] Assessment judge(const Verdict& expected, bool results_are_right) const {
+    const Verdict demanded = demanded_verdict(test_, expected, implementation_, outcome_, device_);
+    Assessment verdict = assess_verdict(demanded, implementation_, outcome_);
+    if (verdict.failed() && hangs_on_rounding(demanded)) return located(judge_own_verdict());
+    if (!verdict.passed() || !demanded.valid() || results_are_right) return located(verdict);
+
+    Assessment results = judge_results();
+    if (results.passed() && !results.verdict.valid()) {
+      return Assessment::skip("no results to judge", "the test is " + to_string(results.verdict),
+                              results.verdict);
+    }
+    results.verdict = verdict.verdict;
+    return located(results);
+  }
+
+ private:
+  /// True if the outcome and `demanded` differ only on a REQUIRE that rounding may decide.
+  [[nodiscard]] bool hangs_on_rounding(const Verdict& demanded) const {
+    const Verdict::Kind own = outcome_.verdict.kind;
+    if (outcome_.status != Outcome::Status::Finished || own == Verdict::Kind::Error ||
+        demanded.kind == Verdict::Kind::Error || operator_count(test_.graph) < 2)
+      return false;
+    const Verdict truth = oracle::run(test_.graph, test_.inputs, {device_}).verdict;
+    if (truth.kind == own || truth.kind == Verdict::Kind::Error) return false;
+    return implementation_.is_built_in() || may_be_unpredictable(test_, device_);
+  }
+
+  [[nodiscard]] Assessment judge_own_verdict() const {
+    if (implementation_.is_built_in()) return judge_while_running();
+    return Assessment::cannot_decide(
+        "rounding may make it unpredictable",
+        "it calls the test unpredictable, which its own rounding may have made so");
+  }
+
+  [[nodiscard]] Assessment judge_results() const {
+    if (implementation_.is_built_in() && !options_.tolerance) return judge_while_running();
+    JudgeOptions plain = options_;
+    plain.layers = false;
+    const Rerun rerun{test_, implementation_, device_, plain};
+    Assessment assessment =
+        verify_results(test_, results_of(test_.graph, outcome_.outputs), device_, plain);
+    if (!assessment.passed() && !options_.tolerance)
+      assessment = look_inside(rerun, outcome_.outputs, std::move(assessment));
+    if (options_.layers && assessment.verdict.valid()) {
+      assessment.layers =
+          implementation_.is_built_in() ? judge_while_running().layers : measure_layers(rerun);
+    }
+    return assessment;
+  }
+
+  /// Runs a built-in implementation again, judging each operator on the inputs that it really gets.
+  [[nodiscard]] Assessment judge_while_running() const {
+    Assessment first;
+    std::optional<LayerLog> log;
+    if (options_.layers) log.emplace(test_.graph);
+    const auto note = [&](const Assessment& own) {
+      if (first.failed()) return;
+      if (own.failed()) first = own;
+      first.tier = own.tier;
+      if (own.largest_error)
+        first.add_error({own.largest_error->absolute, own.largest_error->share_of_bound});
+    };
+    RunOptions run{device_};
+    run.observe = [&](const OpView& view, const OpCall& call) {
+      if (first.failed() && !log) return;
+      try {
+        note(judge_operator(view, call, test_, log ? &*log : nullptr));
+      } catch (const RequireFailure& rule) {
+        note(
+            Assessment::failure(subject_of(view), fmt::format("{} overlooked", rule.what()),
+                                fmt::format("it overlooks {} in {}", rule.what(), describe(view))));
+      }
+    };
+    run.observe_refusal = [&](const OpView& view, const OpCall& call) {
+      try {
+        oracle::compute(call);
+      } catch (const RequireFailure&) {
+        return;
+      }
+      note(Assessment::failure(subject_of(view), "unpredictable instead of valid",
+                               "it calls valid data unpredictable in " + describe(view)));
+    };
+    const Outcome again = run_in_time(implementation_, test_, run, options_);
+    if (first.passed() && again.fault == Fault::TimedOut) return out_of_time(options_);
+    if (first.passed() && !are_alike(again, outcome_))
+      first = Assessment::failure({}, "flaky", "its results change from one run to the next");
+    first.verdict = again.verdict;
+    if (log) first.layers = log->layers();
+    return first;
+  }
+
+  /// Names the test's one operator in a failure that names none.
+  [[nodiscard]] Assessment located(Assessment assessment) const {
+    if (!assessment.failed() || !assessment.subject.empty()) return assessment;
+    assessment.subject = subject_of(test_.graph, test_.name);
+    if (!assessment.subject.empty())
+      assessment.cause = to_string(assessment.subject) + ": " + assessment.cause;
+    return assessment;
+  }
+
+  const TestCase& test_;
+  const Implementation& implementation_;
+  const Outcome& outcome_;
+  const Device& device_;
+  const JudgeOptions& options_;
+};
+
+/// The failure before the skip, and the skip before the pass. Of two passes, the less exact.
+Assessment worse_of(Assessment a, Assessment b) {
+  const auto rank = [](const Assessment& own) {
+    const int badness = own.failed() ? 2 : own.passed() ? 0 : 1;
+    return std::pair{badness, own.passed() && own.largest_error ? own.largest_error->absolute : 0};
+  };
+  return rank(b) > rank(a) ? std::move(b) : std::move(a);
 }
 
 }  // namespace
@@ -136,83 +172,84 @@ bool same_values(const Tensor& a, const Tensor& b) {
   return true;
 }
 
-Assessment assess_verdict(const Verdict& expected, const Implementation& implementation,
-                          const Outcome& outcome) {
-  if (outcome.status == Outcome::Status::Unsupported)
-    return {Status::Skip, expected, outcome.message, outcome.message};
-  // The specification asks nothing of an implementation on an unpredictable test.
-  if (expected.kind == Verdict::Kind::Unpredictable && !implementation.is_built_in())
-    return {Status::Pass, expected};
-  if (outcome.status == Outcome::Status::Failed) {
-    return with_verdict(
-        Assessment::failure({}, std::string(to_string(outcome.fault)), outcome.message), expected);
+Outcome run_in_time(const Implementation& implementation, const TestCase& test,
+                    const RunOptions& run, const JudgeOptions& options) {
+  if (!options.time_limit || !implementation.is_built_in()) return implementation.run(test, run);
+  Outcome outcome;
+  try {
+    run_with_time_limit(options.time_limit, [&] { outcome = implementation.run(test, run); });
+  } catch (const TimedOut&) {
+    return Outcome::failed(Fault::TimedOut,
+                           fmt::format("no result after {} s", options.time_limit->count()));
   }
-  const Verdict& verdict = outcome.verdict;
-  if (verdict.kind == expected.kind)
-    return {Status::Pass, verdict.rule.empty() ? expected : verdict};
-  // Upstream has ERRORIF tests that also pass a limit of the level. Refusing those is what it asks.
-  const bool past_level =
-      verdict.kind == Verdict::Kind::Unpredictable && is_level_check(verdict.rule);
-  if (expected.kind == Verdict::Kind::Error && past_level) return {Status::Pass, verdict};
-  const auto brief = [](const Verdict& full) { return to_string(Verdict{full.kind, full.rule}); };
-  return with_verdict(
-      Assessment::failure(
-          {}, fmt::format("{} instead of {}", brief(verdict), brief(expected)),
-          fmt::format("the verdict is {}, expected {}",
-                      verdict.rule.empty() && !verdict.detail.empty()
-                          ? fmt::format("{} ({})", to_string(verdict.kind), verdict.detail)
-                          : to_string(verdict),
-                      to_string(expected))),
-      verdict);
+  return outcome;
 }
 
 Assessment assess(const TestCase& test, const Implementation& implementation,
-                  const Outcome& outcome, const Device& device) {
-  Assessment verdict = assess_verdict(test.expected, implementation, outcome);
-  if (!verdict.passed() || !test.expected.valid() ||
-      same_results(outcome.outputs, test.expected_outputs))
-    return located(verdict, test);
-  Assessment results = judge_results(test, implementation, outcome, device);
-  if (!results.passed() || test.expected_outputs.empty())
-    return located(with_verdict(results, outcome.verdict), test);
+                  const Outcome& outcome, const Device& device, const JudgeOptions& options) {
+  const bool as_stored =
+      !outcome.outputs.empty() && same_results(outcome.outputs, test.expected_outputs);
+  const bool trusted = as_stored && test.is_as_written && !options.layers && !options.tolerance;
+  Assessment assessment =
+      Trial(test, implementation, outcome, device, options).judge(test.expected, trusted);
+  if (trusted && assessment.passed()) assessment.add_error({});
+  if (!assessment.passed() || !assessment.verdict.valid() || as_stored ||
+      test.expected_outputs.empty() || options.tolerance)
+    return assessment;
+
   // The implementation is within the bounds, so the stored results must be too.
-  const Assessment stored =
-      verify_results(test, results_of(test.graph, test.expected_outputs), device);
-  return stored.passed() ? verdict
-                         : blamed(stored, "the stored expected result, not the implementation");
+  const Assessment stored = verify_results(test, results_of(test.graph, test.expected_outputs),
+                                           device, {.time_limit = options.time_limit});
+  return stored.failed() ? blamed(stored, "the stored expected result, not the implementation")
+                         : assessment;
 }
 
 Assessment diff(const TestCase& test, const Implementation& a, const Implementation& b,
-                const Device& device) {
+                const Device& device, const JudgeOptions& options) {
   if (a.abilities.compiles_only || b.abilities.compiles_only)
     return diff_compiled(test, a, b, device);
-  const std::array outcomes{a.run(test, {device}), b.run(test, {device})};
-  const std::array implementations{&a, &b};
-  const bool finished = std::ranges::all_of(
-      outcomes, [](const Outcome& outcome) { return outcome.status == Outcome::Status::Finished; });
-  if (finished && outcomes[0].verdict.kind == outcomes[1].verdict.kind &&
-      same_results(outcomes[0].outputs, outcomes[1].outputs)) {
-    return {Status::Pass, outcomes[outcomes[0].verdict.rule.empty() ? 1 : 0].verdict};
+  // The oracle, where it is one of the two, comes second.
+  const bool swapped = a.kind() == ImplementationKind::Oracle;
+  const std::array sides{swapped ? &b : &a, swapped ? &a : &b};
+  const bool has_oracle = sides[1]->kind() == ImplementationKind::Oracle;
+  const std::array outcomes{run_in_time(*sides[0], test, {device}, options),
+                            run_in_time(*sides[1], test, {device}, options)};
+  const bool alike = are_alike(outcomes[0], outcomes[1]);
+  if (alike && has_oracle && !options.layers) {
+    Assessment same = Assessment::pass(outcomes[1].verdict);
+    if (same.verdict.valid()) same.add_error({});
+    return same;
   }
-  for (size_t i = 0; i < 2; ++i) {
+  for (size_t i = 0; i < sides.size(); ++i) {
     if (outcomes[i].status == Outcome::Status::Unsupported)
-      return blamed(assess_verdict({}, *implementations[i], outcomes[i]),
-                    implementations[i]->name());
+      return blamed(assess_verdict(test.expected, *sides[i], outcomes[i]), sides[i]->name());
   }
-  const auto* const oracle_run =
-      std::ranges::find(implementations, ImplementationKind::Oracle, &Implementation::kind);
-  const Verdict truth = oracle_run != implementations.end()
-                            ? outcomes[oracle_run - implementations.begin()].verdict
-                            : oracle::run(test.graph, test.inputs, {device}).verdict;
-  Assessment worst{Status::Pass, truth};
-  for (size_t i = 0; i < 2; ++i) {
-    if (implementations.begin() + i == oracle_run) continue;
-    const Assessment own =
-        located(judge_outcome(test, *implementations[i], outcomes[i], truth, device), test);
-    if (!own.passed() && !worst.failed())
-      worst = with_verdict(blamed(own, implementations[i]->name()), truth);
+
+  static const std::unique_ptr<Implementation> own_oracle = make_implementation("oracle");
+  const Outcome truth =
+      has_oracle ? outcomes[1] : run_in_time(*own_oracle, test, {device}, options);
+  if (truth.fault == Fault::TimedOut) return out_of_time(options);
+  if (truth.status == Outcome::Status::Unsupported)
+    return assess_verdict(test.expected, *own_oracle, truth);
+
+  const auto judge = [&](size_t side) {
+    const bool as_oracle = are_alike(outcomes[side], truth) && !options.layers;
+    Assessment own =
+        Trial(test, *sides[side], outcomes[side], device, options).judge(truth.verdict, as_oracle);
+    own.verdict = truth.verdict;
+    return own.passed() ? own : blamed(own, sides[side]->name());
+  };
+  Assessment first = judge(0);
+  if (has_oracle) return first;
+  if (alike) {
+    if (!first.passed()) first.reason += fmt::format("; {} gives the same", sides[1]->name());
+    return first;
   }
-  return worst;
+  // The layers are those of `a`, unless it is `b` that is wrong.
+  std::vector<Layer> layers = first.layers;
+  Assessment worse = worse_of(std::move(first), judge(1));
+  if (worse.culprit != sides[1]->name()) worse.layers = std::move(layers);
+  return worse;
 }
 
 }  // namespace tosavec

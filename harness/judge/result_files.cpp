@@ -1,9 +1,26 @@
 #include "tosavec/harness/judge/result_files.h"
 
+#include <algorithm>
+
 #include "tosavec/core/formats/tensor_file.h"
 #include "tosavec/testcase/test_files.h"
 
 namespace tosavec {
+namespace {
+
+void check_files_apart(const StoredTest& test) {
+  const Block& block = test.graph.main();
+  std::map<Path, ValueId> owners;
+  for (size_t i = 0; i < block.outputs.size(); ++i) {
+    const Path file = Path(test.output_files[i]).lexically_normal();
+    const ValueId owner = owners.emplace(file, block.outputs[i]).first->second;
+    if (owner == block.outputs[i]) continue;
+    throw Error("the outputs '{}' and '{}' have one file, {}", block.values[owner].name,
+                block.values[block.outputs[i]].name, file.string());
+  }
+}
+
+}  // namespace
 
 Path intermediate_file(const Path& folder, const Value& value) {
   return folder / "intermediates" / (file_stem_for(value.name) + ".npy");
@@ -42,12 +59,39 @@ void write_results(const Path& folder, const StoredTest& test, const RunResult& 
   for (const auto& [path, bytes] : files) replace_file(path, bytes);
 }
 
+void remove_results(const Path& folder, const StoredTest& test) {
+  check_files_apart(test);
+  std::error_code missing;
+  const Block& block = test.graph.main();
+  for (size_t i = 0; i < block.outputs.size(); ++i) {
+    // An output that is an input too has that input's name, and `folder` may be the test's own.
+    if (std::ranges::count(block.inputs, block.outputs[i]) > 0) continue;
+    Path file = path_inside(folder, test.output_files[i]);
+    std::filesystem::remove(file, missing);
+    for (const char* raw : {".bin", ".hex"})
+      std::filesystem::remove(file.replace_extension(raw), missing);
+  }
+  if (!std::filesystem::exists(folder / "intermediates", missing)) return;
+  for (const Value& value : test.graph.main().values)
+    std::filesystem::remove(intermediate_file(folder, value), missing);
+}
+
+Tensor read_result(const Path& file, const Graph& graph, ValueId id) {
+  try {
+    return read_value(file, graph, id);
+  } catch (const Error& error) {
+    if (!std::filesystem::exists(file)) throw;
+    throw UnusableResult("{}", error.what());
+  }
+}
+
 Results read_results(const Path& folder, const StoredTest& test) {
+  check_files_apart(test);
   const Block& block = test.graph.main();
   Results results;
   const auto read = [&](ValueId id, const Path& named) {
     if (const std::optional<Path> file = find_tensor_file(named))
-      results[id] = read_value(*file, test.graph, id);
+      results[id] = read_result(*file, test.graph, id);
   };
   const bool has_intermediates = std::filesystem::exists(folder / "intermediates");
   for (ValueId id = 0; has_intermediates && id < block.values.size(); ++id)

@@ -18,7 +18,19 @@ std::function<void(const OpView&, const OpCall&)> collect_results(const Graph& g
 void write_results(const Path& folder, const StoredTest& test, const RunResult& run,
                    const Results& intermediates = {});
 
-/// Those that are there. Throws Error for one that cannot be read or does not fit.
+/// Removes what an earlier run of the test wrote, so that it cannot pass for this run's.
+void remove_results(const Path& folder, const StoredTest& test);
+
+/// A result's file is there, but is no tensor, or not of the right type and shape.
+class UnusableResult : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Throws UnusableResult, or Error if the file is missing.
+Tensor read_result(const Path& file, const Graph& graph, ValueId id);
+
+/// Those that are there. Throws UnusableResult.
 Results read_results(const Path& folder, const StoredTest& test);
 
 }  // namespace tosavec

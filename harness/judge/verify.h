@@ -3,6 +3,7 @@
 #include <map>
 
 #include "tosavec/harness/judge/assessment.h"
+#include "tosavec/harness/judge/judge_options.h"
 #include "tosavec/testcase/test_case.h"
 
 namespace tosavec {
@@ -10,19 +11,22 @@ namespace tosavec {
 /// Tensors of the entry block that someone has computed, outputs and intermediates alike.
 using Results = std::map<ValueId, Tensor>;
 
-/// The symptom of a wrong output that no operator computes, such as a copy.
+/// The symptom of a wrong result that cannot be laid to one operator.
 inline constexpr const char* kWrongOutput = "wrong output";
 
 Results results_of(const Graph& graph, const Tensors& outputs);
 
-/// Judges each operator that has a result among `results`, on the inputs that it had there.
-///
-/// Missing intermediates are the oracle's. If one of those could rightly have been different, a
-/// mismatch after it proves nothing, and the test is skipped with a request for it.
-Assessment verify_results(const TestCase& test, const Results& results, const Device& device);
+/// Judges `results`, which need hold no more than the outputs, by the tiers of docs/accuracy.md.
+/// If the test is not valid, it passes with the test's verdict. Those of the results that are in
+/// `trusted` are taken to be right, and nothing before them is computed.
+Assessment verify_results(const TestCase& test, const Results& results, const Device& device,
+                          const JudgeOptions& options = {}, const ValueIds& trusted = {});
 
-/// Judges the outputs in `call`. Throws RequireFailure.
-Assessment judge_operator(const OpView& view, const OpCall& call,
-                          const oracle::StatedBounds& bounds);
+/// Judges the outputs in `call`, and records them in `log` if there is one. Throws RequireFailure.
+Assessment judge_operator(const OpView& view, const OpCall& call, const TestCase& test,
+                          LayerLog* log = nullptr);
+
+/// For a judgement that ran out of time.
+Assessment out_of_time(const JudgeOptions& options);
 
 }  // namespace tosavec

@@ -41,9 +41,7 @@ class Reducer : public Search {
     settle_order();
     repeat({shrink_shapes, simplify_attributes, simplify_data});
     result_.finished = !should_give_up();
-    RunResult truth = oracle::run(result_.test.graph, result_.test.inputs, {device_});
-    result_.test.expected = std::move(truth.verdict);
-    result_.test.expected_outputs = std::move(truth.outputs);
+    add_expectations();
     return std::move(result_);
   }
 
@@ -69,7 +67,12 @@ class Reducer : public Search {
     if (verdict.kind != verdict_.kind || verdict.rule != verdict_.rule) return false;
     try {
       // What is tried is what a file will hold.
-      return attempt(as_stored(std::move(candidate)));
+      bool taken = false;
+      const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline_ - Clock::now());
+      run_with_time_limit(left, [&] { taken = attempt(as_stored(std::move(candidate))); });
+      return taken;
+    } catch (const TimedOut&) {
+      return false;
     } catch (const Error&) {
       return false;
     } catch (const Stopped&) {
@@ -78,6 +81,25 @@ class Reducer : public Search {
   }
 
  private:
+  /// Even after a stop or past the deadline, but then only if they come soon.
+  void add_expectations() {
+    constexpr std::chrono::seconds kGrace{2};
+    const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline_ - Clock::now());
+    const std::chrono::milliseconds limit = should_give_up() ? kGrace : left + kGrace;
+    TestCase& test = result_.test;
+    RunResult truth{verdict_};
+    try {
+      run_in_context(Context(), [&] {
+        run_with_time_limit(limit,
+                            [&] { truth = oracle::run(test.graph, test.inputs, {device_}); });
+      });
+    } catch (const TimedOut&) {
+      result_.finished = false;
+    }
+    test.expected = std::move(truth.verdict);
+    test.expected_outputs = std::move(truth.outputs);
+  }
+
   /// Until none of the steps gets anywhere.
   void repeat(std::initializer_list<Step> steps) {
     int64_t before = 0;

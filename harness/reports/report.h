@@ -22,6 +22,8 @@ struct ReportEntry : Assessment {
   std::string replay{};
   /// It failed, and is skipped because the user's file of known failures names it.
   bool known = false;
+  /// The run was stopped before it was judged.
+  bool interrupted = false;
   /// Where its results lie within a folder of results. No report file holds this.
   Path results{};
 };
@@ -40,7 +42,20 @@ struct Report {
   std::optional<ReportShard> part{};
 
   [[nodiscard]] size_t count(Assessment::Status status) const;
+  /// Of the skips.
+  [[nodiscard]] size_t count_undecided() const;
 };
+
+/// Makes a failure of each skip, but for tests that were interrupted.
+void fail_skips(Report& report);
+
+/// True if it has no test that was judged, or has valid tests and skipped them all.
+bool checked_nothing(const Report& report);
+
+/// For a table: its result, largest error, share of the bound, and signal-to-noise ratio.
+std::vector<std::string> layer_cells(const Layer& layer);
+/// One line for each layer, under a heading.
+std::string to_table(const std::vector<Layer>& layers);
 
 std::string to_json_text(const Report& report);
 

@@ -3,6 +3,7 @@
 
 #include "tosavec/core/dtype.h"
 #include "tosavec/harness/judge/subject.h"
+#include "tosavec/harness/reports/layer_html.h"
 #include "tosavec/harness/reports/markup.h"
 
 namespace tosavec {
@@ -27,6 +28,7 @@ details { margin: .4rem 0 } summary { cursor: pointer; overflow-wrap: anywhere }
 article { margin: .6rem 0 1rem 1rem; padding-left: .8rem; border-left: 3px solid #d5dae1 } article p { margin: .2rem 0; overflow-wrap: anywhere }
 figure { margin: .4rem 0 } figcaption, .note { color: #566070; font-size: 13px }
 svg { max-width: 100%; height: auto; background: #dfe7f1; shape-rendering: crispEdges }
+svg.plot { width: 100%; background: none; shape-rendering: auto; font-size: 12px } .layers td, .layers th { text-align: left }
 )";
 
 /// The first type of the test's row. A test without one goes in the last column.
@@ -158,9 +160,13 @@ std::string to_html(const Report& report) {
     add_element(body, "span", fmt::format("{} {}", count, word),
                 {{"class", fmt::format("total {}", count > 0 ? style : "skip")}});
   }
+  if (const size_t undecided = report.count_undecided(); undecided > 0)
+    add_element(body, "span", fmt::format("{} of them undecided", undecided),
+                {{"class", "total skip"}});
   const std::map<std::string, Entries> failures = by_cause(report, Status::Fail);
   add_matrix(body, report, failures);
   add_groups(body, "Failures, by cause", "fail", failures);
+  for (const ReportEntry& entry : report.tests) add_layers(body, entry);
   add_groups(body, "Skipped, by cause", "skip", by_cause(report, Status::Skip));
   return "<!DOCTYPE html>\n" +
          print_markup(document, pugi::format_raw | pugi::format_no_declaration |

@@ -2,25 +2,24 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "tosavec/core/float_format.h"
 #include "tosavec/oracles/accuracy/bounds.h"
+#include "tosavec/oracles/accuracy/ranges.h"
+#include "tosavec/oracles/operators/operators.h"
 #include "tosavec/oracles/oracle.h"
 
 namespace tosavec::oracle {
 namespace {
 
-std::optional<Violation> judge_on(const OpCall& call, const StatedBounds& stated) {
-  Tensors reference;
-  for (const Tensor& output : call.out) {
-    reference.emplace_back(is_float(output.type()) ? DType::Fp64 : output.type(), output.shape());
-  }
-  compute({call.op, call.attrs, call.in, reference});
-  if (accuracy_of(call.op, call.attrs, call.out[0].type()) == Accuracy::DotProduct) {
+Judgement judge_on(const OpCall& call, const StatedBounds& stated) {
+  const Tensors reference = reference_of(call);
+  if (accuracy_of(call.op, call.attrs, call.out[0].type()) == Accuracy::DotProduct)
     return judge_dot_product(call, reference, stated);
-  }
   return judge_elements(call, reference[0], stated);
 }
 
@@ -29,13 +28,12 @@ bool flush_subnormals(Tensors& tensors) {
   bool any = false;
   for (Tensor& tensor : tensors) {
     if (!is_float(tensor.type()) || is_fp8(tensor.type())) continue;
-    tensor = tensor.clone();
+    const Tensor original = std::exchange(tensor, tensor.clone());
     for (int64_t i = 0; i < tensor.size(); ++i) {
       const double value = tensor.number(i);
-      if (value == 0 || !(std::abs(value) < smallest_normal(tensor.type()))) continue;
-      tensor.set_number(i, std::copysign(0.0, value));
-      any = true;
+      if (flushed(tensor.type(), value) == 0) tensor.set_number(i, std::copysign(0.0, value));
     }
+    any |= !identical(tensor, original);
   }
   return any;
 }
@@ -105,22 +103,81 @@ std::string to_string(const Violation& violation, const Shape& shape) {
                      violation.rule);
 }
 
-std::optional<Violation> judge(const OpCall& call, const StatedBounds& stated) {
-  std::optional<Violation> violation = judge_on(call, stated);
-  if (!violation) return violation;
+void ErrorMeasure::add(DType type, double actual, double reference, double bound) {
+  if (!std::isfinite(reference) || !std::isfinite(actual)) return;
+  signal += reference * reference;
+  if (actual == reference) return;
+  const double error = std::abs(actual - reference);
+  noise += error * error;
+  largest = std::max(largest, error);
+  // A flushed result is right, however small its bound.
+  const bool is_flushed = actual == 0 && flushed(type, reference) == 0;
+  if (bound > 0 && !is_flushed) share_of_bound = std::max(share_of_bound, error / bound);
+  if (!is_float(type) || actual != round_to(type, reference)) ++inexact;
+}
+
+void ErrorMeasure::add(const ErrorMeasure& other) {
+  largest = std::max(largest, other.largest);
+  share_of_bound = std::max(share_of_bound, other.share_of_bound);
+  signal += other.signal;
+  noise += other.noise;
+  inexact += other.inexact;
+}
+
+void Judgement::add(Violation wrong) {
+  const int64_t element = wrong.element;
+  if (!violation) violation = std::move(wrong);
+  violation->elements.push_back(element);
+}
+
+void Judgement::add(const Judgement& later) {
+  measure.add(later.measure);
+  if (!later.violation) return;
+  if (!violation) {
+    violation = later.violation;
+  } else if (violation->output == later.violation->output) {
+    const Ints& more = later.violation->elements;
+    violation->elements.insert(violation->elements.end(), more.begin(), more.end());
+  }
+}
+
+Tensors reference_of(const OpCall& call) {
+  Tensors reference;
+  for (const Tensor& output : call.out) {
+    const DType type = is_float(output.type()) ? DType::Fp64 : output.type();
+    reference.emplace_back(type, output.shape(), Tensor::kUnlimited);
+  }
+  const OpCall unrounded{call.op, call.attrs, call.in, reference};
+  if (is_fourier(call.op)) {
+    fourier(unrounded, Coefficients::Literal);
+  } else {
+    compute(unrounded);
+  }
+  return reference;
+}
+
+std::optional<Violation> judge(const OpCall& call, const StatedBounds& stated,
+                               ErrorMeasure* measure) {
+  Judgement judgement = judge_on(call, stated);
   // An implementation may flush subnormal inputs: all of them, or none.
-  Tensors flushed(call.in.begin(), call.in.end());
-  if (!flush_subnormals(flushed)) return violation;
-  Attributes attrs = call.attrs;
-  // Flushing can take POW out of its domain, which is not the test's fault.
-  attrs.wide_domain = true;
-  return judge_on({call.op, attrs, flushed, call.out}, stated) ? violation : std::nullopt;
+  Tensors inputs(call.in.begin(), call.in.end());
+  if (judgement.violation && flush_subnormals(inputs)) {
+    Attributes attrs = call.attrs;
+    // Flushing can take POW out of its domain, which is not the test's fault.
+    attrs.wide_domain = true;
+    attrs.min_val = flushed(call.out[0].type(), attrs.min_val);
+    attrs.max_val = flushed(call.out[0].type(), attrs.max_val);
+    Judgement with_flushing = judge_on({call.op, attrs, inputs, call.out}, stated);
+    if (!with_flushing.violation) judgement = std::move(with_flushing);
+  }
+  if (measure != nullptr) *measure = judgement.measure;
+  return std::move(judgement.violation);
 }
 
 std::optional<Violation> judge_exact(const Tensor& actual, const Tensor& reference) {
   if (identical(actual, reference)) return std::nullopt;
   Tensor output = actual;
-  return judge_elements({Op::Identity, {}, {&reference, 1}, {&output, 1}}, reference, {});
+  return judge_elements({Op::Identity, {}, {&reference, 1}, {&output, 1}}, reference, {}).violation;
 }
 
 }  // namespace tosavec::oracle

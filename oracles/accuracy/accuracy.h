@@ -29,6 +29,9 @@ double allowed_ulps(Op op);
 int64_t dot_product_length(const OpCall& call);
 int64_t dot_product_roundings(const OpCall& call);
 
+/// Whether the call has enough dot products for the tests of variance and bias.
+bool has_enough_dot_products(const OpCall& call);
+
 /// What a test says of its own result, in place of the defaults.
 struct StatedBounds {
   /// The data is the specification's dot-product set 0 to 5, so that the variance test applies, and
@@ -54,12 +57,29 @@ struct Violation {
   Ints elements{};
 };
 
+/// How far results lie from their references, whether or not they are wrong. Values that are not
+/// finite are left out.
+struct ErrorMeasure {
+  double largest = 0;
+  /// The largest share that an error takes of its bound, where there is one.
+  double share_of_bound = 0;
+  /// The sums of the squares of the references, and of the errors.
+  double signal = 0;
+  double noise = 0;
+  /// Those that are not their reference, rounded to nearest.
+  int64_t inexact = 0;
+
+  void add(DType type, double actual, double reference, double bound);
+  void add(const ErrorMeasure& other);
+};
+
 /// As "element [0, 3] is 5, expected 4 (exact)".
 std::string to_string(const Violation& violation, const Shape& shape);
 
 /// Judges the outputs in `call`, made by anyone, as the specification says. Throws RequireFailure
 /// if the inputs leave the result unpredictable.
-std::optional<Violation> judge(const OpCall& call, const StatedBounds& stated = {});
+std::optional<Violation> judge(const OpCall& call, const StatedBounds& stated = {},
+                               ErrorMeasure* measure = nullptr);
 
 /// Judges a tensor that no arithmetic separates from `reference`, which has the same shape.
 std::optional<Violation> judge_exact(const Tensor& actual, const Tensor& reference);

@@ -1,28 +1,78 @@
 #pragma once
 
+#include "tosavec/core/interpreter.h"
 #include "tosavec/oracles/accuracy/accuracy.h"
+#include "tosavec/oracles/accuracy/ranges.h"
 
 // The checks behind judge(). `reference` holds the oracle's unrounded outputs for the call's
 // inputs.
-
 namespace tosavec::oracle {
 
-/// Adds an element's violation, if it has one, to those of the elements before it.
-inline void gather(std::optional<Violation>& all, const std::optional<Violation>& one) {
-  if (!one) return;
-  if (!all) all = one;
-  all->elements.push_back(one->element);
-}
+/// The call's outputs in FP64, or in their own type if they are integers.
+Tensors reference_of(const OpCall& call);
+
+struct Judgement {
+  std::optional<Violation> violation;
+  ErrorMeasure measure;
+
+  /// For an element after those that it has.
+  void add(Violation wrong);
+  void add(const Judgement& later);
+};
 
 /// For every kind of accuracy but DotProduct.
-std::optional<Violation> judge_elements(const OpCall& call, const Tensor& reference,
-                                        const StatedBounds& stated);
+Judgement judge_elements(const OpCall& call, const Tensor& reference, const StatedBounds& stated);
 
-std::optional<Violation> judge_dot_product(const OpCall& call, std::span<const Tensor> reference,
-                                           const StatedBounds& stated);
+/// The rule on each floating-point result of an operator that is no dot product. `x` and `y` are
+/// the operands of that element, where the operator is elementwise.
+class ElementRule {
+ public:
+  /// `largest_input` counts for RESIZE alone.
+  ElementRule(const OpCall& call, const StatedBounds& stated, double largest_input);
+
+  /// Whether the specification gives the result outright, in a table of special values.
+  [[nodiscard]] bool is_tabulated(double x, double y) const;
+  /// How far the result may lie from `reference`.
+  [[nodiscard]] double bound(double x, double y, double reference) const;
+  [[nodiscard]] std::optional<Violation> check(double x, double y, double actual,
+                                               double reference) const;
+  /// The results that are allowed, as an implementation may hold them in a wider type.
+  [[nodiscard]] Range allowed(double x, double y, double reference) const;
+
+ private:
+  Op op_;
+  DType type_;
+  Accuracy accuracy_;
+  double ulps_;
+  double largest_input_;
+  /// For REDUCE_PRODUCT.
+  double relative_error_ = 0;
+  bool interpolates_;
+  bool is_float_cast_;
+};
+
+Judgement judge_dot_product(const OpCall& call, std::span<const Tensor> reference,
+                            const StatedBounds& stated);
+
+constexpr bool is_fourier(Op op) { return op == Op::Fft2d || op == Op::Rfft2d; }
+
+/// The type in which a dot product's terms are added.
+DType accumulator_type(const OpCall& call);
 
 /// For each output of a dot product, that of the operands' magnitudes, in FP64.
-std::vector<Tensor> dot_product_bounds(const OpCall& call);
+Tensors dot_product_bounds(const OpCall& call);
+
+/// The same for other values of the call's operands, which may be in FP64. With `locally`, each
+/// element of the data counts for itself, whatever local_bound says.
+Tensors dot_product_bounds(const OpCall& call, std::span<const Tensor> operands, bool locally);
+
+/// How far a dot product may lie from its reference, given its element of dot_product_bounds().
+/// Infinite where some order of summing could overflow, as any result is then allowed.
+double dot_product_error(DType type, double bound, double units);
+
+/// What FP64's sines and cosines leave open in each result of a Fourier transform of `operands`;
+/// 0 for other operators.
+double coefficient_error(Op op, std::span<const Tensor> operands);
 
 /// How far the result of an operator of kind AbsoluteError may lie from `reference`. Only POW has a
 /// `y`.
@@ -39,5 +89,6 @@ InexactRange inexact_rescale_range(const OpCall& call, int64_t index);
 
 /// The greatest magnitude in a tensor; NaN if it holds one.
 double largest_magnitude(const Tensor& tensor);
+double largest_finite_magnitude(const Tensor& tensor);
 
 }  // namespace tosavec::oracle

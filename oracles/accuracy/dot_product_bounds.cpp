@@ -5,6 +5,7 @@
 #include "tosavec/core/operators/table.h"
 #include "tosavec/oracles/accuracy/bounds.h"
 #include "tosavec/oracles/operators/operators.h"
+#include "tosavec/oracles/operators/positions.h"
 #include "tosavec/oracles/operators/scalars.h"
 
 namespace tosavec::oracle {
@@ -17,75 +18,105 @@ bool is_bounded_locally(const OpCall& call) {
          std::ranges::count(info(call.op).attributes, "local_bound", &AttributeField::name) == 0;
 }
 
+/// The specification's MIN_DOT_PRODUCTS.
+constexpr int64_t kEnoughDotProducts = 1000;
+
+struct Allowance {
+  /// In units of rounding.
+  double error;
+  double variance;
+  std::optional<int> data_set;
+  /// In the result's own terms.
+  double coefficient_error;
+};
+
+Judgement judge_output(const Tensor& output, const Tensor& reference, const Tensor& bounds,
+                       const Allowance& allowed) {
+  const DType type = output.type();
+  double sum = 0;
+  double sum_of_squares = 0;
+  Judgement judgement;
+  for (int64_t i = 0; i < output.size(); ++i) {
+    const double actual = output.number(i);
+    const double expected = reference.number(i);
+    if (std::isnan(expected)) {
+      if (!std::isnan(actual)) judgement.add(Violation{0, i, actual, expected, 0, "special value"});
+      continue;
+    }
+    const double most = dot_product_error(type, bounds.number(i), allowed.error);
+    if (std::isinf(most)) continue;
+    const double bound = most + allowed.coefficient_error;
+    judgement.measure.add(type, actual, expected, bound);
+    if (!(std::abs(actual - expected) <= bound))
+      judgement.add(Violation{0, i, actual, expected, bound, "dot product"});
+    const double units = (actual - expected) / bound * allowed.error;
+    sum += units;
+    sum_of_squares += units * units;
+  }
+  if (judgement.violation || !allowed.data_set) return judgement;
+
+  const double most_variance = allowed.variance * static_cast<double>(output.size());
+  const double most_bias = std::sqrt(10 * most_variance);
+  if (*allowed.data_set >= 3 && std::abs(sum) > most_bias) {
+    judgement.violation = {0, -1, std::abs(sum), 0, most_bias, "dot product bias"};
+  } else if (sum_of_squares > most_variance) {
+    judgement.violation = {0, -1, sum_of_squares, 0, most_variance, "dot product variance"};
+  }
+  return judgement;
+}
+
+}  // namespace
+
 DType accumulator_type(const OpCall& call) {
   if (info(call.op).accumulator_column >= 0) return call.attrs.acc_type;
   return call.out[0].type() == DType::Bf16 ? DType::Fp32 : call.out[0].type();
 }
 
-struct Allowance {
-  double error;
-  double variance;
-  std::optional<int> data_set;
-};
-
-std::optional<Violation> judge_output(const Tensor& output, const Tensor& reference,
-                                      const Tensor& bounds, const Allowance& allowed) {
-  const DType type = output.type();
-  const double rounding = std::ldexp(1.0, -1 - info(type).fraction_bits);
-  double sum = 0;
-  double sum_of_squares = 0;
-  std::optional<Violation> first;
-  for (int64_t i = 0; i < output.size(); ++i) {
-    const double actual = output.number(i);
-    const double expected = reference.number(i);
-    const double bound = bounds.number(i);
-    if (std::isnan(expected)) {
-      if (!std::isnan(actual)) gather(first, Violation{0, i, actual, expected, 0, "special value"});
-      continue;
-    }
-    // Where some order of summing could overflow, any result is allowed.
-    if (!std::isfinite(round_to(type, bound * (1 + allowed.error * rounding)))) continue;
-    const double unit = std::max(bound * rounding, smallest_normal(type));
-    const double error = (actual - expected) / unit;
-    if (!(std::abs(error) <= allowed.error))
-      gather(first, Violation{0, i, actual, expected, allowed.error * unit, "dot product"});
-    sum += error;
-    sum_of_squares += error * error;
-  }
-  if (first || !allowed.data_set) return first;
-  const double most_variance = allowed.variance * static_cast<double>(output.size());
-  const double most_bias = std::sqrt(10 * most_variance);
-  if (*allowed.data_set >= 3 && std::abs(sum) > most_bias)
-    return Violation{0, -1, std::abs(sum), 0, most_bias, "dot product bias"};
-  if (sum_of_squares > most_variance)
-    return Violation{0, -1, sum_of_squares, 0, most_variance, "dot product variance"};
-  return std::nullopt;
+double dot_product_error(DType type, double bound, double units) {
+  const double rounding = power_of_two(-1 - info(type).fraction_bits);
+  if (!std::isfinite(round_to(type, bound * (1 + units * rounding)))) return kInfinity;
+  return units * std::max(bound * rounding, smallest_normal(type));
 }
 
-}  // namespace
+double coefficient_error(Op op, std::span<const Tensor> operands) {
+  if (!is_fourier(op)) return 0;
+  // An angle of up to two turns is off by up to 2^-49 in FP64, and so are its sine and cosine.
+  double largest = 0;
+  for (const Tensor& operand : operands)
+    largest = std::max(largest, largest_finite_magnitude(operand));
+  const int64_t terms = operands[0].dim(1) * operands[0].dim(2) * std::ssize(operands);
+  return 0x1p-49 * largest * static_cast<double>(terms);
+}
 
-Tensors dot_product_bounds(const OpCall& call) {
+Tensors dot_product_bounds(const OpCall& call) { return dot_product_bounds(call, call.in, false); }
+
+Tensors dot_product_bounds(const OpCall& call, std::span<const Tensor> operands, bool locally) {
   const double least = smallest_normal(call.in[0].type());
   const size_t data_inputs = call.op == Op::Fft2d ? 2 : 1;
   double largest_data = 0;
   for (size_t i = 0; i < data_inputs; ++i)
-    largest_data = larger(largest_data, largest_magnitude(call.in[i]), NanMode::Propagate);
+    largest_data = larger(largest_data, largest_magnitude(operands[i]), NanMode::Propagate);
 
   Tensors magnitudes(call.in.begin(), call.in.end());
   for (size_t i = 0; i < magnitudes.size(); ++i) {
     if (info(call.op).input(i).compile_time_constant) continue;
-    const bool flat = i < data_inputs && !is_bounded_locally(call);
-    magnitudes[i] = Tensor(DType::Fp64, call.in[i].shape());
-    for (int64_t e = 0; e < call.in[i].size(); ++e) {
-      write(
-          magnitudes[i], e,
-          larger(flat ? largest_data : std::abs(call.in[i].number(e)), least, NanMode::Propagate));
-    }
+    const bool flat = i < data_inputs && !locally && !is_bounded_locally(call);
+    magnitudes[i] = Tensor(DType::Fp64, operands[i].shape(), Tensor::kUnlimited);
+    for_each_index(operands[i].size(), [&](int64_t e) {
+      const double size = flat ? largest_data : std::abs(operands[i].number(e));
+      write(magnitudes[i], e, larger(size, least, NanMode::Propagate));
+    });
   }
   Tensors bounds;
-  for (const Tensor& output : call.out) bounds.emplace_back(DType::Fp64, output.shape());
+  for (const Tensor& output : call.out)
+    bounds.emplace_back(DType::Fp64, output.shape(), Tensor::kUnlimited);
   compute_dot_product_bound({call.op, call.attrs, magnitudes, bounds});
   return bounds;
+}
+
+bool has_enough_dot_products(const OpCall& call) {
+  const Tensor& counted = call.op == Op::Rfft2d ? call.in[0] : call.out[0];
+  return counted.size() >= kEnoughDotProducts;
 }
 
 int64_t dot_product_length(const OpCall& call) {
@@ -108,21 +139,21 @@ int64_t dot_product_roundings(const OpCall& call) {
   return static_cast<int64_t>(roundings) + (has_bias(call.op) ? 1 : 0);
 }
 
-std::optional<Violation> judge_dot_product(const OpCall& call, std::span<const Tensor> reference,
-                                           const StatedBounds& stated) {
+Judgement judge_dot_product(const OpCall& call, std::span<const Tensor> reference,
+                            const StatedBounds& stated) {
   const Tensors bounds = dot_product_bounds(call);
   const auto roundings = static_cast<double>(dot_product_roundings(call));
   const Allowance allowed{stated.dot_product_error.value_or(2 * roundings),
                           stated.dot_product_variance.value_or(4 * 0.4 * roundings),
-                          stated.data_set};
+                          has_enough_dot_products(call) ? stated.data_set : std::nullopt,
+                          coefficient_error(call.op, call.in)};
+  Judgement all;
   for (size_t output = 0; output < call.out.size(); ++output) {
-    if (std::optional<Violation> violation =
-            judge_output(call.out[output], reference[output], bounds[output], allowed)) {
-      violation->output = output;
-      return violation;
-    }
+    Judgement own = judge_output(call.out[output], reference[output], bounds[output], allowed);
+    if (own.violation) own.violation->output = output;
+    all.add(own);
   }
-  return std::nullopt;
+  return all;
 }
 
 }  // namespace tosavec::oracle

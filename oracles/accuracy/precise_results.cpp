@@ -21,9 +21,8 @@ double varying_part(const OpCall& call, const Ints& position, double reference) 
     case Op::Sigmoid: return 2 * (1 + size);
     case Op::Tanh: return 8 * size;
     case Op::Cos: return 1 + size;
-    case Op::Sin:
-      return size;
-      // POW of zero is exact, and has no logarithm to bound it by.
+    case Op::Sin: return size;
+    // POW of zero is exact, and has no logarithm to bound it by.
     default:
       return size == 0
                  ? 0

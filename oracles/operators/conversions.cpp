@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "tosavec/oracles/operators/operators.h"
+#include "tosavec/oracles/operators/positions.h"
 #include "tosavec/oracles/operators/rescale_terms.h"
 #include "tosavec/oracles/operators/scalars.h"
 
@@ -30,7 +31,7 @@ void cast(const OpCall& call) {
 
 /// INEXACT_ROUND is computed as SINGLE_ROUND, which the specification says is within its bound.
 void rescale(const OpCall& call) {
-  for (int64_t i = 0; i < call.in[0].size(); ++i) {
+  for_each_index(call.in[0].size(), [&](int64_t i) {
     const RescaleTerms terms(call, i);
     const int64_t scaled = call.attrs.scale32
                                ? scale_32(terms.value, terms.multiplier, terms.shift,
@@ -39,7 +40,7 @@ void rescale(const OpCall& call) {
     write(call.out[0], i,
           std::clamp(fitting(scaled + terms.output_zp, kInt32Range), terms.output_range.min,
                      terms.output_range.max));
-  }
+  });
 }
 
 }  // namespace

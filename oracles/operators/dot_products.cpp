@@ -1,7 +1,7 @@
 #include <algorithm>
-#include <numbers>
+#include <array>
+#include <cmath>
 
-#include "tosavec/core/float_format.h"
 #include "tosavec/oracles/operators/operators.h"
 #include "tosavec/oracles/operators/positions.h"
 #include "tosavec/oracles/operators/scalars.h"
@@ -38,125 +38,185 @@ int64_t source_pixel(const OpCall& call, const Ints& position, const Ints& tap) 
   return pixel;
 }
 
-/// All five convolutions; FULLY_CONNECTED has no spatial axes.
+/// Output channels whose sums are made side by side, which is many times faster. Each sum still
+/// takes its terms one by one, in the specification's order.
+constexpr int64_t kChannels = 16;
+
 template <typename T>
-void convolve(const OpCall& call, bool multiply_padding) {
-  const std::vector<T> input = read_all<T>(call.in[0]);
-  const std::vector<T> weight = read_all<T>(call.in[1]);
-  const std::vector<T> bias = read_all<T>(call.in[2]);
-  const T input_zp = read<T>(call.in[3], 0);
+using Channels = std::array<T, kChannels>;
+
+/// For the first `width` channels: sums[c] += values[k] * weights[k][c], for each k in turn.
+template <typename T>
+void add_products(Channels<T>& sums, int64_t width, std::span<const T> values,
+                  const Channels<T>* weights, IntegerRange range) {
+  if (width < kChannels) {
+    for (size_t k = 0; k < values.size(); ++k) {
+      for (int64_t c = 0; c < width; ++c)
+        sums[c] = fitting(sums[c] + values[k] * weights[k][c], range);
+    }
+    return;
+  }
+  // The same on a copy of known length, which compilers keep in registers.
+  Channels<T> own = sums;
+  for (size_t k = 0; k < values.size(); ++k) {
+#pragma GCC unroll 16
+    for (int64_t c = 0; c < kChannels; ++c)
+      own[c] = fitting(own[c] + values[k] * weights[k][c], range);
+  }
+  sums = own;
+}
+
+/// Calls visit(first, width, weights) for each group of channels, where weights[k][c] is
+/// weight(first + c, k).
+template <typename T, typename Weight, typename Visit>
+void for_each_channel_group(int64_t channels, int64_t terms, int64_t sums, Weight weight,
+                            Visit visit) {
+  const int64_t groups = (channels + kChannels - 1) / kChannels;
+  for_each_piece(groups, terms * sums, [&](int64_t begin, int64_t end) {
+    std::vector<Channels<T>> weights(terms);
+    for (int64_t group = begin; group < end; ++group) {
+      const int64_t first = group * kChannels;
+      const int64_t width = std::min(kChannels, channels - first);
+      for (int64_t c = 0; c < width; ++c) {
+        for (int64_t k = 0; k < terms; ++k) weights[k][c] = weight(first + c, k);
+      }
+      visit(first, width, weights);
+    }
+  });
+}
+
+template <typename T>
+std::vector<T> read_less(const Tensor& tensor, const Tensor& zero_point) {
+  std::vector<T> values = read_all<T>(tensor);
+  const T offset = read<T>(zero_point, 0);
+  for (T& value : values) value -= offset;
+  return values;
+}
+
+template <typename T>
+void write_with_bias(const OpCall& call, int64_t offset, int64_t channel, T sum) {
+  const Tensor& bias = call.in[2];
+  const T total = sum + read<T>(bias, bias.size() == 1 ? 0 : channel);
+  write(call.out[0], offset, fitting(total, integer_range(call.out[0].type())));
+}
+
+/// Each output channel reads every input channel. FULLY_CONNECTED has no spatial axes.
+template <typename T>
+void convolve_densely(const OpCall& call, bool multiply_padding) {
+  const std::vector<T> input = read_less<T>(call.in[0], call.in[3]);
+  const Tensor& weight = call.in[1];
   const T weight_zp = read<T>(call.in[4], 0);
   const IntegerRange range = integer_range(call.out[0].type());
-  const bool depthwise = call.op == Op::DepthwiseConv2d;
-  const Shape& weight_shape = call.in[1].shape();
-  const Shape kernel(weight_shape.begin() + (depthwise ? 0 : 1),
-                     weight_shape.end() - (depthwise ? 2 : 1));
-  const int64_t taps = element_count(kernel);
-  const int64_t in_channels = call.in[0].shape().back();
-  const int64_t out_channels = call.out[0].shape().back();
+  const Shape kernel(weight.shape().begin() + 1, weight.shape().end() - 1);
+  const Shape pixels(call.out[0].shape().begin(), call.out[0].shape().end() - 1);
+  const int64_t in_channels = weight.shape().back();
+  const int64_t out_channels = weight.dim(0);
+  const int64_t terms = weight.size() / out_channels;
+  const std::vector<T> padding(in_channels);
 
-  for_each_position(call.out[0].shape(), [&](const Ints& position, int64_t offset) {
-    const int64_t oc = position.back();
-    const int64_t first_channel = depthwise ? oc / weight_shape[3] : 0;
-    const int64_t end_channel = depthwise ? first_channel + 1 : in_channels;
-    T sum = 0;
+  const auto weight_of = [&](int64_t channel, int64_t term) {
+    return read<T>(weight, channel * terms + term) - weight_zp;
+  };
+  const auto convolve_group = [&](int64_t first, int64_t width, const auto& weights) {
+    for_each_result(pixels, terms, [&](const Ints& position, int64_t out_pixel) {
+      Channels<T> sums{};
+      for_each_position(kernel, [&](const Ints& tap, int64_t tap_number) {
+        const int64_t pixel = source_pixel(call, position, tap);
+        if (pixel == kPadding && !multiply_padding) return;
+        const T* values = pixel == kPadding ? padding.data() : &input[pixel * in_channels];
+        add_products<T>(sums, width, {values, padding.size()}, &weights[tap_number * in_channels],
+                        range);
+      });
+      for (int64_t c = 0; c < width; ++c)
+        write_with_bias(call, out_pixel * out_channels + first + c, first + c, sums[c]);
+    });
+  };
+  for_each_channel_group<T>(out_channels, terms, element_count(pixels), weight_of, convolve_group);
+}
+
+/// Each output channel reads one input channel.
+template <typename T>
+void convolve_depthwise(const OpCall& call, bool multiply_padding) {
+  const std::vector<T> input = read_less<T>(call.in[0], call.in[3]);
+  const std::vector<T> weight = read_less<T>(call.in[1], call.in[4]);
+  const IntegerRange range = integer_range(call.out[0].type());
+  const Shape kernel{call.in[1].dim(0), call.in[1].dim(1)};
+  const Shape pixels(call.out[0].shape().begin(), call.out[0].shape().end() - 1);
+  const int64_t in_channels = call.in[1].dim(2);
+  const int64_t multiplier = call.in[1].dim(3);
+  const int64_t out_channels = in_channels * multiplier;
+
+  for_each_result(pixels, std::ssize(weight), [&](const Ints& position, int64_t out_pixel) {
+    std::vector<T> sums(out_channels);
     for_each_position(kernel, [&](const Ints& tap, int64_t tap_number) {
       const int64_t pixel = source_pixel(call, position, tap);
       if (pixel == kPadding && !multiply_padding) return;
-      for (int64_t ic = first_channel; ic < end_channel; ++ic) {
-        const T value = pixel == kPadding ? 0 : input[pixel * in_channels + ic] - input_zp;
-        const int64_t at = depthwise ? tap_number * out_channels + oc
-                                     : (oc * taps + tap_number) * in_channels + ic;
-        sum = fitting(sum + value * (weight[at] - weight_zp), range);
+      for (int64_t ic = 0; ic < in_channels; ++ic) {
+        const T value = pixel == kPadding ? 0 : input[pixel * in_channels + ic];
+        for (int64_t oc = ic * multiplier; oc < (ic + 1) * multiplier; ++oc)
+          sums[oc] = fitting(sums[oc] + value * weight[tap_number * out_channels + oc], range);
       }
     });
-    write(call.out[0], offset, fitting(sum + bias[bias.size() == 1 ? 0 : oc], range));
+    for (int64_t oc = 0; oc < out_channels; ++oc)
+      write_with_bias(call, out_pixel * out_channels + oc, oc, sums[oc]);
   });
+}
+
+template <typename T>
+void convolve(const OpCall& call, bool multiply_padding) {
+  if (call.op == Op::DepthwiseConv2d) return convolve_depthwise<T>(call, multiply_padding);
+  convolve_densely<T>(call, multiply_padding);
+}
+
+template <typename T>
+void multiply_matrices(const OpCall& call) {
+  const std::vector<T> a = read_less<T>(call.in[0], call.in[2]);
+  const T b_zp = read<T>(call.in[3], 0);
+  const IntegerRange range = integer_range(call.out[0].type());
+  const int64_t rows = call.in[0].dim(1);
+  const int64_t terms = call.in[0].dim(2);
+  const int64_t columns = call.in[1].dim(2);
+
+  for (int64_t n = 0; n < call.in[0].dim(0); ++n) {
+    check_stop();
+    const auto weight_of = [&](int64_t column, int64_t term) {
+      return read<T>(call.in[1], (n * terms + term) * columns + column) - b_zp;
+    };
+    const auto multiply_group = [&](int64_t first, int64_t width, const auto& weights) {
+      for_each_result({rows}, terms, [&](const Ints& /*position*/, int64_t own_row) {
+        const int64_t row = n * rows + own_row;
+        Channels<T> sums{};
+        add_products<T>(sums, width, std::span(a).subspan(row * terms, terms), weights.data(),
+                        range);
+        for (int64_t c = 0; c < width; ++c) write(call.out[0], row * columns + first + c, sums[c]);
+      });
+    };
+    for_each_channel_group<T>(columns, terms, rows, weight_of, multiply_group);
+  }
+}
+
+/// True for integers whose sums may pass the accumulator, so that each addition must be checked.
+/// Any others are exact in a double too, which is faster.
+bool may_overflow(const OpCall& call, int64_t terms, double largest_bias) {
+  if (is_float(call.in[0].type())) return false;
+  // Less its zero point, an operand of n bits is below 2^n in size.
+  const int product_bits = info(call.in[0].type()).bits + info(call.in[1].type()).bits;
+  const double largest_sum = std::ldexp(static_cast<double>(terms), product_bits) + largest_bias;
+  return largest_sum > static_cast<double>(integer_range(call.out[0].type()).max);
 }
 
 void convolution(const OpCall& call) {
-  with_scalar(call.in[0].type(), [&](auto zero) { convolve<decltype(zero)>(call, false); });
+  double largest_bias = 0;
+  for (const double bias : read_all<double>(call.in[2]))
+    largest_bias = std::max(largest_bias, std::abs(bias));
+  const int64_t terms = call.in[1].size() / call.out[0].shape().back();
+  if (may_overflow(call, terms, largest_bias)) return convolve<int64_t>(call, false);
+  convolve<double>(call, false);
 }
 
 void matmul(const OpCall& call) {
-  with_scalar(call.in[0].type(), [&]<typename T>(T /*zero*/) {
-    const std::vector<T> a = read_all<T>(call.in[0]);
-    const std::vector<T> b = read_all<T>(call.in[1]);
-    const T a_zp = read<T>(call.in[2], 0);
-    const T b_zp = read<T>(call.in[3], 0);
-    const IntegerRange range = integer_range(call.out[0].type());
-    for_each_position(call.out[0].shape(), [&](const Ints& position, int64_t offset) {
-      const int64_t n = position[0];
-      T sum = 0;
-      for (int64_t c = 0; c < call.in[0].dim(2); ++c) {
-        const T left = a[offset_of(call.in[0].shape(), {n, position[1], c})] - a_zp;
-        const T right = b[offset_of(call.in[1].shape(), {n, c, position[2]})] - b_zp;
-        sum = fitting(sum + left * right, range);
-      }
-      write(call.out[0], offset, sum);
-    });
-  });
-}
-
-struct Coefficient {
-  double cos;
-  double sin;
-};
-
-/// Of the angle step / steps of a turn. Whole quarter turns are exact: the 6e-17 that cos(pi / 2)
-/// comes to in FP64 would otherwise be taken for part of the result.
-Coefficient coefficient(int64_t step, int64_t steps) {
-  static constexpr Coefficient kQuarters[] = {{1, 0}, {0, 1}, {-1, 0}, {0, -1}};
-  if (4 * step % steps == 0) return kQuarters[4 * step / steps];
-  const double angle =
-      2 * std::numbers::pi * static_cast<double>(step) / static_cast<double>(steps);
-  return {std::cos(angle), std::sin(angle)};
-}
-
-void fourier(const OpCall& call, bool magnitudes) {
-  const bool has_imag = call.op == Op::Fft2d;
-  const std::vector<double> real = read_all<double>(call.in[0]);
-  const std::vector<double> imag = has_imag ? read_all<double>(call.in[1]) : std::vector<double>();
-  const int64_t height = call.in[0].dim(1);
-  const int64_t width = call.in[0].dim(2);
-  // Both are powers of two, so every angle is a whole number of the longer axis's steps.
-  const int64_t steps = std::max(height, width);
-  std::vector<Coefficient> circle;
-  for (int64_t step = 0; step < steps; ++step) {
-    const Coefficient exact = coefficient(step, steps);
-    const double least = smallest_normal(DType::Fp32);
-    circle.push_back(magnitudes
-                         ? Coefficient{std::max(std::abs(exact.cos), least),
-                                       std::max(std::abs(exact.sin), least)}
-                         : Coefficient{exact.cos, call.attrs.inverse ? -exact.sin : exact.sin});
-  }
-  const double minus = magnitudes ? 1 : -1;
-  const auto is_half_turn = [](int64_t step, int64_t size) {
-    return 2 * step == size || step == 0;
-  };
-
-  for_each_position(call.out[0].shape(), [&](const Ints& position, int64_t offset) {
-    double sum_real = 0;
-    double sum_imag = 0;
-    for (int64_t iy = 0; iy < height; ++iy) {
-      const int64_t ay = (iy * position[1]) & (height - 1);
-      for (int64_t ix = 0; ix < width; ++ix) {
-        const int64_t ax = (ix * position[2]) & (width - 1);
-        const Coefficient w = circle[(ay * (steps / height) + ax * (steps / width)) & (steps - 1)];
-        const int64_t at = (position[0] * height + iy) * width + ix;
-        if (has_imag) {
-          sum_real += real[at] * w.cos + imag[at] * w.sin;
-          sum_imag += minus * real[at] * w.sin + imag[at] * w.cos;
-        } else {
-          sum_real += real[at] * w.cos;
-          if (magnitudes || !is_half_turn(ay, height) || !is_half_turn(ax, width))
-            sum_imag += minus * real[at] * w.sin;
-        }
-      }
-    }
-    write(call.out[0], offset, sum_real);
-    write(call.out[1], offset, sum_imag);
-  });
+  if (may_overflow(call, call.in[0].dim(2), 0)) return multiply_matrices<int64_t>(call);
+  multiply_matrices<double>(call);
 }
 
 constexpr Op kConvolutions[] = {Op::Conv2d, Op::Conv3d, Op::DepthwiseConv2d, Op::TransposeConv2d,
@@ -167,12 +227,11 @@ constexpr Op kConvolutions[] = {Op::Conv2d, Op::Conv3d, Op::DepthwiseConv2d, Op:
 void add_dot_products(Functions& functions) {
   for (const Op op : kConvolutions) functions[op] = convolution;
   functions[Op::Matmul] = matmul;
-  functions[Op::Fft2d] = functions[Op::Rfft2d] = [](const OpCall& call) { fourier(call, false); };
 }
 
 void compute_dot_product_bound(const OpCall& call) {
   if (std::ranges::count(kConvolutions, call.op) > 0) return convolve<double>(call, true);
-  if (call.op == Op::Fft2d || call.op == Op::Rfft2d) return fourier(call, true);
+  if (call.op == Op::Fft2d || call.op == Op::Rfft2d) return fourier(call, Coefficients::Magnitudes);
   compute(call);
 }
 

@@ -12,15 +12,15 @@ using Int = int64_t;
 
 template <typename T, typename Function>
 void unary(const OpCall& call, Function function) {
-  for (int64_t i = 0; i < call.out[0].size(); ++i)
-    write(call.out[0], i, function(read<T>(call.in[0], i)));
+  for_each_index(call.out[0].size(),
+                 [&](int64_t i) { write(call.out[0], i, function(read<T>(call.in[0], i))); });
 }
 
 template <typename T, typename Function>
 void binary(const OpCall& call, Function function) {
-  for_each_position(call.out[0].shape(), [&](const Ints& position, int64_t offset) {
-    const T a = read<T>(call.in[0], offset_of(call.in[0].shape(), position));
-    const T b = read<T>(call.in[1], offset_of(call.in[1].shape(), position));
+  for_each_result(call.out[0].shape(), 1, [&](const Ints& position, int64_t offset) {
+    const T a = read<T>(call.in[0], broadcast_offset(call.in[0], call.out[0], position, offset));
+    const T b = read<T>(call.in[1], broadcast_offset(call.in[1], call.out[0], position, offset));
     write(call.out[0], offset, function(a, b));
   });
 }

@@ -15,11 +15,12 @@ void copy_element(const Tensor& from, int64_t from_offset, Tensor& to, int64_t t
 /// Fills the output from the first input. `source(position, axis)` is the input's coordinate.
 template <typename Source>
 void rearrange(const OpCall& call, Source source) {
-  Ints from(call.in[0].rank());
-  for_each_position(call.out[0].shape(), [&](const Ints& position, int64_t offset) {
-    for (size_t axis = 0; axis < from.size(); ++axis)
-      from[axis] = source(position, static_cast<int64_t>(axis));
-    copy_element(call.in[0], offset_of(call.in[0].shape(), from), call.out[0], offset);
+  const Tensor& input = call.in[0];
+  for_each_result(call.out[0].shape(), 1, [&](const Ints& position, int64_t offset) {
+    int64_t from = 0;
+    for (int64_t axis = 0; axis < std::ssize(position); ++axis)
+      from = from * input.dim(axis) + source(position, axis);
+    copy_element(input, from, call.out[0], offset);
   });
 }
 
@@ -49,12 +50,13 @@ void transpose(const OpCall& call) {
 }
 
 void reshape(const OpCall& call) {
-  for (int64_t i = 0; i < call.out[0].size(); ++i) copy_element(call.in[0], i, call.out[0], i);
+  for_each_index(call.out[0].size(),
+                 [&](int64_t i) { copy_element(call.in[0], i, call.out[0], i); });
 }
 
 void concat(const OpCall& call) {
   const int64_t axis = call.attrs.axis;
-  for_each_position(call.out[0].shape(), [&](Ints position, int64_t offset) {
+  for_each_result(call.out[0].shape(), 1, [&](Ints position, int64_t offset) {
     size_t input = 0;
     for (; position[axis] >= call.in[input].dim(axis); ++input)
       position[axis] -= call.in[input].dim(axis);
@@ -64,7 +66,7 @@ void concat(const OpCall& call) {
 
 void pad(const OpCall& call) {
   const Tensor& input = call.in[0];
-  for_each_position(call.out[0].shape(), [&](Ints position, int64_t offset) {
+  for_each_result(call.out[0].shape(), 1, [&](Ints position, int64_t offset) {
     for (int64_t axis = 0; axis < std::ssize(position); ++axis) {
       position[axis] -= call.in[1].integer(2 * axis);
       if (position[axis] < 0 || position[axis] >= input.dim(axis))

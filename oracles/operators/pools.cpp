@@ -40,24 +40,26 @@ int64_t mean(const OpCall& call, int64_t sum, int64_t count) {
 
 void avg_pool2d(const OpCall& call) {
   with_scalar(call.in[0].type(), [&]<typename T>(T /*zero*/) {
-    for_each_position(call.out[0].shape(), [&](const Ints& position, int64_t offset) {
-      const std::vector<T> values = window<T>(call, position);
-      T sum = 0;
-      for (const T value : values)
-        sum = fitting(sum + (value - read<T>(call.in[1], 0)), kInt32Range);
-      write(call.out[0], offset, mean(call, sum, std::ssize(values)));
-    });
+    for_each_result(call.out[0].shape(), element_count(call.attrs.kernel),
+                    [&](const Ints& position, int64_t offset) {
+                      const std::vector<T> values = window<T>(call, position);
+                      T sum = 0;
+                      for (const T value : values)
+                        sum = fitting(sum + (value - read<T>(call.in[1], 0)), kInt32Range);
+                      write(call.out[0], offset, mean(call, sum, std::ssize(values)));
+                    });
   });
 }
 
 void max_pool2d(const OpCall& call) {
   with_scalar(call.in[0].type(), [&]<typename T>(T /*zero*/) {
-    for_each_position(call.out[0].shape(), [&](const Ints& position, int64_t offset) {
-      const std::vector<T> values = window<T>(call, position);
-      T best = values.front();
-      for (const T value : values) best = larger(best, value, call.attrs.nan_mode);
-      write(call.out[0], offset, best);
-    });
+    for_each_result(call.out[0].shape(), element_count(call.attrs.kernel),
+                    [&](const Ints& position, int64_t offset) {
+                      const std::vector<T> values = window<T>(call, position);
+                      T best = values.front();
+                      for (const T value : values) best = larger(best, value, call.attrs.nan_mode);
+                      write(call.out[0], offset, best);
+                    });
   });
 }
 

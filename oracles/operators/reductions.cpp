@@ -13,7 +13,7 @@ void for_each_line(const OpCall& call, Result result) {
   Shape starts = input.shape();
   starts[axis] = 1;
   with_scalar(input.type(), [&]<typename T>(T /*zero*/) {
-    for_each_position(starts, [&](Ints position, int64_t offset) {
+    for_each_result(starts, input.dim(axis), [&](Ints position, int64_t offset) {
       std::vector<T> values;
       for (; position[axis] < input.dim(axis); ++position[axis])
         values.push_back(read<T>(input, offset_of(input.shape(), position)));

@@ -35,7 +35,7 @@ struct Sample {
 void resize(const OpCall& call) {
   const Tensor& input = call.in[0];
   with_scalar(input.type(), [&]<typename T>(T /*zero*/) {
-    for_each_position(call.out[0].shape(), [&](const Ints& position, int64_t offset) {
+    for_each_result(call.out[0].shape(), 4, [&](const Ints& position, int64_t offset) {
       const Sample<T> y(call, 0, position[1]);
       const Sample<T> x(call, 1, position[2]);
       const auto at = [&](int64_t iy, int64_t ix) {

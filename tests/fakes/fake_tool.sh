@@ -42,6 +42,11 @@ case $tool in
     ;;
   mlir-opt-22 | iree-compile)
     [ "$BEHAVIOUR" = error ] && refuse 1 "$illegal"
+    [ "$BEHAVIOUR" = syntax ] && refuse 1 "graph.mlir:3:11: error: expected ')'"
+    [ "$BEHAVIOUR" = silent ] && exit 1
+    case "$BEHAVIOUR $*" in
+      "spoiling "*rewritten.mlir*tosa-validate*) refuse 1 "$illegal" ;;
+    esac
     case "$*" in
       *tosa-to-linalg* | *--iree-input-type*) [ "$BEHAVIOUR" = unsupported ] && refuse 1 "$no_lowering" ;;
     esac

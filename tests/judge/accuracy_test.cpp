@@ -2,20 +2,13 @@
 
 #include <cmath>
 
-#include "support.h"
+#include "judging.h"
 #include "tosavec/generator/cases.h"
-#include "tosavec/harness/judge/verify.h"
 
 namespace tosavec::testing {
 namespace {
 
 using enum DType;
-
-Assessment judged(const TestCase& test, const Numbers& values) {
-  const ValueId id = test.graph.main().outputs[0];
-  const Value& output = test.graph.main().values[id];
-  return verify_results(test, {{id, tensor(output.type, output.shape, values)}}, {});
-}
 
 void expect_edge(const TestCase& test, double inside, double outside, const std::string& rule) {
   EXPECT_TRUE(judged(test, {inside}).passed()) << judged(test, {inside}).reason;
@@ -120,7 +113,8 @@ TEST(Accuracy, EachOperatorIsJudgedOnTheInputsThatItGot) {
   block.operators.push_back({Op::Floor, {}, {middle}, {last}});
   const Tensor just_below = list(Fp32, {2 - 0x1p-23});
   EXPECT_TRUE(verify_results(test, {{last, list(Fp32, {2})}}, {}).passed());
-  EXPECT_EQ(verify_results(test, {{last, list(Fp32, {1})}}, {}).status, Assessment::Status::Skip);
+  EXPECT_TRUE(verify_results(test, {{last, list(Fp32, {1})}}, {}).passed());
+  EXPECT_TRUE(verify_results(test, {{last, list(Fp32, {3})}}, {}).failed());
   EXPECT_TRUE(verify_results(test, {{middle, just_below}, {last, list(Fp32, {1})}}, {}).passed());
   EXPECT_TRUE(verify_results(test, {{middle, just_below}, {last, list(Fp32, {2})}}, {}).failed());
 }

@@ -1,0 +1,123 @@
+#include "tosavec/harness/judge/graph/estimator.h"
+
+#include <algorithm>
+
+#include "tosavec/core/operators/table.h"
+#include "tosavec/oracles/enclosure/enclosure.h"
+#include "tosavec/oracles/operators/positions.h"
+#include "tosavec/oracles/oracle.h"
+
+namespace tosavec {
+namespace {
+
+using oracle::Range;
+using oracle::Ranges;
+
+template <typename Test>
+bool any_real(const Tensor& tensor, Test test) {
+  if (!is_float(tensor.type())) return false;
+  for (int64_t i = 0; i < tensor.size(); ++i) {
+    if (test(tensor.number(i))) return true;
+  }
+  return false;
+}
+
+bool has_subnormal(const Tensor& tensor) {
+  return any_real(tensor,
+                  [&](double x) { return x != 0 && oracle::flushed(tensor.type(), x) == 0; });
+}
+
+bool is_exact(const OpCall& call) {
+  return oracle::accuracy_of(call.op, call.attrs, call.out[0].type()) == oracle::Accuracy::Exact;
+}
+
+/// True if all conforming implementations give the same for these inputs.
+bool is_determined(const OpCall& call) {
+  if (!is_exact(call)) return false;
+  const Family family = info(call.op).family;
+  if (family == Family::DataLayout || family == Family::ScatterGather) return true;
+  if (std::ranges::any_of(call.in, has_subnormal)) return false;
+  // A minimum or a maximum may give either zero.
+  const bool keeps_signs = call.op == Op::Abs || call.op == Op::Negate || call.op == Op::Select;
+  return keeps_signs || !any_real(call.out[0], [](double x) { return x == 0; });
+}
+
+/// What an implementation may hold in a wider type, having shown `value` in `type`.
+Range held_behind(DType type, double value) {
+  if (std::isnan(value)) return type == DType::Fp8E4M3 ? Range::anything(type) : Range::of(value);
+  Range range = Range::of(value);
+  if (std::isinf(value)) {
+    range.add(std::copysign(largest_finite(type), value));
+  } else if (value == 0 && !is_fp8(type)) {
+    range = {-smallest_normal(type), smallest_normal(type)};
+  } else {
+    range = oracle::before_rounding(type, range);
+  }
+  return range;
+}
+
+}  // namespace
+
+Estimator::Estimator(Tier tier, const Graph& graph) : tier_(tier), spread_(graph) {}
+
+Estimates Estimator::compute(const OpView& view, const Estimates& inputs, const Tensors& supplied) {
+  const auto origin =
+      std::make_shared<Origin>(Origin{view.block,
+                                      view.node,
+                                      {view.running.begin(), view.running.end()},
+                                      supplied,
+                                      std::ranges::all_of(inputs, &Estimate::given)});
+  for (size_t i = supplied.size(); i < view.node.outputs.size(); ++i)
+    origin->outputs.emplace_back(view.out(i).type, view.out(i).shape);
+  const OpCall call{view.node.op, view.attrs(), origin->inputs, origin->outputs};
+  if (supplied.empty()) oracle::compute(call);
+
+  const bool inputs_exact = std::ranges::all_of(inputs, &Estimate::exact);
+  const bool exact = inputs_exact && is_determined(call);
+  const bool rounds = !is_exact(call) || std::ranges::any_of(inputs, &Estimate::may_be_wider);
+  Estimates outputs;
+  for (const Tensor& value : origin->outputs) {
+    outputs.push_back({.value = value,
+                       .exact = exact,
+                       .given = exact && origin->inputs_given,
+                       .may_be_wider = rounds && is_float(value.type()),
+                       .origin = origin,
+                       .output = outputs.size(),
+                       .origin_decides = inputs_exact});
+  }
+  if (!exact && tier_ != Tier::Operator) enclose(call, inputs, outputs);
+  return outputs;
+}
+
+void Estimator::enclose(const OpCall& call, const Estimates& inputs, Estimates& outputs) {
+  std::vector<const Ranges*> operands;
+  for (const Estimate& input : inputs) operands.push_back(input.ranges.get());
+  oracle::Enclosure enclosure = oracle::enclose(call, operands);
+  may_be_unpredictable_ |= enclosure.may_be_unpredictable;
+  if (tier_ == Tier::Spread)
+    may_be_unpredictable_ |= !spread_.step(call, inputs, enclosure.outputs, outputs);
+
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    Ranges& ranges = enclosure.outputs[i];
+    if (!is_float(outputs[i].value.type()) && std::ranges::all_of(ranges, &Range::is_single)) {
+      outputs[i].exact = true;
+      outputs[i].samples.clear();
+    } else {
+      outputs[i].ranges = std::make_shared<const Ranges>(std::move(ranges));
+    }
+  }
+}
+
+Estimate Estimator::shown_as(const Tensor& value, bool may_be_wider) {
+  Estimate shown{.value = value, .exact = !may_be_wider, .may_be_wider = may_be_wider};
+  if (shown.exact || tier_ == Tier::Operator) return shown;
+  Ranges ranges(value.size());
+  oracle::for_each_index(value.size(), [&](int64_t i) {
+    ranges[i] = oracle::with_flushed(value.type(), held_behind(value.type(), value.number(i)));
+  });
+  if (tier_ == Tier::Spread) shown.samples = spread_.samples_within(value, ranges);
+  shown.ranges = std::make_shared<const Ranges>(std::move(ranges));
+  return shown;
+}
+
+}  // namespace tosavec

@@ -1,0 +1,65 @@
+#include "tosavec/harness/judge/verdicts.h"
+
+#include "tosavec/core/error.h"
+#include "tosavec/core/operators/unstated_rules.h"
+#include "tosavec/core/validate.h"
+#include "tosavec/oracles/oracle.h"
+
+namespace tosavec {
+namespace {
+
+using Kind = Verdict::Kind;
+
+std::string brief(const Verdict& verdict) { return to_string(Verdict{verdict.kind, verdict.rule}); }
+
+/// An external implementation names no rule, but may say why.
+std::string in_full(const Verdict& verdict) {
+  if (!verdict.rule.empty() || verdict.detail.empty()) return to_string(verdict);
+  return fmt::format("{} ({})", to_string(verdict.kind), verdict.detail);
+}
+
+}  // namespace
+
+Assessment assess_verdict(const Verdict& expected, const Implementation& implementation,
+                          const Outcome& outcome) {
+  if (outcome.status == Outcome::Status::Unsupported)
+    return Assessment::skip(outcome.message, outcome.message, expected);
+  // The specification asks nothing of an implementation on an unpredictable test.
+  if (expected.kind == Kind::Unpredictable && !implementation.is_built_in())
+    return Assessment::pass(expected);
+  if (outcome.status == Outcome::Status::Failed)
+    return Assessment::failure({}, std::string(to_string(outcome.fault)), outcome.message,
+                               expected);
+
+  const Verdict& verdict = outcome.verdict;
+  if (verdict.kind == expected.kind)
+    return Assessment::pass(verdict.rule.empty() ? expected : verdict);
+  return Assessment::failure(
+      {}, fmt::format("{} instead of {}", brief(verdict), brief(expected)),
+      fmt::format("the verdict is {}, expected {}", in_full(verdict), to_string(expected)),
+      verdict);
+}
+
+Verdict demanded_verdict(const TestCase& test, const Verdict& expected,
+                         const Implementation& implementation, const Outcome& outcome,
+                         const Device& device) {
+  if (!assess_verdict(expected, implementation, outcome).failed()) return expected;
+  const Verdict unrun = validate(test.graph, device);
+  if (unrun.valid()) return expected;
+  const Verdict truth = oracle::run(test.graph, test.inputs, {device}).verdict;
+
+  if (truth.valid()) {
+    // What is illegal lies in a branch that is not taken. A compiler may refuse it all the same.
+    const bool refuses = outcome.status == Outcome::Status::Finished && !outcome.verdict.valid();
+    return refuses ? Verdict{outcome.verdict.kind, unrun.rule, unrun.detail, unrun.op} : truth;
+  }
+  if (expected.valid()) return expected;
+  // Upstream has ERRORIF tests that also pass a limit or fail a REQUIRE, and suites of tosavec 0.3
+  // call every rank past the level unpredictable.
+  if (truth.kind == Kind::Unpredictable || truth.rule == rule::kMaxRank) return truth;
+  if (!implementation.is_built_in() && breaks_only_unstated_rules(test.graph, device))
+    return {Kind::Unpredictable, truth.rule, "the specification states no ERROR_IF for this"};
+  return expected;
+}
+
+}  // namespace tosavec

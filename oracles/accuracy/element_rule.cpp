@@ -1,0 +1,197 @@
+// The specification's bound on one floating-point result.
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "tosavec/core/error.h"
+#include "tosavec/core/float_format.h"
+#include "tosavec/oracles/accuracy/bounds.h"
+#include "tosavec/oracles/operators/scalars.h"
+
+namespace tosavec::oracle {
+namespace {
+
+bool within(DType type, double actual, double reference, double bound) {
+  if (std::isnan(reference)) return std::isnan(actual);
+  if (!std::isfinite(bound)) return true;
+  if (reference < 0) actual = -actual;
+  double least = std::abs(reference) - bound;
+  double most = std::abs(reference) + bound;
+  const double largest = largest_finite(type);
+  if (most > largest) most = kInfinity;
+  if (std::abs(least) > largest) least = std::copysign(kInfinity, least);
+  if (actual == 0 && !is_fp8(type)) return least < smallest_normal(type);
+  if (std::isnan(actual) && type == DType::Fp8E4M3) return most == kInfinity;
+  return least <= actual && actual <= most;
+}
+
+double ulp(DType type, double reference) {
+  return std::isnormal(reference) ? gap_at(type, reference) : 0;
+}
+
+/// `factor` units of rounding at `magnitude`, and no less than `floor` units at 1.
+double scaled_error(DType type, double magnitude, double factor, double floor = 0,
+                    double bits_divisor = 1) {
+  if (!std::isfinite(factor) && magnitude == 0) return 0;
+  double scale = std::max(std::abs(magnitude), smallest_normal(type));
+  if (floor > 0) scale = std::max(floor / factor, scale);
+  return std::exp2(-info(type).fraction_bits / bits_divisor) * scale * factor;
+}
+
+bool is_tabulated_result(Op op, double actual, double reference) {
+  if (std::isnan(reference)) return std::isnan(actual);
+  return actual == reference && (op == Op::Pow || std::signbit(actual) == std::signbit(reference));
+}
+
+/// A magnitude rounded toward zero and to nearest, with no limit on the exponent. A tie goes up in
+/// `nearest`: the other side is `toward_zero`.
+struct Roundings {
+  Roundings(DType type, double magnitude) {
+    const double gap = gap_at(type, magnitude);
+    toward_zero = std::isinf(magnitude) ? magnitude : std::floor(magnitude / gap) * gap;
+    nearest = magnitude - toward_zero >= gap / 2 ? toward_zero + gap : toward_zero;
+  }
+
+  double toward_zero;
+  double nearest;
+};
+
+/// A CAST between floating-point types rounds in either of two ways. It keeps the sign, and does
+/// not saturate.
+bool is_cast_of(DType type, double actual, double input) {
+  if (std::isnan(input)) return std::isnan(actual);
+  const Roundings rounded(type, std::abs(input));
+  if (!std::isfinite(actual)) {
+    const bool is_overflow = type == DType::Fp8E4M3 || actual == std::copysign(kInfinity, input);
+    return is_overflow && rounded.nearest > largest_finite(type);
+  }
+  if (std::signbit(actual) != std::signbit(input)) return false;
+  if (actual == 0) return flushed(type, rounded.toward_zero) == 0;
+  return std::abs(actual) == rounded.toward_zero || std::abs(actual) == rounded.nearest;
+}
+
+Range casts_of(DType type, double input) {
+  const Roundings rounded(type, std::abs(input));
+  Range range = Range::of(input);
+  range.add(std::copysign(rounded.toward_zero, input));
+  range.add(std::copysign(rounded.nearest, input));
+  return with_overflow(type, with_flushed(type, range));
+}
+
+}  // namespace
+
+double absolute_error(Op op, DType type, double x, double y, double reference) {
+  const double exp_error = type == DType::Fp32 ? 3 : 1;
+  switch (op) {
+    case Op::Exp: return scaled_error(type, reference, exp_error + 2 * std::abs(x));
+    case Op::Log: return scaled_error(type, reference, 5, 0.5);
+    case Op::Sigmoid: return scaled_error(type, reference, 2 * (1 + std::abs(x)));
+    case Op::Tanh: return scaled_error(type, reference, 4 * (exp_error + 2 * std::abs(x)), 0.5);
+    case Op::Cos: return scaled_error(type, 1 + std::abs(x), 1, 0, 2);
+    case Op::Sin:
+      return std::max(scaled_error(type, x, 2, 0, 2), std::numbers::pi * smallest_normal(type));
+    default: {
+      const double exponent = y * std::log(std::abs(x));
+      const double exponent_error = scaled_error(type, exponent, 5.5, std::abs(0.55 * y));
+      return std::abs(reference) * std::expm1(exponent_error) +
+             scaled_error(type, reference, exp_error + 2 * std::abs(exponent + exponent_error));
+    }
+  }
+}
+
+ElementRule::ElementRule(const OpCall& call, const StatedBounds& stated, double largest_input)
+    : op_(call.op),
+      type_(call.out[0].type()),
+      accuracy_(accuracy_of(call.op, call.attrs, type_)),
+      ulps_(stated.ulps.value_or(allowed_ulps(call.op))),
+      largest_input_(largest_input),
+      interpolates_(call.attrs.mode == ResizeMode::Bilinear),
+      is_float_cast_(op_ == Op::Cast && is_float(call.in[0].type()) && ulps_ <= 0.5) {
+  if (accuracy_ != Accuracy::ReduceProduct) return;
+  const double rounding = power_of_two(-info(type_).fraction_bits - 1);
+  const auto factors = static_cast<double>(call.in[0].dim(call.attrs.axis));
+  relative_error_ = std::pow(1 + rounding, factors) - 1;
+}
+
+bool ElementRule::is_tabulated(double x, double y) const {
+  switch (op_) {
+    case Op::Abs:
+    case Op::Negate:
+    case Op::Ceil:
+    case Op::Floor:
+    case Op::Exp:
+    case Op::Log:
+    case Op::Sin:
+    case Op::Cos:
+    case Op::Reciprocal:
+    case Op::Rsqrt:
+    case Op::Sigmoid:
+    case Op::Tanh: return x == 0 || !std::isfinite(x);
+    case Op::Pow: return (x == 0 && y > 0) || (x > 0 && y == 0);
+    default: return false;
+  }
+}
+
+double ElementRule::bound(double x, double y, double reference) const {
+  switch (accuracy_) {
+    case Accuracy::Ulp: return ulps_ * ulp(type_, reference);
+    case Accuracy::AbsoluteError: return absolute_error(op_, type_, x, y, reference);
+    case Accuracy::ReduceProduct:
+      return std::max(std::abs(reference), smallest_normal(type_)) * relative_error_;
+    case Accuracy::RelativeToInput:
+      if (std::isinf(reference)) return interpolates_ ? kInfinity : 0;
+      return std::max(scaled_error(type_, largest_input_, 20), largest_input_ * 0.006);
+    case Accuracy::Exact:
+    case Accuracy::DotProduct:
+    case Accuracy::InexactRescale: break;
+  }
+  return 0;
+}
+
+std::optional<Violation> ElementRule::check(double x, double y, double actual,
+                                            double reference) const {
+  if (is_tabulated(x, y)) {
+    if (is_tabulated_result(op_, actual, reference)) return std::nullopt;
+    return Violation{0, 0, actual, reference, 0, "special value"};
+  }
+  double most = bound(x, y, reference);
+  if (is_float_cast_ ? is_cast_of(type_, actual, reference)
+                     : within(type_, actual, reference, most))
+    return std::nullopt;
+  if (is_float_cast_ &&
+      (!std::isfinite(actual) || actual == 0 || std::abs(reference) > largest_finite(type_)))
+    return Violation{0, 0, actual, round_to(type_, reference), 0, "special value"};
+  if (is_float_cast_ && std::abs(actual) < std::abs(reference)) most = ulp(type_, reference);
+  const std::string rule =
+      accuracy_ == Accuracy::Ulp ? fmt::format("{} ULP", ulps_) : std::string(to_string(accuracy_));
+  return Violation{0, 0, actual, reference, most, rule};
+}
+
+Range ElementRule::allowed(double x, double y, double reference) const {
+  if (std::isnan(reference)) return Range::of(reference);
+  if (is_float_cast_) return casts_of(type_, reference);
+  if (is_tabulated(x, y)) {
+    // POW's table does not give the sign of its zero.
+    return op_ == Op::Pow && reference == 0 ? Range{-0.0, 0.0} : Range::of(reference);
+  }
+  const double most = bound(x, y, reference);
+  if (!std::isfinite(most)) return Range::anything(type_);
+  // A correctly rounded result that needs no rounding is the same in every wider type. But half a
+  // ULP below a power of two lies another value of the type, which the bound takes too.
+  const bool is_alone = round_to(type_, reference) == reference &&
+                        round_to(type_, std::abs(reference) - most) != std::abs(reference) - most;
+  const bool is_exact = most == 0 || (accuracy_ == Accuracy::Ulp && ulps_ <= 0.5 && is_alone);
+  Range range = Range::of(reference);
+  if (!is_exact) {
+    range = with_overflow(type_, {reference - most, reference + most});
+    range = before_rounding(type_, range);
+    range.add(reference);
+  }
+  range = with_flushed(type_, range);
+  // No bound says anything of the sign of a zero.
+  if (range.contains(0)) range.add({-0.0, 0.0});
+  return range;
+}
+
+}  // namespace tosavec::oracle

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "tosavec/core/interpreter.h"
+#include "tosavec/oracles/accuracy/ranges.h"
+
+namespace tosavec::oracle {
+
+/// All that conforming implementations of one operator may give.
+struct Enclosure {
+  /// One for each output. They hold results both as rounded and as kept in a wider type.
+  std::vector<Ranges> outputs;
+  /// Some of the operands' values fail a REQUIRE.
+  bool may_be_unpredictable = false;
+};
+
+/// For each operand, the values that it may have; null if it has those of the call.
+using OperandRanges = std::span<const Ranges* const>;
+
+/// `call` is one execution on values that the operands may have. It gives the types and shapes.
+Enclosure enclose(const OpCall& call, OperandRanges operands);
+
+}  // namespace tosavec::oracle

@@ -1,0 +1,106 @@
+// Operators that move elements, pick among them, or blend them with positive weights.
+
+#include <algorithm>
+#include <cfloat>
+
+#include "tosavec/oracles/accuracy/bounds.h"
+#include "tosavec/oracles/enclosure/parts.h"
+#include "tosavec/oracles/operators/scalars.h"
+
+namespace tosavec::oracle {
+namespace {
+
+bool may_be_nan_or_number(const Range& range) { return range.nan && range.has_numbers(); }
+
+/// The oracle's result with value(range) for every element of the data.
+template <typename Value>
+Tensor result_at(const OpCall& call, OperandRanges operands, Value value) {
+  Tensors inputs(call.in.begin(), call.in.end());
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (operands[i] != nullptr) inputs[i] = tensor_from(inputs[i], *operands[i], value);
+  }
+  return reference_of({call.op, call.attrs, inputs, call.out})[0];
+}
+
+/// Adds RESIZE's bound, or the zeros of either sign that a minimum or maximum may give.
+void widen(const OpCall& call, const Ranges& input, Ranges& results) {
+  double largest_input = 0;
+  for (const Range& range : input) {
+    if (range.has_numbers() && !(range.is_single() && std::isinf(range.low))) {
+      const double size = std::max(-range.low, range.high);
+      largest_input = std::max(largest_input, std::min(size, DBL_MAX / 64));
+    }
+  }
+  const ElementRule rule(call, {}, largest_input);
+  for_each_index(std::ssize(results), [&](int64_t i) {
+    const Range ends = results[i];
+    if (!ends.has_numbers()) return;
+    results[i].add(rule.allowed(1, 0, ends.low));
+    results[i].add(rule.allowed(1, 0, ends.high));
+  });
+}
+
+/// Numbers and NaN in the order in which ARGMAX ranks them.
+Range rank_of(const Range& range, NanMode mode) {
+  Range rank;
+  if (range.has_numbers())
+    rank = {std::clamp(range.low, -DBL_MAX, DBL_MAX), std::clamp(range.high, -DBL_MAX, DBL_MAX)};
+  if (range.nan) rank.add(mode == NanMode::Ignore ? -kInfinity : kInfinity);
+  return rank;
+}
+
+}  // namespace
+
+Enclosure enclose_monotone(const OpCall& call, OperandRanges operands) {
+  Ranges results = ranges_of(result_at(call, operands, low_of));
+  const auto add = [&](const Tensor& more) {
+    for_each_index(more.size(), [&](int64_t i) { results[i].add(more.number(i)); });
+  };
+  add(result_at(call, operands, high_of));
+
+  const bool nan_is_open = std::ranges::any_of(operands, [](const Ranges* ranges) {
+    return ranges != nullptr && std::ranges::any_of(*ranges, may_be_nan_or_number);
+  });
+  const bool compares =
+      call.op == Op::MaxPool2d || call.op == Op::ReduceMax || call.op == Op::ReduceMin;
+  if (nan_is_open) {
+    add(result_at(call, operands, [](const Range& range) { return range.nan ? kNan : range.low; }));
+  }
+  if (nan_is_open && compares && call.attrs.nan_mode == NanMode::Ignore) {
+    // An element that is ignored counts no more than the infinity that always loses.
+    const bool is_least = call.op == Op::ReduceMin;
+    add(result_at(call, operands, [=](const Range& range) {
+      if (may_be_nan_or_number(range)) return is_least ? kInfinity : -kInfinity;
+      return is_least ? high_of(range) : low_of(range);
+    }));
+  }
+  if (is_float(call.out[0].type()) && (compares || call.op == Op::Resize))
+    widen(call, *operands[0], results);
+  return {{std::move(results)}};
+}
+
+Enclosure enclose_argmax(const OpCall& call, const Ranges& input) {
+  const Shape& shape = call.in[0].shape();
+  const int64_t length = shape[call.attrs.axis];
+  const int64_t stride = element_count(std::span(shape).subspan(call.attrs.axis + 1));
+  Ranges results(call.out[0].size());
+  for_each_index(std::ssize(results), [&](int64_t offset) {
+    const int64_t start = offset / stride * stride * length + offset % stride;
+    const auto rank = [&](int64_t i) {
+      return rank_of(input[start + i * stride], call.attrs.nan_mode);
+    };
+    // The first element that is sure to reach the highest that any is sure to reach.
+    int64_t leader = 0;
+    for (int64_t i = 1; i < length; ++i) {
+      if (rank(i).low > rank(leader).low) leader = i;
+    }
+    for (int64_t i = 0; i < length; ++i) {
+      const bool may_win =
+          i <= leader ? rank(i).high >= rank(leader).low : rank(i).high > rank(leader).low;
+      if (may_win) results[offset].add(static_cast<double>(i));
+    }
+  });
+  return {{std::move(results)}};
+}
+
+}  // namespace tosavec::oracle

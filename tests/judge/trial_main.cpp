@@ -1,0 +1,130 @@
+// Measures the judge: how conforming and faulty results of floating-point graphs fare when they are
+// judged from their outputs alone. docs/accuracy.md has the figures.
+
+#include <CLI/CLI.hpp>
+#include <map>
+#include <mutex>
+
+#include "float_graphs.h"
+#include "tosavec/core/parallel.h"
+#include "tosavec/generator/data/made_inputs.h"
+#include "tosavec/harness/implementations/implementation.h"
+#include "tosavec/harness/judge/verify.h"
+#include "tosavec/testcase/test_writer.h"
+#include "variants.h"
+
+namespace tosavec::testing {
+namespace {
+
+Assessment judged(const TestCase& test, const Tensors& outputs) {
+  return verify_results(test, results_of(test.graph, outputs), {kLevelNone});
+}
+
+class Trial {
+ public:
+  Trial(const std::string& peer, Path kept)
+      : kept_(std::move(kept)), conforming_(conforming_variants()) {
+    if (peer.empty()) return;
+    peer_ = make_implementation(peer);
+    const auto run = [this](const TestCase& test, Random& /*random*/) {
+      return peer_->run(test, {}).outputs;
+    };
+    conforming_.push_back({"the peer", run});
+  }
+
+  void add(const TestCase& test, Random& random) {
+    for (const Variant& variant : conforming_) add(test, variant, true, random);
+    for (const Variant& variant : faulty_variants()) add(test, variant, false, random);
+  }
+
+  void print(std::string_view title) {
+    fmt::print("\n| {} | results | passed | failed | undecided |\n|---|---|---|---|---|\n", title);
+    for (const auto* variants : {&std::as_const(conforming_), &faulty_variants()}) {
+      for (const Variant& variant : *variants) {
+        const auto [passed, failed, undecided] = counts_[variant.name];
+        fmt::print("| {} | {} | {} | {} | {} |\n", variant.name, passed + failed + undecided,
+                   passed, failed, undecided);
+      }
+    }
+    counts_.clear();
+  }
+
+ private:
+  void add(const TestCase& test, const Variant& variant, bool conforms, Random& random) {
+    const Tensors outputs = variant.outputs(test, random);
+    if (outputs.empty()) return;
+    const Assessment assessment = judged(test, outputs);
+    const std::scoped_lock lock(mutex_);
+    ++counts_[variant.name][static_cast<size_t>(assessment.status)];
+    if (kept_.empty() || (conforms ? assessment.passed() : assessment.failed())) return;
+    TestCase kept = test;
+    kept.expected_outputs = outputs;
+    const Path folder = kept_ / file_stem_for(variant.name) / test.name;
+    write_test_folder(folder, test_files(kept), {{"judged", assessment.reason}});
+    fmt::print(stderr, "{}, {}: {}\n", test.name, variant.name,
+               assessment.passed() ? "passed" : assessment.reason);
+  }
+
+  Path kept_;
+  std::unique_ptr<Implementation> peer_;
+  std::vector<Variant> conforming_;
+  std::mutex mutex_;
+  /// By Assessment::Status.
+  std::map<std::string_view, std::array<int64_t, 3>> counts_;
+};
+
+void try_drawn(Trial& trial, const std::string& kind, TestCase (*draw)(Random&), int64_t count,
+               uint64_t seed) {
+  parallel_for(count, 1, [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      const std::string name = fmt::format("{}-{}", kind, i);
+      Random random(seed, name);
+      TestCase test = draw(random);
+      test.name = name;
+      trial.add(test, random);
+    }
+  });
+  trial.print(fmt::format("{} {} graphs", count, kind));
+}
+
+void try_stored(Trial& trial, const TestLocation& location) {
+  const StoredTest test = read_test(location, {.make_data = make_missing_data});
+  Random random(0);
+  trial.add(test, random);
+  trial.print(test.name);
+  for (const double error : {1e-1, 3e-2, 1e-2, 3e-3, 1e-3, 3e-4, 1e-4, 3e-5, 1e-5, 3e-6, 1e-6}) {
+    const bool caught = judged(test, scaled_outputs(test, 1 + error)).failed();
+    fmt::print("too large by {}: {}\n", error, caught ? "caught" : "not caught");
+    if (!caught) break;
+  }
+}
+
+}  // namespace
+}  // namespace tosavec::testing
+
+int main(int argc, char** argv) try {
+  using namespace tosavec::testing;
+  std::vector<std::string> paths;
+  int64_t count = 1000;
+  uint64_t seed = 1;
+  std::string peer;
+  std::string kept;
+  CLI::App app("Judges conforming and faulty results of floating-point graphs.");
+  app.add_option("PATH", paths, "Stored tests, in place of drawn graphs");
+  app.add_option("--count", count, "Graphs of each kind");
+  app.add_option("--seed", seed);
+  app.add_option("--peer", peer, "One more implementation that should conform");
+  app.add_option("--keep", kept, "A folder for the results that are not judged as they should be");
+  CLI11_PARSE(app, argc, argv);
+
+  Trial trial(peer, kept);
+  for (const tosavec::TestLocation& location : tosavec::find_tests({paths.begin(), paths.end()}))
+    try_stored(trial, location);
+  if (!paths.empty()) return 0;
+  try_drawn(trial, "network", draw_network, count, seed);
+  try_drawn(trial, "wild", draw_wild_graph, count, seed);
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 2;
+}
