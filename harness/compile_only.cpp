@@ -22,7 +22,7 @@ Assessment assess_against(const Verdict& expected, const TestCase& test,
   const Verdict demanded = crashed_on_legal_graph
                                ? Verdict()
                                : demanded_verdict(test, expected, implementation, outcome, device);
-  const Assessment assessment = assess_verdict(demanded, implementation, outcome);
+  Assessment assessment = assess_verdict(demanded, implementation, outcome);
   if (!assessment.failed()) return assessment;
   return Assessment::failure(subject_of(test.graph, test.name), assessment.symptom,
                              assessment.reason, assessment.verdict);

@@ -71,7 +71,7 @@ void write_verdict_file(const Path& folder, const Outcome& outcome, const Verdic
 
 Assessment assess_reported(const TestCase& test, const Outcome& outcome, const Device& device) {
   const Verdict demanded = demanded_verdict(test, test.expected, Elsewhere(), outcome, device);
-  const Assessment assessment = assess_verdict(demanded, Elsewhere(), outcome);
+  Assessment assessment = assess_verdict(demanded, Elsewhere(), outcome);
   if (!assessment.failed()) return assessment;
   return Assessment::failure(subject_of(test.graph, test.name), assessment.symptom,
                              assessment.reason, assessment.verdict);
