@@ -82,6 +82,15 @@ TEST_F(Devices, TheFuzzerKeepsWithinAConfig) {
   }
 }
 
+TEST_F(Devices, TheFuzzerKeepsToTheirTypesInIllegalGraphsToo) {
+  const DeviceDescription integers = device(R"({"profiles": ["int"], "extensions": []})");
+  for (const auto& [name, within] : {std::pair{"const_2_i8", true}, {"const_2_bf16", false}}) {
+    Graph graph = generate_case(name, {}).test.graph;
+    graph.main().operators[0].outputs.clear();
+    EXPECT_EQ(is_wholly_within(integers, graph), within) << name;
+  }
+}
+
 TEST_F(Devices, SayWhatTheyLack) {
   const DeviceDescription described = device(kConfig);
   for (const auto& [name, lack] :

@@ -75,6 +75,7 @@ bool has_wanted_type(const DeviceDescription& device, const std::vector<DType>& 
 
 /// True if some type row that the device runs has the type.
 bool knows_type(const DeviceDescription& device, DType type) {
+  if (type == DType::ShapeValue) return true;
   for (const OperatorInfo& entry : all_operators()) {
     if (!takes_operator(device, entry.op)) continue;
     for (const TypeRow& row : entry.rows) {
@@ -137,15 +138,19 @@ bool is_wholly_within(const DeviceDescription& device, const OpView& view) {
   if (lacking_operator(device, view) || lacking_feature(device, view)) return false;
   if (!limits_types(device) || is_constant(view.node)) return true;
   const std::vector<DType> types = types_of(view);
-  if (!has_wanted_type(device, types)) return false;
-  if (const TypeRow* row = find_type_row(view); row != nullptr && !row->types.empty()) return true;
-  return std::ranges::all_of(
-      types, [&](DType type) { return type == DType::ShapeValue || knows_type(device, type); });
+  return has_wanted_type(device, types) &&
+         std::ranges::all_of(types, [&](DType type) { return knows_type(device, type); });
 }
 
 bool is_wholly_within(const DeviceDescription& device, const Graph& graph) {
   if (lacking_size(device, graph) || lacking_operator(device, graph)) return false;
   if (!limits_types(device)) return true;
+  // A change that breaks a rule may leave a tensor that no operator's row speaks for.
+  for (const Block& block : graph.blocks) {
+    for (const Value& value : block.values) {
+      if (!knows_type(device, value.type)) return false;
+    }
+  }
   const bool only_constants = std::ranges::all_of(graph.main().operators, is_constant);
   bool within = true;
   for_each_operator(graph, {}, [&](const OpView& view) {
