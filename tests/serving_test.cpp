@@ -86,7 +86,7 @@ TEST_F(Serving, GivesUpOnAProgramThatCannotStart) {
 }
 
 TEST_F(Serving, ResumesWithTheTestsThatAreLeft) {
-  const std::string server = served("", "[ $size = 3 ] && exit 7");
+  const std::string server = served("", R"([ $size = 3 ] && echo '{"status": 2}' && continue)");
   const std::vector<std::string> run{"run",  at("suite"), "--impl",
                                      server, "--resume",  at("journal")};
   const Json whole = report_of(1, run);

@@ -11,27 +11,28 @@
 namespace tosavec {
 namespace {
 
-/// A counting semaphore. That of libstdc++ 12 can miss a wake-up (its bug 104928).
+/// A counting semaphore that serves in order of arrival, so that no test is overtaken for long.
 class Slots {
  public:
-  explicit Slots(int count) : free_(count) {}
+  explicit Slots(int count) : admitted_(count) {}
 
   void lock() {
     std::unique_lock guard(mutex_);
-    freed_.wait(guard, [this] { return free_ > 0; });
-    --free_;
+    const int64_t ticket = arrived_++;
+    freed_.wait(guard, [&] { return ticket < admitted_; });
   }
 
   void unlock() {
     const std::scoped_lock guard(mutex_);
-    ++free_;
-    freed_.notify_one();
+    ++admitted_;
+    freed_.notify_all();
   }
 
  private:
   std::mutex mutex_;
   std::condition_variable freed_;
-  int free_;
+  int64_t arrived_ = 0;
+  int64_t admitted_;
 };
 
 /// Of which this thread holds one, within for_each_beside_copies().
