@@ -1,6 +1,10 @@
+#include <algorithm>
+#include <array>
+
 #include "tosavec/cli/judge_flags.h"
 #include "tosavec/cli/test_command.h"
 #include "tosavec/core/error.h"
+#include "tosavec/harness/export/c_log.h"
 #include "tosavec/harness/implementations/process.h"
 #include "tosavec/harness/verify_tests.h"
 
@@ -15,6 +19,7 @@ struct Verify {
   Strings named_results;
   std::string results_folder;
   std::string verdict;
+  Strings logs;
 
   [[nodiscard]] ResultSource source() const {
     ResultSource given{.folder = results_folder, .verdict = verdict};
@@ -29,9 +34,16 @@ struct Verify {
 
   [[nodiscard]] ExitStatus run(const Command& command) const {
     reports.check();
+    const Strings given = command.deciding_options({});
+    for (const char* name : {"--atol", "--rtol", "--layers"}) {
+      if (!logs.empty() && std::ranges::count(given, name) > 0)
+        throw Error("{} does not go with --log: the board has judged the results", name);
+    }
     Report report =
-        verify_tests(tests.selection(), source(),
-                     judge.options(command, seconds_option("--timeout", timeout)), command.context);
+        logs.empty() ? verify_tests(tests.selection(), source(),
+                                    judge.options(command, seconds_option("--timeout", timeout)),
+                                    command.context)
+                     : verify_logs(tests.selection(), {logs.begin(), logs.end()}, command.context);
     add_replays(report, "verify", command.deciding_options({}, {"--results"}));
     for (ReportEntry& entry : report.tests) {
       // One test of a tree has its results further down.
@@ -55,13 +67,15 @@ void define_verify(Command& command) {
                  "A folder of results, laid out as `run -o` writes it");
   command.option("--verdict", verify->verdict,
                  "What was said of one test: valid, error, unpredictable, unsupported or crashed");
+  command.option("--log", verify->logs, "What the runner of an exported C suite wrote");
   verify->judge.define(command);
   command.option("--timeout", verify->timeout, "Seconds for judging one test, if this is given");
   verify->reports.define(command);
   command.action = [verify, &command] {
     const bool for_one_test = !verify->named_results.empty() || !verify->verdict.empty();
-    if (for_one_test != verify->results_folder.empty())
-      throw Error("give either --result NAME=FILE or --results DIR, or a --verdict");
+    const std::array given{for_one_test, !verify->results_folder.empty(), !verify->logs.empty()};
+    if (std::ranges::count(given, true) != 1)
+      throw Error("give either --result NAME=FILE or --results DIR, or --verdict or --log");
     return verify->run(command);
   };
 }

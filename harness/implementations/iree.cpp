@@ -41,7 +41,9 @@ class Iree : public Compiler {
     if (join(words(), " ").find("--iree-llvmcpu-target-cpu") == std::string::npos)
       compile.emplace_back("--iree-llvmcpu-target-cpu=host");
     compile.insert(compile.end(), words().begin(), words().end());
-    if (auto refusal = step(compile, Refusal::Error); refusal || !job.legal) return refusal;
+    if (auto refusal = step(compile, Refusal::Error);
+        refusal || !job.legal || abilities.compiles_only)
+      return refusal;
 
     Strings run{runner_, "--module=" + module, "--device=local-sync", "--function=main"};
     for (size_t i = 0; i < job.test.inputs.size(); ++i) {

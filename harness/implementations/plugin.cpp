@@ -58,15 +58,6 @@ Reply call_with(const Block& block, const ValueIds& input_ids, std::span<const T
   return reply;
 }
 
-std::vector<double> numbers_of(const Attributes& attrs, const AttributeField& field) {
-  const auto numbers = [&]<typename T>(T Attributes::*member) -> std::vector<double> {
-    if constexpr (std::is_same_v<T, Ints>) return {(attrs.*member).begin(), (attrs.*member).end()};
-    if constexpr (std::is_arithmetic_v<T>) return {static_cast<double>(attrs.*member)};
-    return {};
-  };
-  return std::visit(numbers, field.member);
-}
-
 /// Memory that a forked child shares with its parent.
 class SharedMemory {
  public:
@@ -204,6 +195,15 @@ class Plugin : public Implementation {
 };
 
 }  // namespace
+
+std::vector<double> numbers_of(const Attributes& attrs, const AttributeField& field) {
+  const auto numbers = [&]<typename T>(T Attributes::*member) -> std::vector<double> {
+    if constexpr (std::is_same_v<T, Ints>) return {(attrs.*member).begin(), (attrs.*member).end()};
+    if constexpr (std::is_arithmetic_v<T>) return {static_cast<double>(attrs.*member)};
+    return {};
+  };
+  return std::visit(numbers, field.member);
+}
 
 std::unique_ptr<Implementation> make_plugin(std::string name, const Path& library,
                                             const ImplementationOptions& options) {

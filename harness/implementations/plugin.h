@@ -11,4 +11,7 @@ namespace tosavec {
 std::unique_ptr<Implementation> make_plugin(std::string name, const Path& library,
                                             const ImplementationOptions& options);
 
+/// An attribute as tosavec_attribute::numbers holds it.
+std::vector<double> numbers_of(const Attributes& attrs, const AttributeField& field);
+
 }  // namespace tosavec

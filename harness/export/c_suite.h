@@ -1,0 +1,20 @@
+#pragma once
+
+#include "tosavec/harness/test_loop.h"
+
+namespace tosavec {
+
+struct CSuite {
+  /// A test that is in a part passes. Any other is a skip with the reason, or cannot be read.
+  Report report;
+  /// The names of the files that hold the tests. A program links one of them.
+  std::vector<std::string> parts;
+};
+
+/// Writes the tests as freestanding C99, as docs/hardware.md describes. No part's constants and
+/// working memory take more than `most_bytes`. Writes nothing if a test cannot be read, or none
+/// fits. Throws Error rather than replace a file that is not an earlier export's.
+CSuite export_c_suite(const TestSelection& selection, const Path& folder, int64_t most_bytes,
+                      const Context& context = {});
+
+}  // namespace tosavec
