@@ -46,6 +46,7 @@ set_source_files_properties(core/float_format.cpp executor/movement/copying.cpp 
 tosavec_layer(testcase USES tosavec::oracles PRIVATE ${XXHASH_LIBRARY})
 tosavec_layer(generator USES tosavec::testcase tosavec::executor)
 tosavec_layer(harness USES tosavec::generator PRIVATE $<BUILD_INTERFACE:tosavec_plugin> pugixml::pugixml ${CMAKE_DL_LIBS})
+include(harness/export/runtime_files.cmake)
 tosavec_layer(fuzz USES tosavec::harness)
 
 add_library(tosavec_plugin INTERFACE)

@@ -75,6 +75,7 @@ void define_inspect(Command& command);
 void define_list(Command& command);
 void define_coverage(Command& command);
 void define_reduce(Command& command);
+void define_export(Command& command);
 void define_merge(Command& command);
 void define_refmodel(Command& command);
 

@@ -81,10 +81,11 @@ ExitStatus run(Strings arguments, ExitStatus cannot_run) {
   app.footer("Example:\n  tosavec gen --size smoke -o suite && tosavec run suite");
   app.require_subcommand(1);
   const std::pair<const char*, void (*)(Command&)> definitions[] = {
-      {"gen", define_gen},     {"run", define_run},           {"verify", define_verify},
-      {"diff", define_diff},   {"fuzz", define_fuzz},         {"convert", define_convert},
-      {"list", define_list},   {"coverage", define_coverage}, {"reduce", define_reduce},
-      {"merge", define_merge}, {"refmodel", define_refmodel}, {"inspect", define_inspect}};
+      {"gen", define_gen},        {"run", define_run},           {"verify", define_verify},
+      {"diff", define_diff},      {"fuzz", define_fuzz},         {"convert", define_convert},
+      {"list", define_list},      {"coverage", define_coverage}, {"reduce", define_reduce},
+      {"merge", define_merge},    {"export", define_export},     {"refmodel", define_refmodel},
+      {"inspect", define_inspect}};
   std::list<Command> commands;
   Command* chosen = nullptr;
   for (const auto& [name, define] : definitions) {

@@ -79,7 +79,7 @@ Outcome Compiler::run(const TestCase& test, const RunOptions& options) const {
   Outcome outcome;
   const Block& block = test.graph.main();
   try {
-    for (size_t i = 0; legal && i < block.outputs.size(); ++i)
+    for (size_t i = 0; legal && !abilities.compiles_only && i < block.outputs.size(); ++i)
       outcome.outputs.push_back(read_output(job.output_file(i), block.values[block.outputs[i]]));
   } catch (const Error& error) {
     return Outcome::failed(Fault::NoResult, error.what());

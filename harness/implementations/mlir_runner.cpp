@@ -123,7 +123,7 @@ class Mlir : public Compiler {
                              job.file("lowered.mlir")},
                             Refusal::Unsupported))
       return refusal;
-    return step(run, Refusal::Unsupported);
+    return abilities.compiles_only ? std::nullopt : step(run, Refusal::Unsupported);
   }
 
   static bool is_for_runner(const std::string& word) { return word.starts_with("-O"); }
