@@ -1,5 +1,6 @@
 #include <memory>
 
+#include "tosavec/cli/against_flags.h"
 #include "tosavec/cli/implementation_flags.h"
 #include "tosavec/cli/judge_flags.h"
 #include "tosavec/cli/test_command.h"
@@ -10,6 +11,7 @@ namespace {
 
 struct Diff {
   TestCommand tests;
+  AgainstFlags against;
   JudgeFlags judge;
   ReportOptions reports;
   std::string a = "executor";
@@ -26,6 +28,7 @@ void define_diff(Command& command) {
   options->tests.define(command);
   command.option("--a", options->a, "One implementation: see `list impls`");
   command.option("--b", options->b, "The other");
+  options->against.define(command);
   options->judge.define(command);
   options->implementations.define(command);
   options->tests.define_resume(command);
@@ -35,9 +38,13 @@ void define_diff(Command& command) {
     const ImplementationOptions settings = options->implementations.options();
     const auto a = make_implementation(options->a, settings);
     const auto b = make_implementation(options->b, settings);
-    const Strings replay = command.deciding_options({"--a", options->a, "--b", options->b});
-    Report report = diff_tests(options->tests.resumed_selection("diff", replay), *a, *b,
-                               options->judge.options(command, settings.timeout), command.context);
+    const std::optional<SecondGraph> second = options->against.second_graph(command);
+    const Strings replay = command.deciding_options(
+        second ? Strings{"--a", options->a} : Strings{"--a", options->a, "--b", options->b});
+    const TestSelection tests = options->tests.resumed_selection("diff", replay);
+    const JudgeOptions judge = options->judge.options(command, settings.timeout);
+    Report report = second ? diff_graphs(tests, *second, *a, judge, command.context)
+                           : diff_tests(tests, *a, *b, judge, command.context);
     add_replays(report, "diff", replay);
     return options->reports.deliver(std::move(report), command.json);
   };

@@ -14,6 +14,7 @@
 #include "tosavec/harness/judge/compare.h"
 #include "tosavec/harness/reports/report.h"
 #include "tosavec/harness/test_filter.h"
+#include "tosavec/testcase/mlir_files.h"
 #include "tosavec/testcase/test_reader.h"
 
 namespace tosavec::cli {
@@ -44,7 +45,7 @@ struct Reduce {
     const DeviceDescription claimed = device_flags.description();
     const auto first = make_implementation(a, settings);
     const auto second = make_implementation(b, settings);
-    const std::vector<TestLocation> locations = find_tests({path});
+    const std::vector<TestLocation> locations = find_tests({path}, read.options().function);
     if (locations.size() != 1)
       throw Error("{}: reduce takes one test, and {} were found", path, locations.size());
     if (std::filesystem::exists(output) &&
@@ -71,9 +72,10 @@ struct Reduce {
                [&](const OpView& /*view*/, const OpCall& call) { executor.compute(call); });
     const std::string replay = diff_command(
         output, a, b,
-        command.deciding_options(
-            {}, {"--a", "--b", "--time", "--seed", "--spec", "--input", "--function"}));
-    write_reduction(output, reduction, replay, device.level);
+        command.deciding_options({}, {"--a", "--b", "--time", "--seed", "--spec", "--input",
+                                      "--function", "--shape", "--unknown-size"}));
+    write_reduction(output, reduction, replay, device.level,
+                    test.is_mlir ? mlir_files(reduction.test) : Files());
 
     const Json before = size_of(test.graph);
     const Json after = size_of(reduction.test.graph);

@@ -9,6 +9,7 @@
 #include "tosavec/core/formats/description.h"
 #include "tosavec/core/formats/graph_file.h"
 #include "tosavec/core/formats/tensor_file.h"
+#include "tosavec/core/unknown_sizes.h"
 #include "tosavec/core/validate.h"
 #include "tosavec/executor/executor.h"
 #include "tosavec/harness/judge/result_files.h"
@@ -67,6 +68,22 @@ struct Refmodel {
       graph.main().values[id].data =
           read_value(find_either_form(file, ".npy").value_or(file), graph, id);
     }
+  }
+
+  [[nodiscard]] Graph sized_by_inputs(const Graph& graph, const Description& description) const {
+    const Block& block = graph.main();
+    std::vector<Shape> shapes;
+    for (const ValueId id : block.inputs) {
+      const Value& input = block.values[id];
+      const size_t i =
+          std::ranges::find(description.ifm_name, input.name) - description.ifm_name.begin();
+      if (i == description.ifm_name.size()) throw Error("tensor '{}' has no data", input.name);
+      const Path file = folder(flatbuffer_dir) / description.ifm_file[i];
+      shapes.push_back(has_unknown_size(input)
+                           ? read_tensor(find_either_form(file, ".npy").value_or(file)).shape()
+                           : input.shape);
+    }
+    return resolve_sizes(graph, shapes);
   }
 
   /// A name that the user typed may lead anywhere; one from the test may not.
@@ -154,6 +171,7 @@ struct Refmodel {
     const Path file = folder(flatbuffer_dir) / description.tosa_file;
     Graph graph =
         read_graph(find_either_form(file, ".tosa").value_or(file), optional_version(spec));
+    if (has_unknown_sizes(graph)) graph = sized_by_inputs(graph, description);
     Verdict verdict = validate(graph, device);
     // Those of an earlier run must not pass for this one's.
     for (const std::string& name : description.ofm_file) {

@@ -8,6 +8,7 @@
 #include "tosavec/core/limits.h"
 #include "tosavec/core/operator_checks.h"
 #include "tosavec/core/schedule.h"
+#include "tosavec/core/unknown_sizes.h"
 #include "tosavec/core/validate.h"
 
 namespace tosavec {
@@ -236,7 +237,11 @@ RunResult CheckedGraph::walk(const Tensors& inputs, const Compute& compute,
 
 RunResult interpret(const Graph& graph, const Tensors& inputs, const Compute& compute,
                     const RunOptions& options) {
-  return CheckedGraph(graph, options.device).run(inputs, compute, options);
+  if (!has_unknown_sizes(graph))
+    return CheckedGraph(graph, options.device).run(inputs, compute, options);
+  std::vector<Shape> shapes;
+  for (const Tensor& input : inputs) shapes.push_back(input.shape());
+  return interpret(resolve_sizes(graph, shapes), inputs, compute, options);
 }
 
 }  // namespace tosavec

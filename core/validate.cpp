@@ -6,8 +6,10 @@
 #include <map>
 #include <set>
 
+#include "tosavec/core/error.h"
 #include "tosavec/core/operator_checks.h"
 #include "tosavec/core/schedule.h"
+#include "tosavec/core/unknown_sizes.h"
 
 namespace tosavec {
 namespace {
@@ -101,6 +103,8 @@ Verdict validate(const OpView& view) {
 }
 
 Verdict validate(const Graph& graph, const Device& device) {
+  if (has_unknown_sizes(graph))
+    throw Unsupported("a graph has no verdict until its sizes are known");
   Verdict worst;
   for_each_operator(graph, device, [&](const OpView& view) {
     if (worst.kind == Kind::Unpredictable) return;

@@ -4,6 +4,7 @@
 #include "tosavec/core/formats/mlir/reader.h"
 #include "tosavec/core/formats/tensor_file.h"
 #include "tosavec/core/validate.h"
+#include "tosavec/oracles/oracle.h"
 #include "tosavec/testcase/test_reader.h"
 
 namespace tosavec::testing {
@@ -29,6 +30,13 @@ TEST(UnknownSizes, FollowFromTheInputs) {
                          resolve_sizes(graph, {{1, 4}, {11, 3}});
                        }),
                        "tensor 'a' should have"));
+}
+
+TEST(UnknownSizes, AreResolvedByARunAndRefusedByValidation) {
+  const Graph graph = MlirFile("f", kAddition).read();
+  EXPECT_THROW(validate(graph), Unsupported);
+  const Tensors inputs{filled(DType::Fp32, {1, 3}, 1), filled(DType::Fp32, {11, 1}, 2)};
+  EXPECT_EQ(numbers(oracle::run(graph, inputs).outputs.at(0)), Numbers(29, 3));
 }
 
 TEST(UnknownSizes, ThatDependOnDataGetNoVerdict) {

@@ -5,6 +5,7 @@
 #include "tosavec/core/error.h"
 #include "tosavec/core/formats/change_version.h"
 #include "tosavec/core/formats/mlir.h"
+#include "tosavec/core/unknown_sizes.h"
 #include "tosavec/core/validate.h"
 #include "tosavec/harness/implementations/external.h"
 
@@ -51,12 +52,15 @@ Compiler::Compiler(std::string name, Strings words, const ImplementationOptions&
     : name_(std::move(name)),
       words_(std::move(words)),
       constants_(std::erase(words_, "constants") > 0),
+      hides_first_(std::erase(words_, "dynamic") > 0),
+      hides_all_(std::erase(words_, "dynamic-all") > 0),
       options_(options) {}
 
 Outcome Compiler::run(const TestCase& test, const RunOptions& options) const {
   const TemporaryFolder folder;
   TestCase raised{.graph = test.graph, .inputs = test.inputs};
   const bool legal = validate(test.graph, options.device).valid();
+  Graph shown;
   std::string text;
   try {
     if (test.graph.version.release() < kRelease1) raised.graph = change_version(test.graph, {});
@@ -64,11 +68,14 @@ Outcome Compiler::run(const TestCase& test, const RunOptions& options) const {
       raised.inputs[i] = raised.inputs[i].reinterpreted(
           raised.graph.main().values[raised.graph.main().inputs[i]].type);
     if (constants_ && legal) make_inputs_constant(raised);
-    text = serialize_mlir(raised.graph);
+    shown = raised.graph;
+    if (legal && (hides_first_ || hides_all_))
+      shown = hide_sizes(std::move(shown), hides_all_ ? Hidden::AllSizes : Hidden::FirstSizes);
+    text = serialize_mlir(shown);
   } catch (const Error& error) {
     return {{}, Outcome::Status::Unsupported, error.what()};
   }
-  const Job job{raised, options.device.level, folder.path(), legal};
+  const Job job{raised, options.device.level, folder.path(), legal, shown};
   write_file(job.file("graph.mlir"), text);
   if (std::optional<Outcome> refusal = compile_and_run(job)) {
     // Not all illegal graphs have a text, and a syntax error shows nothing of its checks.

@@ -19,7 +19,8 @@ class Compiler : public Implementation {
  protected:
   using Strings = std::vector<std::string>;
 
-  /// `words` are the user's options. "constants" among them turns graph inputs into constants.
+  /// `words` are the user's options. "constants" among them turns graph inputs into constants,
+  /// and "dynamic" or "dynamic-all" hides sizes.
   Compiler(std::string name, Strings words, const ImplementationOptions& options);
 
   struct Job {
@@ -30,6 +31,8 @@ class Compiler : public Implementation {
     const Path& folder;
     /// If not, only the compiler's verdict is wanted.
     bool legal;
+    /// As graph.mlir has it: the test's, but for any sizes that are hidden.
+    const Graph& shown;
 
     [[nodiscard]] std::string file(std::string_view name) const { return (folder / name).string(); }
     /// Where the elements of an output are to be left, as they lie in memory.
@@ -47,13 +50,15 @@ class Compiler : public Implementation {
   /// Runs one program. Nothing if it succeeds.
   [[nodiscard]] std::optional<Outcome> step(const Strings& arguments, Refusal refusal) const;
 
-  /// The user's options, without "constants".
+  /// The user's options, without those three.
   [[nodiscard]] const Strings& words() const { return words_; }
 
  private:
   std::string name_;
   Strings words_;
   bool constants_;
+  bool hides_first_;
+  bool hides_all_;
   ImplementationOptions options_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "tosavec/core/formats/mlir.h"
 #include "tosavec/core/text.h"
+#include "tosavec/core/unknown_sizes.h"
 #include "tosavec/harness/implementations/compiler.h"
 
 namespace tosavec {
@@ -25,31 +26,40 @@ constexpr const char* kToLlvm =
 
 /// mlir-runner takes no arguments and returns no tensors, so this function holds the inputs and
 /// writes the outputs.
-std::string harness(const TestCase& test, const Strings& output_files) {
+std::string harness(const TestCase& test, const Block& shown, const Strings& output_files) {
   const Block& block = test.graph.main();
   std::string globals =
       "llvm.func @creat(!llvm.ptr, i32) -> i32\nllvm.func @write(i32, i64, i64) -> i64\n";
   std::string body = "%mode = arith.constant 384 : i32\n";
+  const auto types_of = [](const Block& of, const ValueIds& ids) {
+    Strings types;
+    for (const ValueId id : ids)
+      types.push_back(mlir_type(of.values[id].type, of.values[id].shape));
+    return types;
+  };
+  // The casts are for sizes that main does not know.
   Strings inputs;
-  Strings input_types;
-  for (const Tensor& input : test.inputs) {
-    input_types.push_back(mlir_type(input.type(), input.shape()));
-    body +=
-        fmt::format("{} = arith.constant {}\n",
-                    inputs.emplace_back(fmt::format("%in{}", inputs.size())), mlir_elements(input));
+  const Strings input_types = types_of(shown, shown.inputs);
+  for (size_t i = 0; i < test.inputs.size(); ++i) {
+    const Tensor& input = test.inputs[i];
+    inputs.push_back(fmt::format("%in{}", i));
+    body += fmt::format(
+        "%data{0} = arith.constant {1}\n%in{0} = tensor.cast %data{0} : {2} to {3}\n", i,
+        mlir_elements(input), mlir_type(input.type(), input.shape()), input_types[i]);
   }
-  Strings output_types;
-  for (const ValueId id : block.outputs)
-    output_types.push_back(mlir_type(block.values[id].type, block.values[id].shape));
+  const Strings output_types = types_of(block, block.outputs);
+  const Strings result_types = types_of(shown, shown.outputs);
   body += fmt::format("{}func.call @main({}) : ({}) -> ({})\n",
-                      output_types.empty() ? "" : fmt::format("%out:{} = ", output_types.size()),
-                      join(inputs, ", "), join(input_types, ", "), join(output_types, ", "));
+                      output_types.empty() ? "" : fmt::format("%result:{} = ", output_types.size()),
+                      join(inputs, ", "), join(input_types, ", "), join(result_types, ", "));
   for (size_t i = 0; i < output_types.size(); ++i) {
     const Value& value = block.values[block.outputs[i]];
     globals += fmt::format("llvm.mlir.global private constant @path{}({})\n", i,
                            mlir_string(output_files[i] + '\0'));
+    body += fmt::format("%out{0} = tensor.cast %result#{0} : {1} to {2}\n", i, result_types[i],
+                        output_types[i]);
     body += fmt::format(R"(%buffer{0} = memref.alloc() : {1}
-bufferization.materialize_in_destination %out#{0} in writable %buffer{0} : ({2}, {1}) -> ()
+bufferization.materialize_in_destination %out{0} in writable %buffer{0} : ({2}, {1}) -> ()
 %index{0} = memref.extract_aligned_pointer_as_index %buffer{0} : {1} -> index
 %address{0} = arith.index_cast %index{0} : index to i64
 %path{0} = llvm.mlir.addressof @path{0} : !llvm.ptr
@@ -86,7 +96,9 @@ class Mlir : public Compiler {
         "extensions=int16,int4,bf16,fp8e4m3,fp8e5m2,fft,variable,controlflow,dynamic,doubleround,"
         "inexactround",
         job.level == kLevelNone ? "none" : "8k");
-    const auto validate = [&](const std::string& file, Refusal refusal) {
+    const auto validate = [&](const std::string& file, Refusal refusal) -> std::optional<Outcome> {
+      // Its levels want every size known.
+      if (has_unknown_sizes(job.shown)) return std::nullopt;
       return step({optimizer_, file, "--mlir-disable-threading", target,
                    "--tosa-validate=strict-op-spec-alignment", "-o", "/dev/null"},
                   refusal);
@@ -110,7 +122,8 @@ class Mlir : public Compiler {
     for (size_t i = 0; i < job.test.graph.main().outputs.size(); ++i)
       output_files.push_back(job.output_file(i));
     std::string text = read_file(graph);
-    write_file(graph, text.insert(text.rfind('}'), harness(job.test, output_files)));
+    write_file(graph,
+               text.insert(text.rfind('}'), harness(job.test, job.shown.main(), output_files)));
 
     Strings run{runner_, job.file("lowered.mlir"), "-e", "run", "--entry-point-result=void"};
     if (!support_library_.empty()) run.push_back("--shared-libs=" + support_library_.string());

@@ -103,7 +103,7 @@ class FunctionReader {
       add_operator(operation, {op}, block, operands, {variable(operation)});
       return {};
     }
-    const Values results = results_of(operation);
+    Values results = results_of(operation);
     if (op == Op::Const || op == Op::ConstShape) return {read_constant(operation, results)};
     if (op == Op::VariableRead) operands = {variable(operation)};
     ReadOperator read = read_operator(part_, operation, op, std::move(operands), results);

@@ -53,7 +53,7 @@ class Cursor {
   void expect(Text token);
   [[noreturn]] void fail_expecting(std::string_view what);
   /// From `start` to the end of the last token.
-  [[nodiscard]] Text since(Text start) const { return {start.data(), rest_.data()}; }
+  [[nodiscard]] Text since(Text start) const { return {start.begin(), rest_.begin()}; }
 
   /// Letters, digits and "_$."; may be empty.
   Text word();
