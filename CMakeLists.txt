@@ -4,6 +4,7 @@ project(tosavec VERSION 0.4.0 LANGUAGES CXX)
 option(TOSAVEC_WERROR "Treat warnings as errors" OFF)
 option(TOSAVEC_TESTS "Build the tests and the benchmark" ${PROJECT_IS_TOP_LEVEL})
 option(TOSAVEC_FUZZER "Build the libFuzzer targets too, with clang" ${PROJECT_IS_TOP_LEVEL})
+option(TOSAVEC_UNITY "Compile each folder as one unit, which halves a first build" ON)
 option(TOSAVEC_INSTRUMENTED "Build only the libFuzzer targets, under sanitizers" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -37,6 +38,10 @@ tosavec_layer(executor USES tosavec::core PRIVATE hwy::hwy)
 # Highway 1.0.3 asks this macro, which it never defines, whether the compiler's flags imply its AVX3_DL
 # target. Without it, -march=native does not compile on Intel's and AMD's newer CPUs.
 target_compile_definitions(tosavec_executor PRIVATE HWY_BASELINE=HWY_ENABLED_BASELINE)
+# A kernel includes itself once for each target, and tests/mutants replaces single objects.
+set_target_properties(tosavec_executor PROPERTIES UNITY_BUILD OFF)
+file(GLOB operator_table core/operators/*.cpp)
+set_source_files_properties(${operator_table} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # Kernels stage reals and integers through the same buffers.
 target_compile_options(tosavec_executor PRIVATE -fno-strict-aliasing)
 # GCC vectorises the loops of these only at -O3, and only if nothing traps.

@@ -27,9 +27,17 @@ set_source_files_properties(core/graph_edits.cpp PROPERTIES COMPILE_OPTIONS -fno
 # So would that of the formats, which are half of its time. Only the readers' target has them
 # instrumented, and with every check: it is they that take offsets from outside.
 file(GLOB_RECURSE formats CONFIGURE_DEPENDS core/formats/*.cpp)
-set_source_files_properties(${formats} PROPERTIES COMPILE_OPTIONS
-  "$<$<STREQUAL:$<TARGET_PROPERTY:NAME>,tosavec_core>:-O2;-fno-sanitize=address,undefined,fuzzer-no-link>")
+get_target_property(core_sources tosavec_core SOURCES)
+list(REMOVE_ITEM core_sources ${formats})
+add_library(plain_formats OBJECT ${formats})
+target_include_directories(plain_formats PRIVATE $<TARGET_PROPERTY:tosavec_core,INCLUDE_DIRECTORIES>)
+target_link_libraries(plain_formats PRIVATE fmt::fmt nlohmann_json::nlohmann_json flatbuffers::flatbuffers)
+tosavec_compile_options(plain_formats)
+target_compile_options(plain_formats PRIVATE -O2 -fno-sanitize=address,undefined,fuzzer-no-link)
+set_target_properties(tosavec_core PROPERTIES SOURCES "${core_sources};$<TARGET_OBJECTS:plain_formats>")
 target_sources(tosavec-fuzz-readers PRIVATE ${formats})
+tosavec_unite_folders(plain_formats)
+tosavec_unite_folders(tosavec-fuzz-readers)
 target_link_libraries(tosavec-fuzz-readers PRIVATE flatbuffers::flatbuffers)
 if(CMAKE_CXX_FLAGS MATCHES "undefined")
   target_compile_options(tosavec-fuzz-readers PRIVATE -fsanitize=alignment,pointer-overflow)

@@ -11,6 +11,20 @@ function(tosavec_compile_options target)
     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 endfunction()
 
+# Most of a file's time goes into templates that its neighbours instantiate too. So names in unnamed
+# namespaces must differ within a folder.
+function(tosavec_unite_folders target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${TOSAVEC_UNITY} UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources EXCLUDE REGEX "_main\\.cpp$")
+  foreach(source ${sources})
+    cmake_path(ABSOLUTE_PATH source NORMALIZE OUTPUT_VARIABLE path)
+    cmake_path(GET path PARENT_PATH folder)
+    cmake_path(GET folder FILENAME name)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${name})
+  endforeach()
+endfunction()
+
 # One folder as one library. Its headers are reachable as "tosavec/FOLDER/..." only through a
 # link in the build tree, so including a layer that is not among USES fails to compile.
 function(tosavec_layer folder)
@@ -28,4 +42,5 @@ function(tosavec_layer folder)
   target_compile_options(tosavec_${folder} PRIVATE -fno-semantic-interposition)
   target_link_libraries(tosavec_${folder} PUBLIC ${LAYER_USES} PRIVATE ${LAYER_PRIVATE})
   tosavec_compile_options(tosavec_${folder})
+  tosavec_unite_folders(tosavec_${folder})
 endfunction()

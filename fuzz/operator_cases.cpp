@@ -7,7 +7,7 @@
 namespace tosavec {
 namespace {
 
-constexpr int kDraws = 6;
+constexpr int kSizeDraws = 6;
 
 /// Takes the smallest of several numbers, so that a case which was too large is followed by smaller
 /// ones.
@@ -67,7 +67,7 @@ std::optional<Graph> draw_operator_case(CaseRequest request, const CaseSize& siz
     request.emphasis = random.one_in(2) ? Emphasis::Splat : Emphasis::SharedOperand;
   if (random.one_in(64)) request.emphasis = Emphasis::LargestSum;
   request.variant = static_cast<int>(random.index(2));
-  for (int draw = 1; draw <= kDraws; ++draw) {
+  for (int draw = 1; draw <= kSizeDraws; ++draw) {
     ShrinkingChoices choices(random, 2 * draw - 1);
     Draft draft(request, choices);
     spaces::describe(draft);

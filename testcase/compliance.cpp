@@ -72,8 +72,8 @@ Json mode_of(const OpCall& call, const oracle::StatedBounds& bounds) {
   }
 }
 
-/// The mode of the output's producer, if that reads only the test's inputs and constants. Anything
-/// that we generate beyond that is exact.
+/// The mode of the output's producer, if that reads only the test's inputs and constants. Behind
+/// exact operators it is taken to be exact.
 Json mode_of(const TestCase& test, size_t output) {
   const Block& block = test.graph.main();
   const auto node = std::ranges::find_if(block.operators, [&](const Operator& candidate) {
@@ -93,6 +93,20 @@ Json mode_of(const TestCase& test, size_t output) {
 }
 
 }  // namespace
+
+bool has_compliance(const Graph& graph) {
+  const Block& block = graph.main();
+  std::vector<bool> is_read(block.values.size());
+  for (const Operator& node : block.operators) {
+    for (const ValueId id : node.inputs) is_read[id] = true;
+  }
+  return std::ranges::none_of(block.operators, [&](const Operator& node) {
+    return std::ranges::any_of(node.outputs, [&](ValueId id) {
+      return is_read[id] && oracle::accuracy_of(node.op, node.attributes, block.values[id].type) !=
+                                Accuracy::Exact;
+    });
+  });
+}
 
 Json describe_compliance(const TestCase& test) {
   Json tensors = Json::object();

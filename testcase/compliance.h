@@ -7,6 +7,9 @@
 
 namespace tosavec {
 
+/// False if a rounded result goes on to another operator. No mode of upstream's can judge that.
+bool has_compliance(const Graph& graph);
+
 /// The "tensors" object, for a valid test.
 Json describe_compliance(const TestCase& test);
 

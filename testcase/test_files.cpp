@@ -21,7 +21,7 @@ Json requirements_and_compliance(const TestCase& test) {
     requirements["extensions_required"] = feature_names(needs & feature::kExtensions);
   const bool has_results = !test.expected_outputs.empty() &&
                            std::ranges::all_of(test.expected_outputs, &Tensor::operator bool);
-  if (has_results) {
+  if (has_results && has_compliance(test.graph)) {
     const Json tensors = describe_compliance(test);
     requirements["bounds_file_required"] = std::ranges::any_of(tensors, [](const Json& entry) {
       const Json& mode = entry["mode"];

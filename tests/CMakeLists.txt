@@ -28,6 +28,8 @@ target_compile_definitions(tosavec-tests PRIVATE
 set_property(SOURCE adapters_test.cpp thrown_errors_test.cpp PROPERTY COMPILE_DEFINITIONS
   FAKE_PLUGIN="$<TARGET_FILE:fake_plugin>" $<$<TARGET_EXISTS:fuzzers>:HAS_FUZZ_TARGETS>)
 tosavec_compile_options(tosavec-tests)
+tosavec_unite_folders(tosavec-tests)
+set_source_files_properties(simd_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # The time goes into the libraries, and optimising the tests themselves would only slow the build.
 target_compile_options(tosavec-tests PRIVATE -O0)
 add_dependencies(tosavec-tests tosavec simulator faulty_plugin fake_plugin graph_plugin kernels_plugin)

@@ -180,6 +180,16 @@ TEST(Suites, NoTestOfSpecialValuesAcceptsAnything) {
   }
 }
 
+TEST(Suites, EachOperandIsAlsoAConstantWithAllElementsEqual) {
+  const std::vector<PlannedTest> tests = plan_part(static_cast<size_t>(Op::Add), {});
+  for (const char* word : {"_aS", "_bS"}) {
+    const auto says = [&](const PlannedTest& test) {
+      return test.name.find(word) != std::string::npos;
+    };
+    EXPECT_EQ(std::ranges::count_if(tests, says), info(Op::Add).rows.size()) << word;
+  }
+}
+
 TEST(Suites, NoTestLeavesItsProfile) {
   for (const Features profile : {feature::kInt, feature::kFp}) {
     const SuiteOptions options{.filter = {.features = profile, .kinds = {TestKind::Positive}}};

@@ -209,8 +209,7 @@ DataKind Draft::named_data() {
       wants(Emphasis::DotProductSet) ? kFirstSet + request_.variant : static_cast<size_t>(drawn);
   const size_t index = named_word("", words, usual);
   data_ = static_cast<DataKind>(std::min(index, kFirstSet));
-  // For the other kinds this is negative. That also cancels Emphasis::Splat for later operands.
-  request_.variant = static_cast<int>(index) - static_cast<int>(kFirstSet);
+  if (data_ == DataKind::DotProductSet) request_.variant = static_cast<int>(index - kFirstSet);
   return data_;
 }
 

@@ -6,7 +6,7 @@
 namespace tosavec::spaces {
 namespace {
 
-struct Axis {
+struct ResizeAxis {
   int64_t size;
   int64_t numerator = 2;
   int64_t denominator = 1;
@@ -14,8 +14,8 @@ struct Axis {
   int64_t border = 0;
 };
 
-Axis draw_axis(Draft& c, const std::string& name) {
-  Axis axis{c.around(name + " size", {3, 1, 2, 6})};
+ResizeAxis draw_resize_axis(Draft& c, const std::string& name) {
+  ResizeAxis axis{c.around(name + " size", {3, 1, 2, 6})};
   if (!c.wants(Emphasis::None)) return axis;
   static constexpr int64_t kScales[][2] = {{2, 1}, {1, 1},  {4, 2},       {3, 2},       {2, 3},
                                            {7, 5}, {1, 15}, {2048, 1023}, {2047, 32751}};
@@ -42,7 +42,7 @@ Ints pair_of(Draft& c, std::string_view key, const Ints& values) {
 }
 
 void resize(Draft& c) {
-  Axis axes[] = {draw_axis(c, "y"), draw_axis(c, "x")};
+  ResizeAxis axes[] = {draw_resize_axis(c, "y"), draw_resize_axis(c, "x")};
   int64_t channels = 0;
   if (const auto most = c.limit("MaxScale", &Level::max_scale)) {
     const int64_t smaller_before_80 = c.release() < 80 && *most < kLevelNone.max_scale ? 192 : 0;

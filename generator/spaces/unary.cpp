@@ -21,7 +21,7 @@ Fill usual_data(const Draft& c) {
   }
 }
 
-ValueId add_input(Draft& c, const Shape& shape) {
+ValueId add_unary_input(Draft& c, const Shape& shape) {
   const ValueId input =
       c.operand(c.type(), shape, c.named_data() == DataKind::Ordinary ? usual_data(c) : c.data());
   if (c.type() != DType::Int32 || (c.op() != Op::Abs && c.op() != Op::Negate)) return input;
@@ -34,10 +34,10 @@ ValueId add_input(Draft& c, const Shape& shape) {
   return input;
 }
 
-void unary(Draft& c) { c.apply({add_input(c, c.named_shape(c.any_shape(0)))}); }
+void unary(Draft& c) { c.apply({add_unary_input(c, c.named_shape(c.any_shape(0)))}); }
 
 void negate(Draft& c) {
-  const ValueId input = add_input(c, c.named_shape(c.any_shape(0)));
+  const ValueId input = add_unary_input(c, c.named_shape(c.any_shape(0)));
   const ValueId input_zp = c.zero_point("izp", c.type());
   c.apply({input, input_zp, c.zero_point("ozp", c.type())});
 }
@@ -48,7 +48,7 @@ void clamp(Draft& c) {
   const size_t bounds =
       c.named_word("bounds", {"", "Whole", "FromZero", "ToZero"},
                    c.wants(Emphasis::None) ? std::nullopt : std::optional<size_t>(0));
-  c.apply({add_input(c, shape)});
+  c.apply({add_unary_input(c, shape)});
   c.then([&c, bounds](Random& random) {
     Tensor ends(c.type(), {2});
     const bool real = is_float(c.type());
@@ -62,7 +62,7 @@ void clamp(Draft& c) {
 }
 
 void table(Draft& c) {
-  const ValueId input = add_input(c, c.named_shape(c.any_shape(0)));
+  const ValueId input = add_unary_input(c, c.named_shape(c.any_shape(0)));
   const auto entries = [](Tensor& data, Random& random) {
     fill::mixed(fill::ordinary(), fill::extremes(), 8)(data, random);
     // The step between neighbours must itself fit in 16 bits.

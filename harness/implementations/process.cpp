@@ -22,7 +22,7 @@ namespace tosavec {
 namespace {
 
 constexpr size_t kMostOutputKept = 16384;
-constexpr int kPollMilliseconds = 20;
+constexpr int kWaitMilliseconds = 20;
 /// Between asking a child to end and making it.
 constexpr std::chrono::seconds kNotice{5};
 
@@ -104,7 +104,7 @@ ProcessResult supervise(const std::function<int()>& body, std::chrono::seconds t
   bool asked = false;
   bool timed_out = false;
   while (!timed_out && !has_ended(child)) {
-    output.read_some(ended, kPollMilliseconds);
+    output.read_some(ended, kWaitMilliseconds);
     if (!asked && watcher.should_end()) {
       asked = true;
       kill(child, SIGTERM);

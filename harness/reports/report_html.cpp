@@ -12,7 +12,7 @@ namespace {
 using Status = Assessment::Status;
 using Entries = std::vector<const ReportEntry*>;
 
-constexpr size_t kExamplesShown = 5;
+constexpr size_t kExamplesOnPage = 5;
 
 constexpr const char* kStyle = R"(
 body { font: 15px/1.45 system-ui, sans-serif; color: #1d2430; background: #fff; max-width: 76rem; margin: 2rem auto; padding: 0 1rem }
@@ -126,17 +126,17 @@ void add_groups(pugi::xml_node body, const std::string& title, const std::string
     const pugi::xml_node inside =
         add_element(group, "div", "", {{"id", fmt::format("{}-{}", anchor, number++)}});
     for (const ReportEntry* entry :
-         std::span(entries).first(std::min(entries.size(), kExamplesShown))) {
+         std::span(entries).first(std::min(entries.size(), kExamplesOnPage))) {
       const pugi::xml_node article = add_element(inside, "article");
       add_element(add_element(article, "b"), "code", entry->name);
       add_element(article, "p", entry->reason);
       add_picture(article, entry->errors);
       if (!entry->replay.empty()) add_element(article, "pre", entry->replay);
     }
-    if (entries.size() > kExamplesShown)
+    if (entries.size() > kExamplesOnPage)
       add_element(
           inside, "p",
-          fmt::format("and {} more, which the JSON report lists", entries.size() - kExamplesShown),
+          fmt::format("and {} more, which the JSON report lists", entries.size() - kExamplesOnPage),
           {{"class", "note"}});
   }
 }

@@ -8,6 +8,7 @@ file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(tosavec-judge-tests ${sources} ../support.cpp)
 target_include_directories(tosavec-judge-tests PRIVATE ..)
 target_link_libraries(tosavec-judge-tests PRIVATE judge_cases GTest::gtest_main)
+tosavec_unite_folders(tosavec-judge-tests)
 gtest_discover_tests(tosavec-judge-tests DISCOVERY_MODE PRE_TEST)
 
 add_executable(tosavec-judge-trial EXCLUDE_FROM_ALL trial_main.cpp)

@@ -11,9 +11,6 @@ namespace {
 
 using enum DType;
 
-constexpr double kInfinity = HUGE_VAL;
-constexpr double kNan = NAN;
-
 double unit(DType type) { return std::ldexp(1.0, -info(type).fraction_bits); }
 
 double last_place(DType type, double value) {

@@ -18,9 +18,6 @@ using enum DType;
 using oracle::Range;
 using oracle::Ranges;
 
-constexpr double kInfinity = HUGE_VAL;
-constexpr double kNan = NAN;
-
 /// Of the test's one operator, with ranges for its first operands.
 oracle::Enclosure enclosed(const TestCase& test, const std::vector<Ranges>& ranges) {
   oracle::Enclosure enclosure;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <string>
 
 #include "support.h"
@@ -7,6 +8,9 @@
 #include "tosavec/harness/judge/verify.h"
 
 namespace tosavec::testing {
+
+inline constexpr double kInfinity = HUGE_VAL;
+inline constexpr double kNan = NAN;
 
 /// Judges `values` as the test's first output.
 inline Assessment judged(const TestCase& test, const Numbers& values,

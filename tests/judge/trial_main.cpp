@@ -20,6 +20,15 @@ Assessment judged(const TestCase& test, const Tensors& outputs) {
   return verify_results(test, results_of(test.graph, outputs), {kLevelNone});
 }
 
+DType coarsest_type(const Graph& graph) {
+  DType coarsest = DType::Fp32;
+  for (const Value& value : graph.main().values) {
+    if (is_float(value.type) && info(value.type).fraction_bits < info(coarsest).fraction_bits)
+      coarsest = value.type;
+  }
+  return coarsest;
+}
+
 class Trial {
  public:
   Trial(const std::string& peer, Path kept)
@@ -46,7 +55,13 @@ class Trial {
                    passed, failed, undecided);
       }
     }
+    for (const auto& [type, counts] : faults_by_type_) {
+      fmt::print("| all faults, where the coarsest type is {} | {} | {} | {} | {} |\n",
+                 info(type).name, counts[0] + counts[1] + counts[2], counts[0], counts[1],
+                 counts[2]);
+    }
     counts_.clear();
+    faults_by_type_.clear();
   }
 
  private:
@@ -56,6 +71,8 @@ class Trial {
     const Assessment assessment = judged(test, outputs);
     const std::scoped_lock lock(mutex_);
     ++counts_[variant.name][static_cast<size_t>(assessment.status)];
+    if (!conforms)
+      ++faults_by_type_[coarsest_type(test.graph)][static_cast<size_t>(assessment.status)];
     if (kept_.empty() || (conforms ? assessment.passed() : assessment.failed())) return;
     TestCase kept = test;
     kept.expected_outputs = outputs;
@@ -71,6 +88,7 @@ class Trial {
   std::mutex mutex_;
   /// By Assessment::Status.
   std::map<std::string_view, std::array<int64_t, 3>> counts_;
+  std::map<DType, std::array<int64_t, 3>> faults_by_type_;
 };
 
 void try_drawn(Trial& trial, const std::string& kind, TestCase (*draw)(Random&), int64_t count,

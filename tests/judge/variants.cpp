@@ -21,14 +21,17 @@ Tensor changed(const Tensor& tensor, Change change, std::optional<DType> type = 
   return result;
 }
 
-/// The outputs are rounded to their own types.
-Tensors run_with(const TestCase& test, const std::function<void(const OpCall&)>& compute) {
-  const auto each = [&](const OpView& /*view*/, const OpCall& call) { compute(call); };
-  Tensors outputs = interpret(test.graph, test.inputs, each).outputs;
+/// To their own types.
+Tensors rounded_outputs(const TestCase& test, Tensors outputs) {
   const Block& block = test.graph.main();
   for (size_t i = 0; i < outputs.size(); ++i)
     outputs[i] = changed(outputs[i], std::identity(), block.values[block.outputs[i]].type);
   return outputs;
+}
+
+Tensors run_with(const TestCase& test, const std::function<void(const OpCall&)>& compute) {
+  const auto each = [&](const OpView& /*view*/, const OpCall& call) { compute(call); };
+  return rounded_outputs(test, interpret(test.graph, test.inputs, each).outputs);
 }
 
 void compute_in(DType wide, const OpCall& call) {
@@ -162,25 +165,35 @@ Tensor spoil_one(const Tensor& tensor, Random& random) {
   return spoiled;
 }
 
-/// One floating-point operator gives its first operand as it is.
-Tensors drop_one_operator(const TestCase& test, Random& random) {
-  const auto can_drop = [](const OpCall& call) {
-    return is_float(call.out[0].type()) && call.in[0].type() == call.out[0].type() &&
-           call.in[0].shape() == call.out[0].shape();
+bool can_drop(const OpCall& call) {
+  return is_float(call.out[0].type()) && call.in[0].type() == call.out[0].type() &&
+         call.in[0].shape() == call.out[0].shape();
+}
+
+/// Of the operators that can be dropped, number `dropped` gives its first operand as it is.
+Tensors run_without(const TestCase& test, int64_t dropped, bool in_fp64) {
+  int64_t number = 0;
+  const auto compute = [&](const OpView& view, const OpCall& call) {
+    const std::array declared{Tensor(view.in(0).type, view.in(0).shape)};
+    const bool is_dropped =
+        can_drop({call.op, call.attrs, declared, call.out}) && number++ == dropped;
+    in_fp64 ? compute_in(DType::Fp64, call) : Executor().compute(call);
+    if (is_dropped) call.out[0] = call.in[0];
   };
+  return rounded_outputs(test, interpret(test.graph, test.inputs, compute).outputs);
+}
+
+Tensors drop_one_operator(const TestCase& test, Random& random) {
   int64_t count = 0;
   const Tensors right = run_with(test, [&](const OpCall& call) {
     count += can_drop(call) ? 1 : 0;
     Executor().compute(call);
   });
   if (count == 0) return {};
-  int64_t before = random.between(0, count - 1);
-  const Tensors spoiled = run_with(test, [&](const OpCall& call) {
-    const bool dropped = can_drop(call) && before-- == 0;
-    Executor().compute(call);
-    if (dropped) call.out[0] = call.in[0];
-  });
-  return unless_same(spoiled, right);
+  const int64_t dropped = random.between(0, count - 1);
+  // It is no fault if it changes only the rounding, as a softmax's SUB of the maximum does.
+  if (unless_same(run_without(test, dropped, true), run_without(test, -1, true)).empty()) return {};
+  return unless_same(run_without(test, dropped, false), right);
 }
 
 Variant computing(std::string_view name, void (*compute)(const OpCall&)) {

@@ -12,8 +12,6 @@ namespace {
 
 using enum DType;
 
-constexpr double kInfinity = HUGE_VAL;
-
 Assessment judged_outputs(const TestCase& test, const Tensors& outputs) {
   return verify_results(test, results_of(test.graph, outputs), {});
 }

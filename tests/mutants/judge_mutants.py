@@ -2,7 +2,9 @@
 
 Each mutant is one source file with one random change, linked in place of the build's own.
 
-    python3 tests/mutants/judge_mutants.py build --count 40 --seed 1
+    cmake --preset default -B build-mutants -DTOSAVEC_UNITY=OFF
+    cmake --build build-mutants --target tosavec-judge-tests
+    python3 tests/mutants/judge_mutants.py build-mutants --count 40 --seed 1
 """
 
 import argparse
