@@ -81,6 +81,10 @@ target_link_options(tosavec PRIVATE
   LINKER:--export-dynamic-symbol=__sanitizer_cov_*,--export-dynamic-symbol=__sancov_lowest_stack)
 target_link_libraries(tosavec PRIVATE tosavec::cli CLI11::CLI11)
 tosavec_compile_options(tosavec)
+# These only parse, print and wait, and build much faster so.
+foreach(target tosavec tosavec_cli tosavec_fuzz)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
 
 add_custom_target(programs DEPENDS tosavec)
 if(TOSAVEC_FUZZER)

@@ -207,7 +207,7 @@ class Decoder {
 
 /// The binary form of `text`, which lasts until `parser` is used again. A parser that has failed
 /// holds stale state, so it is dropped.
-std::string_view parse_json(std::unique_ptr<fb::Parser>& parser, const std::string& text) {
+std::string_view json_to_binary(std::unique_ptr<fb::Parser>& parser, const std::string& text) {
   if (const size_t nul = text.find('\0'); nul != std::string::npos) {
     throw Error("byte {} is NUL: the file is not UTF-8 text", nul);
   }
@@ -235,7 +235,7 @@ Record decode_json(const std::string& text, Layout layout) {
   auto& parser = parsers[static_cast<size_t>(layout)];
   if (!parser) parser = parse_schema(schema_text(layout));
   LongLists long_lists(text);
-  return Decoder(parse_json(parser, long_lists.remaining_text()), nullptr, &long_lists)
+  return Decoder(json_to_binary(parser, long_lists.remaining_text()), nullptr, &long_lists)
       .root(*parsed_schema(layout).root_struct_def_);
 }
 
@@ -257,7 +257,7 @@ Record decode_json_version(const std::string& text) {
     // With the lines before it, so that an error names the right one.
     const std::string before(
         std::count(text.begin(), text.begin() + static_cast<int64_t>(open), '\n'), '\n');
-    return decode_binary_version(parse_json(
+    return decode_binary_version(json_to_binary(
         parser, before + "{version:" + text.substr(open, text.find('}', open) - open) + "}}"));
   }
   return {};

@@ -54,7 +54,7 @@ std::string_view c_status(Verdict::Kind kind) {
 }
 
 /// True for what run_operator is given: the rest only moves tensors, or has no meaning.
-bool computes(const Operator& node) {
+bool goes_to_kernel(const Operator& node) {
   const Family family = info(node.op).family;
   return family != Family::DataNodes && family != Family::ControlFlow &&
          family != Family::Variable && family != Family::Custom && !is_constant(node);
@@ -172,7 +172,7 @@ class Printer {
     return test_.expected.valid() && std::ranges::all_of(block_.outputs, is_computed) &&
            std::ranges::all_of(block_.values, &std::string::empty, &Value::variable) &&
            std::ranges::all_of(block_.operators, [](const Operator& node) {
-             return computes(node) || is_constant(node);
+             return goes_to_kernel(node) || is_constant(node);
            });
   }
 

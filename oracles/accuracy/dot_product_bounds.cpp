@@ -25,7 +25,9 @@ struct Allowance {
   /// In units of rounding.
   double error;
   double variance;
-  std::optional<int> data_set;
+  /// Both apply only on some of the specification's data sets.
+  bool tests_variance;
+  bool tests_bias;
   /// In the result's own terms.
   double coefficient_error;
 };
@@ -53,11 +55,11 @@ Judgement judge_output(const Tensor& output, const Tensor& reference, const Tens
     sum += units;
     sum_of_squares += units * units;
   }
-  if (judgement.violation || !allowed.data_set) return judgement;
+  if (judgement.violation || !allowed.tests_variance) return judgement;
 
   const double most_variance = allowed.variance * static_cast<double>(output.size());
   const double most_bias = std::sqrt(10 * most_variance);
-  if (*allowed.data_set >= 3 && std::abs(sum) > most_bias) {
+  if (allowed.tests_bias && std::abs(sum) > most_bias) {
     judgement.violation = {0, -1, std::abs(sum), 0, most_bias, "dot product bias"};
   } else if (sum_of_squares > most_variance) {
     judgement.violation = {0, -1, sum_of_squares, 0, most_variance, "dot product variance"};
@@ -143,10 +145,10 @@ Judgement judge_dot_product(const OpCall& call, std::span<const Tensor> referenc
                             const StatedBounds& stated) {
   const Tensors bounds = dot_product_bounds(call);
   const auto roundings = static_cast<double>(dot_product_roundings(call));
+  const bool is_data_set = stated.data_set && has_enough_dot_products(call);
   const Allowance allowed{stated.dot_product_error.value_or(2 * roundings),
-                          stated.dot_product_variance.value_or(4 * 0.4 * roundings),
-                          has_enough_dot_products(call) ? stated.data_set : std::nullopt,
-                          coefficient_error(call.op, call.in)};
+                          stated.dot_product_variance.value_or(4 * 0.4 * roundings), is_data_set,
+                          stated.data_set.value_or(0) >= 3, coefficient_error(call.op, call.in)};
   Judgement all;
   for (size_t output = 0; output < call.out.size(); ++output) {
     Judgement own = judge_output(call.out[output], reference[output], bounds[output], allowed);
