@@ -82,9 +82,11 @@ target_link_options(tosavec PRIVATE
 target_link_libraries(tosavec PRIVATE tosavec::cli CLI11::CLI11)
 tosavec_compile_options(tosavec)
 # These only parse, print and wait, and build much faster so.
-foreach(target tosavec tosavec_cli tosavec_fuzz)
-  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
-endforeach()
+target_compile_options(tosavec PRIVATE $<$<CONFIG:Release>:-O0>)
+tosavec_optimize_units(tosavec_cli -O0 cli)
+tosavec_optimize_units(tosavec_fuzz -O0 fuzz)
+tosavec_optimize_units(tosavec_harness -O1 harness export implementations reduce reports)
+tosavec_optimize_units(tosavec_generator -O1 frameworks graphs network)
 
 add_custom_target(programs DEPENDS tosavec)
 if(TOSAVEC_FUZZER)

@@ -25,6 +25,14 @@ function(tosavec_unite_folders target)
   endforeach()
 endfunction()
 
+# Gives some of a release build's units, named by their folders, another level of optimisation.
+function(tosavec_optimize_units target level)
+  foreach(folder ${ARGN})
+    set_source_files_properties(${PROJECT_BINARY_DIR}/CMakeFiles/${target}.dir/Unity/unity_${folder}_cxx.cxx
+      PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:${level}>)
+  endforeach()
+endfunction()
+
 # One folder as one library. Its headers are reachable as "tosavec/FOLDER/..." only through a
 # link in the build tree, so including a layer that is not among USES fails to compile.
 function(tosavec_layer folder)

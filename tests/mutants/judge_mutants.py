@@ -2,9 +2,8 @@
 
 Each mutant is one source file with one random change, linked in place of the build's own.
 
-    cmake --preset default -B build-mutants -DTOSAVEC_UNITY=OFF
-    cmake --build build-mutants --target tosavec-judge-tests
-    python3 tests/mutants/judge_mutants.py build-mutants --count 40 --seed 1
+    cmake --build build --target tosavec-judge-tests
+    python3 tests/mutants/judge_mutants.py build --count 40 --seed 1
 """
 
 import argparse
@@ -51,13 +50,24 @@ class Trial:
         limits = ["prlimit", f"--cpu={HANG_SECONDS}", "--core=0"]
         return self.succeeds([*limits, str(self.work / TESTS), "--gtest_fail_fast"])
 
+    def unit_of(self, source: Path) -> tuple[str, str]:
+        """The file that the build compiles for a source, and text that includes the same."""
+        line = f'#include "{source}"\n'
+        if str(source) in self.commands:
+            return str(source), line
+        units = ((unit, Path(unit).read_text()) for unit in self.commands)
+        return next((unit, text) for unit, text in units if line in text)
+
     def outcome(self, site: Site) -> str:
         original = ROOT / site.file
-        source = self.work / "mutant.cpp"
+        mutant = self.work / "mutant.cpp"
+        mutant.write_text(site.apply(original.read_text()))
+        unit, text = self.unit_of(original)
+        source = self.work / "unit.cpp"
+        source.write_text(PRELUDE + text.replace(str(original), str(mutant)))
         target = self.work / "mutant.o"
-        source.write_text(PRELUDE + site.apply(original.read_text()))
-        command = [word for word in self.commands[str(original)] if word != str(original)]
-        if not self.succeeds([*with_output(command, target), "-w", str(source)]):
+        command = [word for word in self.commands[unit] if word != unit]
+        if not self.succeeds([*with_output(command, target), "-w", "-O1", str(source)]):
             return "does not compile"
         if not self.tests_pass(target):
             return "caught"
