@@ -12,7 +12,8 @@
 namespace tosavec::cli {
 namespace {
 
-constexpr std::string_view kKinds[] = {"type row", "ERROR_IF", "LEVEL_CHECK", "REQUIRE"};
+constexpr std::string_view kPair = "adjacent pair";
+constexpr std::string_view kKinds[] = {"type row", "ERROR_IF", "LEVEL_CHECK", "REQUIRE", kPair};
 
 Json summarize(const std::vector<Coverage::Item>& items, std::string_view kind) {
   Json summary{
@@ -56,7 +57,10 @@ void print(const Json& report) {
       const Json& summary = kind.value();
       fmt::print("  {}: {} of {}\n", kind.key(), summary["reached"].get<size_t>(),
                  summary["total"].get<size_t>());
-      if (summary["reached"] != 0) print_grouped("missed", summary["missed"]);
+      // A suite of single operators misses thousands of pairs.
+      const bool misses_most_pairs =
+          kind.key() == kPair && summary["missed"].size() > summary["reached"].get<size_t>();
+      if (summary["reached"] != 0 && !misses_most_pairs) print_grouped("missed", summary["missed"]);
       print_grouped("no file can express", summary["inexpressible"]);
     }
   }
@@ -84,7 +88,8 @@ ExitStatus run(const TestCommand& tests, const Command& command) {
               {"skipped", read.count(Assessment::Status::Skip)},
               {"versions", Json::object()}};
   for (const Release release : coverage.releases()) {
-    const std::vector<Coverage::Item> items = coverage.items(release);
+    std::vector<Coverage::Item> items = coverage.items(release);
+    std::ranges::move(coverage.pairs(release), std::back_inserter(items));
     for (const std::string_view kind : kKinds)
       report["versions"][to_string(Version{release / 100, release % 100})][std::string(kind)] =
           summarize(items, kind);
@@ -100,7 +105,7 @@ ExitStatus run(const TestCommand& tests, const Command& command) {
 
 void define_coverage(Command& command) {
   const auto tests = std::make_shared<TestCommand>();
-  command.describe("Show which type rows and rules a suite reaches and misses.",
+  command.describe("Show which type rows, rules and pairs of operators a suite reaches and misses.",
                    "tosavec coverage suite");
   tests->define(command);
   command.action = [tests, &command] { return run(*tests, command); };

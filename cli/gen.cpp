@@ -130,7 +130,8 @@ void define_gen(Command& command) {
   gen->device.define(command);
   command.option("--level", gen->level, "8K or none");
   command.list("--kind", gen->kinds,
-               "positive, errorif, level or framework; level adds the unpredictable tests");
+               "positive, errorif, level, framework or graph; graph only if named, and level adds "
+               "the unpredictable tests");
   command.option("--budget", gen->budget,
                  "Only this many tests, those that cover most; --dry-run lists them best first");
   command.option("--name", gen->names,

@@ -17,6 +17,7 @@ class ImplementationFlags {
   uint64_t timeout_ = kDefaultTimeout.count();
   uint64_t start_timeout_ = ImplementationOptions().start_timeout.count();
   uint64_t copies_ = 0;
+  uint64_t pack_ = 0;
   bool compile_only_ = false;
   std::string tensor_format_ = "npy";
 };

@@ -93,8 +93,14 @@ class Mutator {
   std::optional<Graph> draw() {
     if (cases_ == FuzzCases::Graph) {
       Graph graph{scope_.version.value_or(Version{})};
-      grow_graph(graph, random_.between(2, random_.one_in(4) ? kMostGraphOperators : 8), scope_.ops,
-                 random_);
+      std::optional<Graph> drawn;
+      if (random_.one_in(2)) drawn = draw_suite_graph(graph.version, scope_.ops, random_);
+      if (drawn) {
+        graph = *std::move(drawn);
+      } else {
+        grow_graph(graph, random_.between(2, random_.one_in(4) ? kMostGraphOperators : 8),
+                   scope_.ops, random_);
+      }
       drop_unclaimed(graph, scope_.device);
       return graph;
     }

@@ -4,12 +4,15 @@
 
 #include <algorithm>
 #include <map>
+#include <mutex>
 #include <utility>
 
 #include "tosavec/core/error.h"
 #include "tosavec/core/graph_edits.h"
 #include "tosavec/core/validate.h"
 #include "tosavec/fuzz/operator_cases.h"
+#include "tosavec/generator/graphs/graphs.h"
+#include "tosavec/generator/graphs/name_list.h"
 #include "tosavec/harness/reduce/evaluate.h"
 
 namespace tosavec {
@@ -231,6 +234,23 @@ void grow_graph(Graph& graph, int64_t count, const std::set<Op>& ops, Random& ra
   for (int64_t draws = kDrawsForEach * (count - operator_count(graph));
        draws > 0 && operator_count(graph) < count; --draws)
     grower.add_operator(ops);
+}
+
+std::optional<Graph> draw_suite_graph(const Version& version, const std::set<Op>& ops,
+                                      Random& random) {
+  static std::mutex mutex;
+  // Listing an operator's names takes far longer than building one graph.
+  static std::map<std::pair<Release, Op>, std::vector<graphs::GraphName>> listed;
+  const std::pair key{version.release(), draw_operator(ops, random)};
+  std::unique_lock lock(mutex);
+  const auto [names, is_new] = listed.try_emplace(key);
+  if (is_new)
+    names->second = graphs::graph_names(key.second, key.first, graphs::TypeChoice::OneOfEachClass);
+  lock.unlock();
+  if (names->second.empty()) return std::nullopt;
+  std::optional<Graph> graph = draw_graph(random.among(names->second), {version}, random);
+  if (!graph || !kLargeCase.allows(*graph)) return std::nullopt;
+  return graph;
 }
 
 bool join_graphs(Graph& graph, const Graph& other, Random& random) {

@@ -19,4 +19,9 @@ void grow_graph(Graph& graph, int64_t count, const std::set<Op>& ops, Random& ra
 /// nothing, if the result would not be valid.
 bool join_graphs(Graph& graph, const Graph& other, Random& random);
 
+/// A graph of the kinds that `gen --kind graph` writes, with one of `ops` in it unless that is
+/// empty.
+std::optional<Graph> draw_suite_graph(const Version& version, const std::set<Op>& ops,
+                                      Random& random);
+
 }  // namespace tosavec

@@ -9,6 +9,7 @@
 #include "tosavec/core/error.h"
 #include "tosavec/core/text.h"
 #include "tosavec/core/validate.h"
+#include "tosavec/generator/graphs/joints.h"
 #include "tosavec/generator/suite/selection.h"
 #include "tosavec/harness/judge/compare.h"
 #include "tosavec/harness/judge/subject.h"
@@ -107,6 +108,9 @@ void Worker::count(const Graph& graph, const Assessment& assessment) {
     const bool is_news = row != nullptr && !settings_.findings.empty() && rows_.insert(row).second;
     if (is_news) fmt::print(stderr, "\n{}{}\n", kRowMarker, to_string(subject_of(view)));
   });
+  if (!verdict.valid()) return;
+  for (const auto& [first, second] : graphs::adjacent_pairs(graph))
+    coverage_[Random(static_cast<uint64_t>(first), info(second).name).index(coverage_.size())] = 1;
 }
 
 void Worker::report_counts() {

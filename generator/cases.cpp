@@ -6,6 +6,7 @@
 #include "tosavec/core/error.h"
 #include "tosavec/generator/data/vacuous.h"
 #include "tosavec/generator/frameworks/frameworks.h"
+#include "tosavec/generator/graphs/graphs.h"
 #include "tosavec/generator/spaces/spaces.h"
 
 namespace tosavec {
@@ -96,6 +97,12 @@ GeneratedCase generate_case(const std::string& name, const CaseSettings& setting
     if (frameworks::is_framework_name(name)) {
       const auto make = [&] { return frameworks::make_case(name, settings.version, random); };
       return {with_results(make, settings.level, executor), frameworks::kFolder, "test_" + name};
+    }
+    if (const std::optional<graphs::GraphName> parsed = graphs::parse_graph_name(name)) {
+      const std::optional<Graph> graph = graphs::make_graph(*parsed, settings);
+      if (!graph) throw Error("no such graph was found in TOSA {}", to_string(settings.version));
+      const auto make = [&] { return TestCase{name, *graph}; };
+      return {with_results(make, settings.level, executor), parsed->folder()};
     }
     const CaseName parsed = parse_case_name(name);
     Draft draft(parsed, settings.version, settings.level);

@@ -5,6 +5,7 @@
 #include "tosavec/harness/compile_only.h"
 #include "tosavec/harness/judge/compare.h"
 #include "tosavec/harness/judge/result_files.h"
+#include "tosavec/harness/packs.h"
 #include "tosavec/harness/verdict_file.h"
 
 namespace tosavec {
@@ -57,16 +58,35 @@ Report run_tests(const TestSelection& selection, const Implementation& implement
     throw Error("--dump-intermediates needs -o DIR");
   if (settings.dump_intermediates && !implementation.is_built_in())
     throw Error("--dump-intermediates needs the executor or the oracle");
-  const auto assess = [&](const TestJob& job) { return run_one(job, implementation, settings); };
+  Packs packs(implementation);
+  const auto assess = [&](const TestJob& job) {
+    return packs.assess(job,
+                        [&](const Implementation& own) { return run_one(job, own, settings); });
+  };
+  const RunAhead ahead{packs.batch_size(),
+                       [&](std::span<const TestJob> jobs) { packs.run_ahead(jobs); }};
   TestSelection own = selection;
   own.has_result_folders = !settings.output.empty();
-  return assess_tests(own, assess, context, implementation.abilities.copies);
+  return assess_tests(own, assess, context, implementation.abilities.copies, ahead);
 }
 
 Report diff_tests(const TestSelection& selection, const Implementation& a, const Implementation& b,
                   const JudgeOptions& options, const Context& context) {
-  const auto assess = [&](const TestJob& job) { return diff(job.test, a, b, job.device, options); };
-  return assess_tests(selection, assess, context, a.abilities.copies + b.abilities.copies);
+  Packs packs_a(a);
+  Packs packs_b(b);
+  const auto assess = [&](const TestJob& job) {
+    return packs_a.assess(job, [&](const Implementation& own_a) {
+      return packs_b.assess(job, [&](const Implementation& own_b) {
+        return diff(job.test, own_a, own_b, job.device, options);
+      });
+    });
+  };
+  const auto run_both = [&](std::span<const TestJob> jobs) {
+    packs_a.run_ahead(jobs);
+    packs_b.run_ahead(jobs);
+  };
+  return assess_tests(selection, assess, context, a.abilities.copies + b.abilities.copies,
+                      {std::max(packs_a.batch_size(), packs_b.batch_size()), run_both});
 }
 
 }  // namespace tosavec

@@ -7,6 +7,7 @@
 #include "tosavec/core/validate.h"
 #include "tosavec/generator/draft/draft.h"
 #include "tosavec/generator/frameworks/frameworks.h"
+#include "tosavec/generator/graphs/graph_name.h"
 #include "tosavec/harness/judge/subject.h"
 #include "tosavec/testcase/test_writer.h"
 
@@ -55,6 +56,7 @@ TestKind kind_of(const TestCase& test) {
   if (test.expected.kind == Verdict::Kind::Error) return TestKind::ErrorIf;
   if (!test.expected.valid() || test.name.find("_LEVEL_") != std::string::npos)
     return TestKind::Level;
+  if (graphs::parse_graph_name(test.name)) return TestKind::Graph;
   return frameworks::is_framework_name(test.name) ? TestKind::Framework : TestKind::Positive;
 }
 

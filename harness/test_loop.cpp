@@ -1,6 +1,7 @@
 #include "tosavec/harness/test_loop.h"
 
 #include <atomic>
+#include <deque>
 #include <map>
 #include <set>
 
@@ -38,19 +39,57 @@ ReportEntry entry_for(const TestLocation& location, const TestSelection& selecti
   return entry;
 }
 
+Device device_for(const StoredTest& test, const TestSelection& selection) {
+  return {selection.level.value_or(test.level.value_or(kLevel8K)), selection.device.features};
+}
+
+/// Beyond this, a test's own work outweighs the start of a program.
+bool is_small(const TestCase& test) {
+  constexpr int64_t kMostElements = 1 << 16;
+  int64_t elements = 0;
+  for (const Value& value : test.graph.main().values)
+    elements += std::min(element_count(value.shape), kMostElements);
+  return elements < kMostElements;
+}
+
+/// A test that cannot be read or run is left for its own turn, which reports that.
+void run_ahead(const std::vector<TestLocation>& locations, const std::vector<size_t>& numbers,
+               const TestSelection& selection, const RunAhead& ahead) {
+  std::deque<StoredTest> tests;
+  std::vector<TestJob> jobs;
+  for (const size_t number : numbers) {
+    if (stop_requested()) return;
+    try {
+      StoredTest test = read_test(locations[number], selection.read);
+      if (lack_for(selection.device, test) || !is_small(test)) continue;
+      const StoredTest& kept = tests.emplace_back(std::move(test));
+      jobs.push_back({.test = kept, .device = device_for(kept, selection), .number = number});
+    } catch (const Error&) {
+      continue;
+    }
+  }
+  try {
+    ahead.run(jobs);
+  } catch (const Error&) {
+    return;
+  } catch (const Stopped&) {
+    return;
+  }
+}
+
 /// Fills in what reading the test tells, and returns the assessment.
-Assessment read_and_assess(const TestLocation& location, const TestSelection& selection,
-                           const AssessTest& assess, ReportEntry& entry) {
+Assessment read_and_assess(const TestLocation& location, size_t number,
+                           const TestSelection& selection, const AssessTest& assess,
+                           ReportEntry& entry) {
   StoredTest test = read_test(location, selection.read);
   test.is_as_written = !test.expected_outputs.empty() &&
                        is_as_written(std::filesystem::absolute(location.file).parent_path());
   entry.verdict = test.expected;
   entry.subject = subject_of(test.graph, test.name);
   entry.note = join(test.notes, "; ");
-  const Device device{selection.level.value_or(test.level.value_or(kLevel8K)),
-                      selection.device.features};
   if (const Lack lack = lack_for(selection.device, test)) throw Unsupported("{}", *lack);
-  return with_place(entry.path, [&] { return assess({test, device, entry.results, entry.path}); });
+  const TestJob job{test, device_for(test, selection), entry.results, entry.path, number};
+  return with_place(entry.path, [&] { return assess(job); });
 }
 
 void fill_in(ReportEntry& entry, const std::function<Assessment()>& assess) {
@@ -97,7 +136,7 @@ void check_results_apart(const Report& report) {
 }
 
 Report assess_in_context(const TestSelection& selection, const AssessTest& assess,
-                         const Context& context, int copies) {
+                         const Context& context, int copies, const RunAhead& ahead) {
   std::vector<TestLocation> locations = find_tests(selection.paths, selection.read.function);
   if (locations.empty()) {
     const std::vector<std::string> paths(selection.paths.begin(), selection.paths.end());
@@ -117,24 +156,39 @@ Report assess_in_context(const TestSelection& selection, const AssessTest& asses
   std::optional<Journal> journal;
   if (!selection.journal.empty()) journal.emplace(selection.journal, selection.journal_options);
   std::atomic<size_t> done = 0;
-  const auto assess_one = [&](size_t i) {
-    ReportEntry& entry = report.tests[i];
-    if (!journal || !journal->recall(locations[i].file, entry)) {
+  // Each thread gets a batch, however few the tests.
+  const size_t workers = std::max(thread_limit(), copies);
+  const size_t batch_size =
+      std::max<size_t>(std::min(ahead.batch_size, (locations.size() + workers - 1) / workers), 1);
+  const size_t batches = (locations.size() + batch_size - 1) / batch_size;
+  const auto assess_batch = [&](size_t batch) {
+    std::vector<size_t> left;
+    const size_t end = std::min((batch + 1) * batch_size, locations.size());
+    for (size_t i = batch * batch_size; i < end; ++i) {
+      if (journal && journal->recall(locations[i].file, report.tests[i])) {
+        context.report_progress(++done, locations.size());
+      } else {
+        left.push_back(i);
+      }
+    }
+    if (left.size() > 1) run_ahead(locations, left, selection, ahead);
+    for (const size_t i : left) {
+      ReportEntry& entry = report.tests[i];
       fill_in(entry, [&] {
         check_stop();
-        return read_and_assess(locations[i], selection, assess, entry);
+        return read_and_assess(locations[i], i, selection, assess, entry);
       });
       if (journal && !entry.interrupted) journal->record(locations[i].file, entry);
+      context.report_progress(++done, locations.size());
     }
-    context.report_progress(++done, locations.size());
   };
   if (copies > 0) {
-    for_each_beside_copies(locations.size(), copies, context, assess_one);
+    for_each_beside_copies(batches, copies, context, assess_batch);
   } else {
     // Taken in turn, so that a run which is cut short has done the first.
     std::atomic<size_t> next = 0;
-    parallel_for(std::ssize(locations), 1, [&](int64_t begin, int64_t end) {
-      for (int64_t i = begin; i < end; ++i) assess_one(next++);
+    parallel_for(static_cast<int64_t>(batches), 1, [&](int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i) assess_batch(next++);
     });
   }
   return report;
@@ -143,9 +197,10 @@ Report assess_in_context(const TestSelection& selection, const AssessTest& asses
 }  // namespace
 
 Report assess_tests(const TestSelection& selection, const AssessTest& assess,
-                    const Context& context, int copies) {
+                    const Context& context, int copies, const RunAhead& ahead) {
   Report report;
-  run_in_context(context, [&] { report = assess_in_context(selection, assess, context, copies); });
+  run_in_context(context,
+                 [&] { report = assess_in_context(selection, assess, context, copies, ahead); });
   return report;
 }
 

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "tosavec/core/context.h"
@@ -37,14 +38,23 @@ struct TestJob {
   Path results;
   /// As in its entry of the report.
   std::string path;
+  /// Its place among the job's tests.
+  size_t number = 0;
 };
 
 using AssessTest = std::function<Assessment(const TestJob&)>;
+
+/// Work on several tests at once, before each of them is assessed.
+struct RunAhead {
+  /// The most at a time; 0 if there is no such work.
+  size_t batch_size = 0;
+  std::function<void(std::span<const TestJob>)> run;
+};
 
 /// Reads each test and assesses it, across threads. `copies` more may be waiting for programs
 /// that limit_copies() limits. Throws Error if there is no test.
 /// If it is asked to stop, the tests that are left are reported as interrupted.
 Report assess_tests(const TestSelection& selection, const AssessTest& assess,
-                    const Context& context = {}, int copies = 0);
+                    const Context& context = {}, int copies = 0, const RunAhead& ahead = {});
 
 }  // namespace tosavec

@@ -36,6 +36,7 @@ add_dependencies(tosavec-tests tosavec simulator faulty_plugin fake_plugin graph
 gtest_discover_tests(tosavec-tests DISCOVERY_MODE PRE_TEST)
 
 add_subdirectory(judge)
+add_subdirectory(rewrites)
 
 add_test(NAME corpus.peers COMMAND tosavec run ${PROJECT_SOURCE_DIR}/corpus/peers)
 

@@ -114,7 +114,7 @@ TEST_F(CSuites, ReportWhatKernelsGetWrongAndWhereTheyCrash) {
 }
 
 TEST_F(CSuites, LeaveOutAGraphWhoseVerdictIsOpen) {
-  const std::string name = "cond_if_binary_ERRORIF_MaxNesting_5_i32_cond0_nest7";
+  const std::string name = "cond_if_binary_ERRORIF_MaxNesting_5_i32_cond1_nest7";
   generate({name, kName});
   EXPECT_EQ(report_of(0, {"export", at("suite"), "-o", at("c")})["exported"], 2);
   // Now the branch that nests too deeply is not taken.

@@ -5,6 +5,7 @@
 
 #include "program.h"
 #include "tosavec/core/context.h"
+#include "tosavec/core/formats/tensor_file.h"
 #include "tosavec/core/validate.h"
 #include "tosavec/executor/executor.h"
 #include "tosavec/generator/cases.h"
@@ -55,7 +56,7 @@ TEST_F(FalsePasses, StoredResultsOfOtherInputsDoNotPass) {
   const std::string stale =
       script("cp '" + test + "/Conformance-result-0.npy' \"$2/result-0.npy\"");
   call(0, {"run", test, "--impl", stale});
-  write_file(test + "/input-0.npy", read_file(test + "/input-1.npy"));
+  write_file(test + "/input-0.npy", serialize_npy(filled(Int32, {2, 3}, 0)));
   call(1, {"run", test, "--impl", stale});
   fs::remove(test + "/manifest.json");
   call(1, {"run", test, "--impl", stale});
@@ -91,6 +92,7 @@ TEST_F(FalsePasses, AGarbageFileIsAWrongResult) {
 SuiteRequest smoke_of(Op op, const Path& folder) {
   return {.plan = {.size = SuiteSize::Smoke, .filter = {.ops = {op}}},
           .folder = folder,
+          .run_record = {{"op", info(op).name}},
           .executor = Executor()};
 }
 
@@ -106,6 +108,21 @@ TEST_F(FalsePasses, ASuiteThatWasNotFinishedIsRefused) {
   call(2, {"run", at("suite")});
   write_suite(smoke_of(Op::Add, at("suite")));
   call(0, {"run", at("suite")});
+}
+
+TEST(FalseFailures, ATestThatNestsTooDeeplyReachesThatDepth) {
+  const SuiteOptions options{.size = SuiteSize::Full, .filter = {.kinds = {TestKind::ErrorIf}}};
+  for (const Op op : {Op::CondIf, Op::WhileLoop}) {
+    int count = 0;
+    for (const PlannedTest& planned : plan_part(static_cast<size_t>(op), options)) {
+      if (!contains(planned.name, "MaxNesting")) continue;
+      const TestCase test = generate_case(planned.name, {}).test;
+      EXPECT_TRUE(std::ranges::all_of(test.inputs, &Tensor::operator bool)) << planned.name;
+      expect_verdict(test, Verdict::Kind::Error, rule::kMaxNesting);
+      ++count;
+    }
+    EXPECT_GT(count, 0);
+  }
 }
 
 TEST_F(FalsePasses, OverlappingGensShareAFolder) {

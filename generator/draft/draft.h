@@ -23,6 +23,8 @@ enum class Emphasis : uint8_t {
   LargestSum,      ///< a convolution with hundreds of terms, each as large as can be
 };
 
+enum class DataKind : uint8_t { Ordinary, Extremes, Sweep, DotProductSet };
+
 struct CaseRequest {
   Op op;
   Version version;
@@ -36,9 +38,10 @@ struct CaseRequest {
   const TypeRow* row = nullptr;
   /// The shape of the first operand, where the operator takes any of that rank.
   std::optional<Shape> shape{};
+  /// Set for one operator of a longer chain, to its kind of data. It takes `shape` even if that
+  /// makes it illegal, keeps its other sizes small, and has its operands from their usual sources.
+  std::optional<DataKind> link_data{};
 };
-
-enum class DataKind : uint8_t { Ordinary, Extremes, Sweep, DotProductSet };
 
 /// A test case under construction. An operator's "space" is the function that fills one in.
 ///
@@ -108,6 +111,8 @@ class Draft {
   void apply(const ValueIds& inputs);
   /// The same for an operator whose outputs the space has made.
   void apply(const ValueIds& inputs, const ValueIds& outputs);
+  /// Gives an operand other data.
+  void refill(ValueId id, Fill fill);
   /// `step` will run once the operands have their data.
   void then(std::function<void(Random&)> step) { steps_.push_back(std::move(step)); }
   /// The operator under test.
@@ -122,6 +127,10 @@ class Draft {
   TestCase make(Random& random);
 
  private:
+  /// Whether it may choose where its operands come from, and what follows it.
+  [[nodiscard]] bool varies_wiring() const {
+    return wants(Emphasis::None) && request_.kind == CaseKind::Positive && !request_.link_data;
+  }
   std::optional<std::string> take_word(const std::function<bool(const std::string&)>& fits);
   ValueId add_operand(DType operand_type, const Shape& shape, Fill fill, Source source);
   void add_chain(int64_t length);

@@ -1,11 +1,11 @@
 // The half of Draft that builds the graph.
 
 #include <algorithm>
-#include <numeric>
 
 #include "tosavec/core/error.h"
 #include "tosavec/generator/data/dot_product_operands.h"
 #include "tosavec/generator/draft/draft.h"
+#include "tosavec/generator/draft/value_names.h"
 
 namespace tosavec {
 namespace {
@@ -23,29 +23,6 @@ std::pair<Op, DType> follower(DType input, DType output) {
   if (is_float(input) && !is_float(output)) return {Op::Cast, DType::Fp32};
   if (output == DType::Bool) return {Op::Cast, DType::Int8};
   return {exact_unary(output).value_or(Op::Identity), output};
-}
-
-/// Puts the values in upstream's order, under its names: input-0, const-1, result-0.
-void name_values(Block& block) {
-  enum Kind : uint8_t { kInput, kConstant, kIntermediate, kResult };
-  constexpr const char* kPrefixes[] = {"input", "const", "layer", "result"};
-  std::vector<Kind> kinds(block.values.size(), kIntermediate);
-  for (const ValueId id : block.inputs) kinds[id] = kInput;
-  for (const Operator& node : block.operators) {
-    if (is_constant(node)) kinds[node.outputs[0]] = kConstant;
-  }
-  for (const ValueId id : block.outputs) kinds[id] = kResult;
-  ValueIds order(block.values.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](ValueId id) { return kinds[id]; });
-  size_t results = 0;
-  for (size_t place = 0; place < order.size(); ++place) {
-    const Kind kind = kinds[order[place]];
-    // Results are numbered apart from the rest.
-    const size_t number = kind == kResult ? results++ : place;
-    block.values[order[place]].name = fmt::format("{}-{}", kPrefixes[kind], number);
-  }
-  block.reorder_values(order);
 }
 
 }  // namespace
@@ -72,8 +49,7 @@ ValueId Draft::operand(DType operand_type, const Shape& shape, Fill fill, Source
   const std::string key(1, static_cast<char>('a' + position));
   const bool is_named = position < 3;
   Source source = usual;
-  const bool varies = wants(Emphasis::None) && is_named && request_.kind == CaseKind::Positive;
-  if (varies && flip(key + " source"))
+  if (varies_wiring() && is_named && flip(key + " source"))
     source = usual == Source::Input ? Source::Constant : Source::Input;
   // Splats have cases of their own, as they would hide the faults that other decisions look for.
   if (wants(Emphasis::Splat) && request_.variant == position) source = Source::Splat;
@@ -90,10 +66,9 @@ ValueId Draft::operand(DType operand_type, const Shape& shape, Fill fill, Source
 
 ValueId Draft::parameter(DType parameter_type, const Shape& shape, Fill fill) {
   if (!dynamic_) {
-    const bool varies = wants(Emphasis::None) && request_.kind == CaseKind::Positive;
     dynamic_ = false;
     if (release() >= kRelease1) {
-      const size_t drawn = varies ? pick("dynamic", {0, 0, 1}) : 0;
+      const size_t drawn = varies_wiring() ? pick("dynamic", {0, 0, 1}) : 0;
       dynamic_ = named_word("", {"", "dyn"}, drawn) == 1;
     }
   }
@@ -149,14 +124,13 @@ void Draft::apply(const ValueIds& inputs) {
   if (data_ == DataKind::DotProductSet) {
     for (size_t i = 0; i < inputs.size(); ++i) {
       if (info(op()).input(i).compile_time_constant) continue;
-      const auto entry = std::ranges::find(fills_, inputs[i], &std::pair<ValueId, Fill>::first);
-      entry->second = dot_product_data(block(), subject(), i, request_.variant);
+      refill(inputs[i], dot_product_data(block(), subject(), i, request_.variant));
     }
   }
   // Only exact results go on to another operator, so that outputs alone can be judged.
   const bool is_exact = oracle::accuracy_of(op(), attrs, output_type()) == oracle::Accuracy::Exact;
   if (is_exact && exact_unary(output_type()) && !attrs.output_unsigned) {
-    const int64_t length = wants(Emphasis::None) ? pick("chain", {0, 0, 1, 2}) : 0;
+    const int64_t length = varies_wiring() ? pick("chain", {0, 0, 1, 2}) : 0;
     add_chain(named_number("chain", length, 0));
   }
 }
@@ -181,6 +155,10 @@ void Draft::add_chain(int64_t length) {
   block().operators.push_back({after, {}, {result}, {last}});
   if (length == 1) block().outputs.clear();
   block().outputs.push_back(last);
+}
+
+void Draft::refill(ValueId id, Fill fill) {
+  std::ranges::find(fills_, id, &std::pair<ValueId, Fill>::first)->second = std::move(fill);
 }
 
 TestCase Draft::make(Random& random) {

@@ -103,6 +103,7 @@ int64_t Draft::around(std::string_view label, const Ints& options) {
 
 int64_t Draft::vector_size(std::string_view label, int64_t usual) {
   if (wants(Emphasis::LargeDimension)) return kLargeDimension;
+  if (request_.link_data) return around(label, {4, 1, 2, 3});
   if (wants(Emphasis::Small)) return around(label, {usual, 2, 3});
   return around(label, {usual, 1, 3, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 129});
 }
@@ -135,6 +136,7 @@ Shape Draft::any_shape(int64_t least_rank) {
 Shape Draft::named_shape(const Shape& shape) {
   const Ranks ranks = info(op()).inputs.empty() ? Ranks{} : info(op()).inputs[0].ranks;
   name_.shape = given_ ? given_->shape : shape;
+  if (request_.link_data) name_.shape = request_.shape.value_or(shape);
   if (std::ssize(name_.shape) < ranks.min ||
       (ranks.max != kAnyRank && std::ssize(name_.shape) > ranks.max)) {
     throw Error("{} takes no input of rank {}", info(op()).name, name_.shape.size());
@@ -205,6 +207,7 @@ DataKind Draft::named_data() {
   DataKind drawn = DataKind::Ordinary;
   if (wants(Emphasis::None) && flip("data")) drawn = DataKind::Extremes;
   if (wants(Emphasis::Sweep)) drawn = DataKind::Sweep;
+  drawn = request_.link_data.value_or(drawn);
   const size_t usual =
       wants(Emphasis::DotProductSet) ? kFirstSet + request_.variant : static_cast<size_t>(drawn);
   const size_t index = named_word("", words, usual);

@@ -67,7 +67,9 @@ Broken break_rule(Graph& graph, size_t subject, const Verdict& wanted, const Lev
                   uint64_t variation) {
   const RuleCheck check(subject, wanted, level);
   const Broken already = check(graph, Broken::No);
-  if (already != Broken::No) return already;
+  // Only the space can nest deeper. A mutation could just keep the graph from running, and so from
+  // showing that the deep branch is not taken.
+  if (already != Broken::No || wanted.rule == rule::kMaxNesting) return already;
   const Operator& node = graph.main().operators[subject];
   const Mutations mutations =
       check.depends_on_data(node) ? data_mutations(graph, node) : structure_mutations(graph, node);

@@ -4,6 +4,7 @@
 
 #include "tosavec/core/operators/unstated_rules.h"
 #include "tosavec/core/validate.h"
+#include "tosavec/generator/graphs/joints.h"
 
 namespace tosavec {
 namespace {
@@ -49,6 +50,22 @@ void Coverage::add(const Graph& graph, const Device& device, const Verdict& verd
       rules_.emplace(release, op, verdict.rule);
     }
   });
+  if (!verdict.valid()) return;
+  for (const auto& [first, second] : graphs::adjacent_pairs(graph))
+    pairs_.emplace(release, first, second);
+}
+
+std::vector<Coverage::Item> Coverage::pairs(Release release) const {
+  std::vector<Item> all;
+  const std::vector<Op> ops = graphs::linkable_operators(release);
+  for (const Op first : ops) {
+    for (const Op second : ops) {
+      if (!graphs::can_meet(first, second, release)) continue;
+      all.push_back({first, "adjacent pair", "before " + std::string(info(second).name),
+                     pairs_.contains({release, first, second})});
+    }
+  }
+  return all;
 }
 
 std::vector<Coverage::Item> Coverage::items(Release release) const {

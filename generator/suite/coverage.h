@@ -8,12 +8,12 @@
 
 namespace tosavec {
 
-/// Which type rows and rules a set of tests reaches.
+/// Which type rows, rules and pairs of adjacent operators a set of tests reaches.
 class Coverage {
  public:
   struct Item {
     Op op;
-    /// "type row", or the kind of a rule.
+    /// "type row", "adjacent pair", or the kind of a rule.
     std::string_view kind;
     std::string name;
     bool reached;
@@ -30,10 +30,14 @@ class Coverage {
   /// Every row and rule of one version.
   [[nodiscard]] std::vector<Item> items(Release release) const;
 
+  /// Every pair of one version whose types and ranks can meet.
+  [[nodiscard]] std::vector<Item> pairs(Release release) const;
+
  private:
   std::set<Release> releases_;
   std::set<std::pair<Release, const TypeRow*>> rows_;
   std::set<std::tuple<Release, Op, std::string>> rules_;
+  std::set<std::tuple<Release, Op, Op>> pairs_;
 };
 
 }  // namespace tosavec

@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <memory>
 
+#include "tosavec/core/context.h"
 #include "tosavec/core/error.h"
 #include "tosavec/core/operators/unstated_rules.h"
 #include "tosavec/core/validate.h"
 #include "tosavec/generator/cases.h"
 #include "tosavec/generator/draft/pairwise.h"
 #include "tosavec/generator/frameworks/frameworks.h"
+#include "tosavec/generator/graphs/graphs.h"
+#include "tosavec/generator/graphs/name_list.h"
 #include "tosavec/generator/spaces/spaces.h"
 
 namespace tosavec {
@@ -38,6 +41,11 @@ bool keeps(const TestFilter& filter, TestKind kind, const std::vector<DType>& ty
 
 bool is_claimed(const Graph& graph, const SuiteOptions& options) {
   return !lacking_operator(options.device, graph) && !lacking_size(options.device, graph);
+}
+
+bool device_runs(const Graph& graph, const SuiteOptions& options) {
+  return runs_with(options.filter.features, graph) && options.limits.allow_sizes_of(graph) &&
+         is_claimed(graph, options) && validate(graph, {options.limits.level}).valid();
 }
 
 class OperatorPlan {
@@ -244,10 +252,39 @@ std::vector<PlannedTest> plan_frameworks(const SuiteOptions& options) {
           return filter.ops.contains(node.op);
         });
     if (has_op && keeps(filter, TestKind::Framework, {block.values[block.inputs[0]].type}) &&
-        runs_with(filter.features, graph) && options.limits.allow_sizes_of(graph) &&
-        is_claimed(graph, options) && validate(graph, {options.limits.level}).valid()) {
+        device_runs(graph, options)) {
       tests.push_back({name, fmt::format("{}/{}", frameworks::kFolder, name), tests.empty()});
     }
+  }
+  return tests;
+}
+
+/// A smoke suite has each operator after itself, and a sample of the rest.
+bool is_in_smoke_suite(const graphs::GraphName& name) {
+  constexpr int64_t kOdds = 12;
+  const bool repeats = name.ops.size() == 2 && name.ops[0] == name.ops[1];
+  return (repeats && name.special_data && name.variant == 0) ||
+         Random(0, to_string(name)).one_in(kOdds);
+}
+
+std::vector<PlannedTest> plan_graphs(Op op, const SuiteOptions& options) {
+  const TestFilter& filter = options.filter;
+  if (!filter.kinds.contains(TestKind::Graph)) return {};
+  const graphs::TypeChoice choice = options.size == SuiteSize::Full
+                                        ? graphs::TypeChoice::All
+                                        : graphs::TypeChoice::OneOfEachClass;
+  const auto is_wanted = [&](Op other) { return filter.ops.empty() || filter.ops.contains(other); };
+  std::vector<PlannedTest> tests;
+  std::set<std::pair<graphs::Pattern, DType>> confirmed;
+  for (const graphs::GraphName& name : graph_names(op, options.version.release(), choice)) {
+    check_stop();
+    if (std::ranges::none_of(name.ops, is_wanted) || !keeps(filter, TestKind::Graph, name.types))
+      continue;
+    if (options.size == SuiteSize::Smoke && !is_in_smoke_suite(name)) continue;
+    const std::optional<Graph> graph = find_graph(name, {options.version, options.limits.level});
+    if (!graph || !device_runs(*graph, options)) continue;
+    const bool is_first = confirmed.emplace(name.pattern, name.types.front()).second;
+    tests.push_back({to_string(name), name.folder() + "/" + to_string(name), is_first});
   }
   return tests;
 }
@@ -257,8 +294,10 @@ std::vector<PlannedTest> plan_frameworks(const SuiteOptions& options) {
 std::vector<PlannedTest> plan_part(size_t part, const SuiteOptions& options) {
   if (part == kOpCount) return plan_frameworks(options);
   const auto op = static_cast<Op>(part);
-  if (!options.filter.ops.empty() && !options.filter.ops.contains(op)) return {};
-  return OperatorPlan(op, options).plan();
+  std::vector<PlannedTest> tests = plan_graphs(op, options);
+  if (options.filter.ops.empty() || options.filter.ops.contains(op))
+    std::ranges::move(OperatorPlan(op, options).plan(), std::back_inserter(tests));
+  return tests;
 }
 
 }  // namespace tosavec

@@ -36,7 +36,8 @@ std::set<DType> parse_dtypes(const std::vector<std::string>& names) {
 }
 
 std::set<TestKind> parse_kinds(const std::vector<std::string>& names) {
-  static const std::vector<std::string> kNames{"positive", "errorif", "level", "framework"};
+  static const std::vector<std::string> kNames{"positive", "errorif", "level", "framework",
+                                               "graph"};
   std::set<TestKind> kinds;
   for (const std::string& name : names) {
     const auto found = std::ranges::find(kNames, name);

@@ -18,7 +18,7 @@ struct DeviceLimits {
   [[nodiscard]] bool allow_sizes_of(const Graph& graph) const;
 };
 
-enum class TestKind : uint8_t { Positive, ErrorIf, Level, Framework };
+enum class TestKind : uint8_t { Positive, ErrorIf, Level, Framework, Graph };
 
 /// Which tests to keep. An empty set keeps all. A filter never changes a test.
 struct TestFilter {

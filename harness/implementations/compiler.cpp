@@ -12,6 +12,8 @@
 namespace tosavec {
 namespace {
 
+constexpr size_t kUsualPack = 48;
+
 /// The first error without its place, or else the first line.
 std::string first_error(const std::string& output) {
   constexpr size_t kMostShown = 240;
@@ -54,7 +56,9 @@ Compiler::Compiler(std::string name, Strings words, const ImplementationOptions&
       constants_(std::erase(words_, "constants") > 0),
       hides_first_(std::erase(words_, "dynamic") > 0),
       hides_all_(std::erase(words_, "dynamic-all") > 0),
-      options_(options) {}
+      options_(options) {
+  abilities.pack = kUsualPack;
+}
 
 Outcome Compiler::run(const TestCase& test, const RunOptions& options) const {
   const TemporaryFolder folder;

@@ -127,6 +127,7 @@ std::unique_ptr<Implementation> make_implementation(const std::string& name,
                                                     const ImplementationOptions& options) {
   std::unique_ptr<Implementation> made = make_named(name, options);
   if (options.compile_only) made->abilities.compiles_only = true;
+  if (options.pack > 0 && starts_program(made->kind())) made->abilities.pack = options.pack;
   const bool is_served = made->kind() == ImplementationKind::Served;
   const int copies = std::max(options.copies, is_served ? 1 : 0);
   if (copies == 0 || !starts_program(made->kind())) return made;

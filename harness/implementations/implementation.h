@@ -66,6 +66,8 @@ struct Abilities {
   bool compiles_only = false;
   /// How many tests it can take at once; 0 for one on each of our threads.
   int copies = 0;
+  /// How many valid tests `run` and `diff` may hand it as one graph.
+  size_t pack = 1;
 };
 
 /// Anything that runs a graph. run() may be called from several threads at once.
@@ -105,6 +107,8 @@ struct ImplementationOptions {
   bool compile_only = false;
   /// Of the files that `cmd:` and `serve:` get.
   TensorFormat tensor_format = TensorFormat::Npy;
+  /// Abilities::pack, for a program. 0 leaves it at what suits that program.
+  size_t pack = 0;
 };
 
 /// By a name that docs/implementations.md lists. Throws Error for any other, or if the program is

@@ -1,0 +1,93 @@
+#include "rewrites.h"
+
+#include <algorithm>
+#include <array>
+
+#include "tosavec/executor/executor.h"
+#include "tosavec/generator/graphs/joints.h"
+#include "tosavec/harness/judge/verify.h"
+
+namespace tosavec::testing {
+namespace {
+
+/// Makes `node` pass `source` on, if that has the type and shape of its result.
+bool pass_on(const Block& block, Operator& node, ValueId source) {
+  const Value& result = block.values[node.outputs[0]];
+  const Value& passed = block.values[source];
+  if (node.outputs.size() > 1 || result.type != passed.type || result.shape != passed.shape)
+    return false;
+  node = {Op::Identity, {}, {source}, node.outputs};
+  return true;
+}
+
+bool rewrite_constant(Block& block, Operator& node, const Rewrite& rewrite) {
+  const size_t position = rewrite.constant.position;
+  const ValueId id = node.inputs[position];
+  const Tensor& data = block.values[id].data;
+  if (!data) return false;
+  const std::optional<double> number = value_of(rewrite.constant.value, data.type());
+  if (!number) return false;
+  const uint64_t bits = Tensor::of_numbers(data.type(), {}, {*number}).bits(0);
+  for (int64_t i = 0; i < data.size(); ++i) {
+    if (data.bits(i) != bits) return false;
+  }
+  const bool keeps_constant = rewrite.kind == Rewrite::Kind::KeepConstant;
+  return pass_on(block, node, keeps_constant ? id : node.inputs[1 - position]);
+}
+
+bool rewrite_pair(Block& block, Operator& first, Operator& second, Rewrite::Kind kind) {
+  const ValueId input = first.inputs[0];
+  const ValueId middle = first.outputs[0];
+  if (kind == Rewrite::Kind::DropFirst) return pass_on(block, first, input);
+  if (kind == Rewrite::Kind::DropSecond) return pass_on(block, second, middle);
+  if (kind == Rewrite::Kind::DropBoth) return pass_on(block, second, input);
+  Operator unused[] = {first, second};
+  if (!pass_on(block, unused[0], input) || !pass_on(block, unused[1], middle)) return false;
+  first.inputs[0] = middle;
+  std::ranges::replace(second.inputs, middle, input);
+  std::swap(first.outputs, second.outputs);
+  return true;
+}
+
+bool apply_once(Block& block, const Rewrite& rewrite) {
+  for (Operator& first : block.operators) {
+    if (first.op != rewrite.first || is_float(block.values[first.outputs[0]].type) != rewrite.real)
+      continue;
+    if (rewrite.is_on_constant() && rewrite_constant(block, first, rewrite)) return true;
+    for (Operator& second : block.operators) {
+      const bool follows =
+          second.op == rewrite.second && std::ranges::count(second.inputs, first.outputs[0]) > 0;
+      if (!rewrite.is_on_constant() && follows && rewrite_pair(block, first, second, rewrite.kind))
+        return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+std::string to_string(const Rewrite& rewrite) {
+  constexpr std::array kKinds{"drop the first", "drop the second",        "drop both",
+                              "swap",           "keep the other operand", "keep the constant"};
+  const std::string beside =
+      rewrite.is_on_constant()
+          ? fmt::format("{} as operand {}",
+                        value_of(rewrite.constant.value, rewrite.real ? DType::Fp32 : DType::Int32)
+                            .value_or(0),
+                        rewrite.constant.position)
+          : std::string(info(rewrite.second).name);
+  return fmt::format("{}: {} and {}, {}", kKinds[static_cast<size_t>(rewrite.kind)],
+                     info(rewrite.first).name, beside, rewrite.real ? "floating point" : "integer");
+}
+
+bool catches(const TestCase& test, const Rewrite& rewrite) {
+  if (std::ranges::count(test.graph.main().operators, rewrite.first, &Operator::op) == 0)
+    return false;
+  Graph changed = test.graph;
+  if (!apply_once(changed.main(), rewrite)) return false;
+  const RunResult run = Executor().run(changed, test.inputs);
+  return run.verdict.valid() &&
+         verify_results(test, results_of(test.graph, run.outputs), {}).failed();
+}
+
+}  // namespace tosavec::testing
