@@ -28,6 +28,12 @@ Path find_own(const Path& name, const Path& installed) {
   return fs::exists(home / name) ? home / name : (home / installed / name).lexically_normal();
 }
 
+/// True if what is under test runs in the fuzz target's own process.
+bool has_kernels_within(const std::string& name) {
+  const std::optional<ImplementationKind> kind = find_kind(name);
+  return name.empty() || kind == ImplementationKind::Executor || kind == ImplementationKind::Plugin;
+}
+
 std::string counts_of(const CampaignResult& result) {
   const auto cases = static_cast<double>(result.cases);
   return fmt::format(
@@ -112,7 +118,11 @@ struct Fuzz {
       if (find_kind(name) != ImplementationKind::Plugin)
         make_implementation(name.empty() ? "executor" : name);
     }
-    options.target = find_own("tosavec-fuzz-differential", TOSAVEC_LIBEXEC_FROM_BIN);
+    // Sanitizers and code coverage see nothing of another program, and slow down starting it.
+    const bool is_plain =
+        !minimize && !has_kernels_within(options.a) && !has_kernels_within(options.b);
+    options.target = find_own(is_plain ? "tosavec-fuzz-plain" : "tosavec-fuzz-differential",
+                              TOSAVEC_LIBEXEC_FROM_BIN);
     if (!fs::exists(options.target))
       throw Error(
           "{} is missing: `./tosavec.sh fuzz` builds it, and so does `cmake --build` if CMake "

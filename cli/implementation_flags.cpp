@@ -11,8 +11,7 @@ void ImplementationFlags::define(Command& command) {
   command.option("--copies", copies_,
                  "How many of a program run at once (0: one if it is served, else -j)");
   command.option("--pack", pack_,
-                 "Valid tests that run and diff hand a program as one graph (0: 48 for mlir and "
-                 "iree, else 1)");
+                 "Valid tests that a program gets as one graph (0: 48 for mlir and iree, else 1)");
   command.flag("--compile-only", compile_only_,
                "Judge verdicts and crashes, and ask for no outputs");
   command.choice("--tensor-format", tensor_format_, tensor_format_names(),

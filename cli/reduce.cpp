@@ -12,6 +12,7 @@
 #include "tosavec/executor/executor.h"
 #include "tosavec/fuzz/findings.h"
 #include "tosavec/harness/judge/compare.h"
+#include "tosavec/harness/reports/bug_report.h"
 #include "tosavec/harness/reports/report.h"
 #include "tosavec/harness/test_filter.h"
 #include "tosavec/testcase/mlir_files.h"
@@ -74,8 +75,10 @@ struct Reduce {
         output, a, b,
         command.deciding_options({}, {"--a", "--b", "--time", "--seed", "--spec", "--input",
                                       "--function", "--shape", "--unknown-size"}));
-    write_reduction(output, reduction, replay, device.level,
-                    test.is_mlir ? mlir_files(reduction.test) : Files());
+    Files beside = test.is_mlir ? mlir_files(reduction.test) : Files();
+    if (!stop_requested())
+      beside.merge(bug_report(reduction.test, reduction.failure, settings, device));
+    write_reduction(output, reduction, replay, device.level, beside);
 
     const Json before = size_of(test.graph);
     const Json after = size_of(reduction.test.graph);

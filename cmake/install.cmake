@@ -32,7 +32,7 @@ install(FILES cli/completion.bash
 install(FILES README.md LICENSE TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
 if(TARGET fuzzers)
-  foreach(name differential readers ${fuzz_differential_names} ${fuzz_readers_names})
+  foreach(name differential readers plain ${fuzz_differential_names} ${fuzz_readers_names})
     install(PROGRAMS ${PROJECT_BINARY_DIR}/tosavec-fuzz-${name} DESTINATION ${libexec_dir} OPTIONAL)
   endforeach()
   install(DIRECTORY corpus DESTINATION ${data_dir})

@@ -31,4 +31,11 @@ ExternalProject_Add(fuzzers
   USES_TERMINAL_BUILD ON
   INSTALL_COMMAND "")
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/corpus ${PROJECT_BINARY_DIR}/corpus SYMBOLIC)
+
+# The differential target again, from the ordinary libraries, for campaigns against other programs.
+list(FILTER fuzzer_runtime INCLUDE REGEX "libclang_rt\\.fuzzer(-${CMAKE_SYSTEM_PROCESSOR})?\\.a$")
+add_executable(tosavec-fuzz-plain fuzz/differential_main.cpp)
+target_link_libraries(tosavec-fuzz-plain PRIVATE tosavec::fuzz ${fuzzer_runtime})
+tosavec_compile_options(tosavec-fuzz-plain)
+add_dependencies(fuzzers tosavec-fuzz-plain)
 add_dependencies(programs fuzzers)

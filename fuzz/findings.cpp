@@ -13,6 +13,7 @@
 #include "tosavec/harness/implementations/process.h"
 #include "tosavec/harness/judge/compare.h"
 #include "tosavec/harness/judge/subject.h"
+#include "tosavec/harness/reports/bug_report.h"
 #include "tosavec/testcase/test_writer.h"
 
 namespace tosavec {
@@ -46,19 +47,28 @@ Assessment cause_of_death(const std::string& output, const std::string& culprit)
   return death;
 }
 
-/// The executor's targets share their source, and so their faults.
+/// The executor's targets share their source, and so their faults. So do a peer's sets of options.
+std::string maker_of(const std::string& culprit) {
+  const std::optional<ImplementationKind> kind = find_kind(culprit);
+  const bool has_variations =
+      kind == ImplementationKind::Executor || kind == ImplementationKind::Peer;
+  return has_variations ? culprit.substr(0, culprit.find(':')) : culprit;
+}
+
 std::string folder_name(const Assessment& failure, const Graph& graph = {}) {
+  const auto named = [&](std::string_view word, const std::string& cause) {
+    return fmt::format("finding_{}_{:08x}", to_lower(word),
+                       Random(0, maker_of(failure.culprit) + cause).next() >> 32);
+  };
+  if (!failure.shared_cause.empty()) return named("crash", failure.shared_cause);
   // A fault that takes several operators is told from others by which they are.
   std::set<std::string_view> operators;
   if (failure.subject.empty()) {
     for (const Subject& subject : subjects_of(graph)) operators.insert(subject.operator_name());
   }
-  const bool is_executor = find_kind(failure.culprit) == ImplementationKind::Executor;
-  const std::string cause =
-      fmt::format("{}{}{}{}", is_executor ? "executor" : failure.culprit,
-                  to_string(failure.subject), fmt::join(operators, ","), failure.symptom);
-  return fmt::format("finding_{}_{:08x}", to_lower(failure.subject.operator_name("graph")),
-                     Random(0, cause).next() >> 32);
+  return named(failure.subject.operator_name("graph"),
+               fmt::format("{}{}{}", to_string(failure.subject), fmt::join(operators, ","),
+                           failure.symptom));
 }
 
 /// The manifest of the finding of this cause, if a reduced one is there.
@@ -148,7 +158,8 @@ Finding Triage::sort(const Path& file, const std::string& output,
     };
   }
   std::vector<Assessment> replays{check(*test)};
-  const bool known = replays[0].failed() && !replays[0].subject.empty() &&
+  const bool has_cause = !replays[0].subject.empty() || !replays[0].shared_cause.empty();
+  const bool known = replays[0].failed() && has_cause &&
                      reduced_earlier(file.parent_path() / folder_name(replays[0]));
   while (!known && replays.size() < kReplays) replays.push_back(check(*test));
   const auto failed = std::ranges::find_if(replays, &Assessment::failed);
@@ -185,6 +196,8 @@ Finding Triage::sort(const Path& file, const std::string& output,
     finding.replay = replayed.replay_environment() +
                      shell_words({target_.string(), (folder / "reduced-input.tosa").string()});
   }
+  if (!known && !in_target && !stop_requested())
+    beside.merge(bug_report(reduction.test, failure, settings_.implementations));
   const FolderLock lock(file.parent_path());
   if (const std::optional<Json> earlier = reduced_earlier(folder)) {
     finding.reason = get_or<std::string>(*earlier, "finding");

@@ -13,6 +13,7 @@
 #include "tosavec/generator/suite/selection.h"
 #include "tosavec/harness/judge/compare.h"
 #include "tosavec/harness/judge/subject.h"
+#include "tosavec/harness/packs.h"
 #include "tosavec/oracles/oracle.h"
 
 namespace tosavec {
@@ -31,6 +32,24 @@ void misalign(Tensors& tensors) {
     Tensor moved = Tensor(tensor.type(), {skipped + tensor.size()}).view(skipped, tensor.shape());
     std::memcpy(moved.data(), tensor.data(), tensor.byte_size());
     tensor = std::move(moved);
+  }
+}
+
+/// A skip if the case is unpredictable.
+Assessment oracles_verdict(const TestCase& test) {
+  const Verdict verdict = oracle::run(test.graph, test.inputs).verdict;
+  if (verdict.kind != Verdict::Kind::Unpredictable) return Assessment::pass(verdict);
+  return Assessment::skip("unpredictable", "nothing is asked of it", verdict);
+}
+
+/// Any other error is a finding, and ends the worker.
+Assessment unless_skipped(const std::function<Assessment()>& assess) {
+  try {
+    return assess();
+  } catch (const LimitPassed& limit) {
+    return Assessment::skip("past a limit", limit.what());
+  } catch (const Unsupported& lack) {
+    return Assessment::skip(lack.cause(), lack.what());
   }
 }
 
@@ -62,6 +81,8 @@ const Implementation& Worker::implementation(const std::string& name) {
 
 void Worker::test(const std::string& bytes) {
   if (stop_requested()) throw Stopped();
+  // libFuzzer gives up if its first input covers nothing, as in the target without sanitizers.
+  coverage_[0] = 1;
   std::optional<TestCase> test = decode_fuzz_input(bytes);
   if (!test || !scope_.holds(test->graph)) return;
   if (!settings_.avoided.empty()) {
@@ -69,44 +90,69 @@ void Worker::test(const std::string& bytes) {
     if (std::ranges::find_first_of(subjects, settings_.avoided) != subjects.end()) return;
   }
   misalign(test->inputs);
-  Assessment assessment;
-  try {
-    const Implementation& first = implementation(settings_.first_for(bytes));
-    const Implementation& second = implementation(settings_.b);
-    // Others may crash on an unpredictable case, and know no limit on loops, so the oracle goes
-    // first.
-    const bool ours = first.is_built_in() && second.is_built_in();
-    if (!ours) assessment.verdict = oracle::run(test->graph, test->inputs).verdict;
-    if (assessment.verdict.kind != Verdict::Kind::Unpredictable) {
-      assessment = diff(*test, first, second, {});
-    } else {
-      assessment = Assessment::skip("unpredictable", "nothing is asked of it", assessment.verdict);
-    }
-  } catch (const LimitPassed& limit) {
-    assessment = Assessment::skip("past a limit", limit.what());
-  } catch (const Unsupported& lack) {
-    assessment = Assessment::skip(lack.cause(), lack.what());
+  const std::string first_name = settings_.first_for(bytes);
+  const Implementation& first = implementation(first_name);
+  const Implementation& second = implementation(settings_.b);
+  // Others may crash on an unpredictable case, and know no limit on loops, so the oracle goes
+  // first.
+  if (!first.is_built_in() || !second.is_built_in()) {
+    const Assessment truth = unless_skipped([&] { return oracles_verdict(*test); });
+    if (!truth.passed()) return note(bytes, test->graph, truth);
+    const bool takes_packs = first.abilities.pack > 1 || second.abilities.pack > 1;
+    if (takes_packs && !settings_.findings.empty() && truth.verdict.valid() &&
+        can_be_packed(*test, {}))
+      return add_to_batch(first_name, bytes, *std::move(test));
   }
-  count(test->graph, assessment);
-  if (assessment.failed()) keep(bytes, test->graph, assessment);
+  note(bytes, test->graph, unless_skipped([&] { return diff(*test, first, second, {}); }));
 }
 
-void Worker::count(const Graph& graph, const Assessment& assessment) {
+void Worker::add_to_batch(const std::string& first, const std::string& bytes, TestCase test) {
+  // libFuzzer credits coverage to the input in hand.
+  cover(test.graph, {});
+  Batch& batch = batches_[first];
+  batch.inputs.push_back(bytes);
+  static_cast<TestCase&>(batch.tests.emplace_back()) = std::move(test);
+  if (batch.tests.size() < batch.size) return;
+
+  PackedDiff packs(implementation(first), implementation(settings_.b));
+  std::vector<TestJob> jobs;
+  for (const StoredTest& waiting : batch.tests)
+    jobs.push_back({.test = waiting, .number = jobs.size()});
+  packs.run_ahead(jobs);
+  for (const TestJob& job : jobs) {
+    note(batch.inputs[job.number], job.test.graph,
+         unless_skipped([&] { return packs.assess(job); }));
+  }
+  batch = {.size = std::min(2 * batch.size, packs.batch_size())};
+}
+
+void Worker::note(const std::string& bytes, const Graph& graph, const Assessment& assessment) {
   const bool skipped = assessment.status == Assessment::Status::Skip;
-  const Verdict& verdict = assessment.verdict;
   ++cases_;
   skipped_ += skipped ? 1 : 0;
-  valid_ += !skipped && verdict.valid() ? 1 : 0;
+  valid_ += !skipped && assessment.verdict.valid() ? 1 : 0;
   if (std::chrono::steady_clock::now() > next_report_ || assessment.failed()) report_counts();
   if (skipped) return;
+  cover(graph, assessment.verdict);
+  if (assessment.verdict.valid() && !settings_.findings.empty()) report_new_rows(graph);
+  if (assessment.failed()) keep(bytes, graph, assessment);
+}
+
+void Worker::report_new_rows(const Graph& graph) {
+  for_each_operator(graph, {}, [&](const OpView& view) {
+    const TypeRow* row = find_type_row(view);
+    if (row != nullptr && rows_.insert(row).second)
+      fmt::print(stderr, "\n{}{}\n", kRowMarker, to_string(subject_of(view)));
+  });
+}
+
+void Worker::cover(const Graph& graph, const Verdict& verdict) {
   for_each_operator(graph, {}, [&](const OpView& view) {
     if (verdict.op.value_or(view.node.op) != view.node.op) return;
     const TypeRow* row = verdict.valid() ? find_type_row(view) : nullptr;
     const uint64_t key = static_cast<uint64_t>(view.node.op) * 64 +
                          (row != nullptr ? row - info(view.node.op).rows.data() : 63);
     coverage_[Random(key, verdict.rule).index(coverage_.size())] = 1;
-    const bool is_news = row != nullptr && !settings_.findings.empty() && rows_.insert(row).second;
-    if (is_news) fmt::print(stderr, "\n{}{}\n", kRowMarker, to_string(subject_of(view)));
   });
   if (!verdict.valid()) return;
   for (const auto& [first, second] : graphs::adjacent_pairs(graph))
@@ -131,13 +177,14 @@ void Worker::keep(const std::string& bytes, const Graph& graph, const Assessment
   const auto known = std::ranges::find_if(subjects, [&](const Subject& subject) {
     return failures_.contains({{subject}, failure.symptom});
   });
-  const std::pair key{known != subjects.end() ? std::vector{*known} : subjects, failure.symptom};
+  std::pair key{known != subjects.end() ? std::vector{*known} : subjects, failure.symptom};
+  if (!failure.shared_cause.empty()) key = {{}, failure.shared_cause};
   if (!failures_.contains(key)) {
     const size_t unexplained = std::ranges::count_if(failures_, [&](const auto& entry) {
       const auto& [its_subjects, its_symptom] = entry.first;
       return its_symptom == failure.symptom && its_subjects.size() > 1;
     });
-    if (subjects.size() > 1 && unexplained >= kMostUnexplained) return;
+    if (key.first.size() > 1 && unexplained >= kMostUnexplained) return;
     failures_[key] = unsorted_name(bytes);
     replace_file(settings_.findings / failures_[key], bytes);
   }

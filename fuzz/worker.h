@@ -10,6 +10,7 @@
 #include "tosavec/fuzz/worker_protocol.h"
 #include "tosavec/harness/implementations/implementation.h"
 #include "tosavec/harness/judge/assessment.h"
+#include "tosavec/testcase/test_reader.h"
 
 namespace tosavec {
 
@@ -29,14 +30,27 @@ class Worker {
   void report_counts();
 
  private:
+  /// Valid cases that wait to go to a compiler in packs.
+  struct Batch {
+    std::vector<std::string> inputs;
+    std::vector<StoredTest> tests;
+    /// It doubles each time, so that a short campaign has results too.
+    size_t size = 1;
+  };
+
   const Implementation& implementation(const std::string& name);
-  void count(const Graph& graph, const Assessment& assessment);
+  void add_to_batch(const std::string& first, const std::string& bytes, TestCase test);
+  void note(const std::string& bytes, const Graph& graph, const Assessment& assessment);
+  void report_new_rows(const Graph& graph);
+  void cover(const Graph& graph, const Verdict& verdict);
   void keep(const std::string& bytes, const Graph& graph, const Assessment& failure);
 
   WorkerSettings settings_;
   std::span<uint8_t> coverage_;
   FuzzScope scope_;
   std::map<std::string, std::unique_ptr<Implementation>> implementations_;
+  /// By the name of the first implementation.
+  std::map<std::string, Batch> batches_;
   std::set<const void*> rows_;
   /// By subject and symptom, the file that holds the first input to fail so.
   std::map<std::pair<std::vector<Subject>, std::string>, std::string> failures_;

@@ -19,6 +19,7 @@ constexpr const char* kFindingsVariable = "TOSAVEC_FUZZ_FINDINGS";
 constexpr const char* kAvoidedVariable = "TOSAVEC_FUZZ_AVOID";
 constexpr const char* kStartTimeoutVariable = "TOSAVEC_FUZZ_START_TIMEOUT";
 constexpr const char* kCopyVariable = "TOSAVEC_FUZZ_COPY";
+constexpr const char* kPackVariable = "TOSAVEC_FUZZ_PACK";
 constexpr const char* kCompileOnlyVariable = "TOSAVEC_FUZZ_COMPILE_ONLY";
 constexpr const char* kTensorFormatVariable = "TOSAVEC_FUZZ_TENSOR_FORMAT";
 constexpr const char* kConfigVariable = "TOSAVEC_FUZZ_CONFIG";
@@ -58,7 +59,8 @@ ImplementationOptions implementation_options() {
               std::chrono::seconds(number(kStartTimeoutVariable, usual.start_timeout.count())),
           .first_copy = static_cast<int>(number(kCopyVariable, 0)),
           .compile_only = number(kCompileOnlyVariable, 0) != 0,
-          .tensor_format = parse_tensor_format(variable(kTensorFormatVariable, "npy"))};
+          .tensor_format = parse_tensor_format(variable(kTensorFormatVariable, "npy")),
+          .pack = static_cast<size_t>(number(kPackVariable, 0))};
 }
 
 }  // namespace
@@ -92,6 +94,7 @@ std::vector<std::string> WorkerSettings::environment() const {
           entry(kTimeoutVariable, implementations.timeout.count()),
           entry(kStartTimeoutVariable, implementations.start_timeout.count()),
           entry(kCopyVariable, implementations.first_copy),
+          entry(kPackVariable, implementations.pack),
           entry(kCompileOnlyVariable, implementations.compile_only ? 1 : 0),
           entry(kTensorFormatVariable, to_string(implementations.tensor_format)),
           entry(kConfigVariable, device.config.string()),
@@ -116,7 +119,10 @@ std::string WorkerSettings::replay_environment() const {
 
 std::string WorkerSettings::first_for(const std::string& bytes) const {
   static const std::vector<std::string> targets = Executor::targets();
-  return a.empty() ? "executor:" + targets[std::hash<std::string>()(bytes) % targets.size()] : a;
+  const auto pick = [&](const std::vector<std::string>& names) {
+    return names[std::hash<std::string>()(bytes) % names.size()];
+  };
+  return a.empty() ? "executor:" + pick(targets) : pick(variations_of(a));
 }
 
 std::chrono::seconds seconds_for_input(const WorkerSettings& settings) {
@@ -124,8 +130,10 @@ std::chrono::seconds seconds_for_input(const WorkerSettings& settings) {
     return find_kind(settings.a) == kind || find_kind(settings.b) == kind;
   };
   const ImplementationOptions& options = settings.implementations;
-  if (has(ImplementationKind::Served)) return 10 * (options.timeout + options.start_timeout);
-  return options.timeout * (has(ImplementationKind::Plugin) ? 1 : 10);
+  // One input may end a batch, whose cases are then all run.
+  const int runs = has(ImplementationKind::Peer) || options.pack > 1 ? 1000 : 10;
+  if (has(ImplementationKind::Served)) return runs * (options.timeout + options.start_timeout);
+  return options.timeout * (has(ImplementationKind::Plugin) ? 1 : runs);
 }
 
 }  // namespace tosavec

@@ -53,7 +53,8 @@ struct WorkerSettings {
   /// Those of its entries that decide how one input goes, ready for a shell.
   [[nodiscard]] std::string replay_environment() const;
 
-  /// The input picks the executor's target, so that a case always replays alike.
+  /// The input picks the executor's target, or a compiler's options, so that a case always replays
+  /// alike.
   [[nodiscard]] std::string first_for(const std::string& bytes) const;
 };
 

@@ -3,20 +3,13 @@
 #include <algorithm>
 
 #include "tosavec/core/validate.h"
+#include "tosavec/harness/judge/compare.h"
 
 namespace tosavec {
 namespace {
 
 /// A batch holds several packs' worth, as it is sorted by what its tests need.
 constexpr size_t kPacksInBatch = 4;
-
-bool can_be_packed(const TestJob& job) {
-  const Graph& graph = job.test.graph;
-  const auto is_variable = [](const Value& value) { return !value.variable.empty(); };
-  return job.test.expected.valid() && graph.blocks.size() == 1 &&
-         std::ranges::none_of(graph.main().values, is_variable) &&
-         validate(graph, job.device).valid();
-}
 
 /// Tests that need one extension go together, so that a lack of it spoils only their pack.
 bool may_share_pack(const TestJob& a, const TestJob& b) {
@@ -72,6 +65,13 @@ class Answered : public Implementation {
 
 }  // namespace
 
+bool can_be_packed(const TestCase& test, const Device& device) {
+  const Graph& graph = test.graph;
+  const auto is_variable = [](const Value& value) { return !value.variable.empty(); };
+  return test.expected.valid() && graph.blocks.size() == 1 &&
+         std::ranges::none_of(graph.main().values, is_variable) && validate(graph, device).valid();
+}
+
 size_t Packs::batch_size() const {
   const size_t most = implementation_.abilities.pack;
   return most > 1 ? most * kPacksInBatch : 0;
@@ -81,7 +81,7 @@ void Packs::run_ahead(std::span<const TestJob> jobs) {
   if (batch_size() == 0) return;
   std::vector<std::vector<const TestJob*>> packs;
   for (const TestJob& job : jobs) {
-    if (!can_be_packed(job)) continue;
+    if (!can_be_packed(job.test, job.device)) continue;
     const auto open = std::ranges::find_if(packs, [&](const std::vector<const TestJob*>& pack) {
       return pack.size() < implementation_.abilities.pack && may_share_pack(*pack.front(), job);
     });
@@ -130,6 +130,20 @@ Assessment Packs::assess(const TestJob& job,
   packed.cause = "only in a pack: " + packed.cause;
   packed.reason += ". It passes alone, and fails beside the other tests of its pack (--pack)";
   return packed;
+}
+
+size_t PackedDiff::batch_size() const { return std::max(a_.batch_size(), b_.batch_size()); }
+
+void PackedDiff::run_ahead(std::span<const TestJob> jobs) {
+  a_.run_ahead(jobs);
+  b_.run_ahead(jobs);
+}
+
+Assessment PackedDiff::assess(const TestJob& job, const JudgeOptions& options) {
+  return a_.assess(job, [&](const Implementation& a) {
+    return b_.assess(
+        job, [&](const Implementation& b) { return diff(job.test, a, b, job.device, options); });
+  });
 }
 
 }  // namespace tosavec

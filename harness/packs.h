@@ -8,9 +8,13 @@
 #include <span>
 
 #include "tosavec/harness/implementations/implementation.h"
+#include "tosavec/harness/judge/judge_options.h"
 #include "tosavec/harness/test_loop.h"
 
 namespace tosavec {
+
+/// True for a valid test of one block without variables.
+bool can_be_packed(const TestCase& test, const Device& device);
 
 /// What one implementation made of the tests that went to it in packs.
 class Packs {
@@ -36,6 +40,20 @@ class Packs {
   std::mutex mutex_;
   /// By TestJob::number.
   std::map<size_t, Outcome> outcomes_;
+};
+
+/// diff(), with packs for each of the two that takes them. The members are as in Packs.
+class PackedDiff {
+ public:
+  PackedDiff(const Implementation& a, const Implementation& b) : a_(a), b_(b) {}
+
+  [[nodiscard]] size_t batch_size() const;
+  void run_ahead(std::span<const TestJob> jobs);
+  Assessment assess(const TestJob& job, const JudgeOptions& options = {});
+
+ private:
+  Packs a_;
+  Packs b_;
 };
 
 }  // namespace tosavec

@@ -72,21 +72,11 @@ Report run_tests(const TestSelection& selection, const Implementation& implement
 
 Report diff_tests(const TestSelection& selection, const Implementation& a, const Implementation& b,
                   const JudgeOptions& options, const Context& context) {
-  Packs packs_a(a);
-  Packs packs_b(b);
-  const auto assess = [&](const TestJob& job) {
-    return packs_a.assess(job, [&](const Implementation& own_a) {
-      return packs_b.assess(job, [&](const Implementation& own_b) {
-        return diff(job.test, own_a, own_b, job.device, options);
-      });
-    });
-  };
-  const auto run_both = [&](std::span<const TestJob> jobs) {
-    packs_a.run_ahead(jobs);
-    packs_b.run_ahead(jobs);
-  };
-  return assess_tests(selection, assess, context, a.abilities.copies + b.abilities.copies,
-                      {std::max(packs_a.batch_size(), packs_b.batch_size()), run_both});
+  PackedDiff packs(a, b);
+  const auto assess = [&](const TestJob& job) { return packs.assess(job, options); };
+  const RunAhead ahead{packs.batch_size(),
+                       [&](std::span<const TestJob> jobs) { packs.run_ahead(jobs); }};
+  return assess_tests(selection, assess, context, a.abilities.copies + b.abilities.copies, ahead);
 }
 
 }  // namespace tosavec

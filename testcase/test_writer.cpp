@@ -22,11 +22,21 @@ struct Contents {
   size_t stale = 0;
 };
 
+template <typename ByName>
+bool has_files_in(const ByName& files, const std::string& subfolder) {
+  const auto first = files.lower_bound(subfolder + "/");
+  return first != files.end() && first->first.starts_with(subfolder + "/");
+}
+
 Contents inspect(const Path& folder, const FileViews& files) {
   const auto checksums = get_or<std::map<std::string, std::string>>(read_manifest(folder), "xxh64");
   Contents contents;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    const std::string name = entry.path().filename().string();
+  for (auto next = fs::recursive_directory_iterator(folder); next != fs::end(next); ++next) {
+    const fs::directory_entry& entry = *next;
+    const std::string name = entry.path().lexically_relative(folder).string();
+    const bool is_folder = entry.is_directory() && !entry.is_symlink();
+    if (is_folder && (has_files_in(files, name) || has_files_in(checksums, name))) continue;
+    next.disable_recursion_pending();
     const auto wanted = files.find(name);
     const auto recorded = checksums.find(name);
     const bool known = wanted != files.end() || recorded != checksums.end();
@@ -101,9 +111,13 @@ bool install(const Path& folder, const FileViews& files) {
   // An exchange would move the folder that is held, so a replacement is made within it.
   const Path made = existed ? staging.path() / "new" : staging.path();
   if (existed) fs::create_directory(made);
-  for (const auto& [name, bytes] : files) write_file(made / name, bytes);
+  const auto place_of = [&](const Path& name) {
+    if (name.has_parent_path()) fs::create_directories(made / name.parent_path());
+    return made / name;
+  };
+  for (const auto& [name, bytes] : files) write_file(place_of(name), bytes);
   for (const Path& file : contents.foreign) {
-    fs::copy(file, made / file.filename(),
+    fs::copy(file, place_of(file.lexically_relative(folder)),
              fs::copy_options::recursive | fs::copy_options::copy_symlinks);
   }
   if (!existed) {

@@ -1,8 +1,12 @@
 // One contract for every kind of implementation: the same behaviour of a tool gets the same
 // judgement. The tools are the fakes of tests/fakes.
 
+#include <set>
+
 #include "program.h"
 #include "tosavec/core/formats/tensor_file.h"
+#include "tosavec/fuzz/worker_protocol.h"
+#include "tosavec/harness/implementations/crash_site.h"
 
 namespace tosavec::testing {
 namespace {
@@ -26,8 +30,9 @@ class Contract : public Program, public ::testing::WithParamInterface<Adapter> {
     call(0, {"gen", "--name", kLegal, "--name", kIllegal, "-o", at("suite")});
     // Copies, as the adapters look for a program's companions beside its real path.
     fs::create_directories(at("bin"));
-    for (const char* tool : {"simulator", "tosa_reference_model", "mlir-opt-22", "mlir-runner-22",
-                             "iree-compile", "iree-run-module"})
+    for (const char* tool :
+         {"simulator", "tosa_reference_model", "mlir-opt-22", "mlir-runner-22", "iree-compile",
+          "iree-run-module", "model-converter", "vgf_dump", "scenario-runner"})
       fs::copy_file(SOURCE_FOLDER "/tests/fakes/fake_tool.sh", Path(at("bin")) / tool);
     write_answer("valid", read_tensor(folder_of(kLegal) + "/Conformance-result-0.npy"));
     write_answer("wrong", read_tensor(folder_of(kLegal) + "/input-0.npy"));
@@ -44,18 +49,22 @@ class Contract : public Program, public ::testing::WithParamInterface<Adapter> {
     const Json report = report_of(exit_statuses.at(status),
                                   {"run", folder_of(test), "--impl", GetParam().implementation,
                                    "--timeout", behaviour == "hang" ? "1" : "60"},
-                                  {"BEHAVIOUR=" + behaviour, "ANSWERS=" + at("answers"),
-                                   "PATH=" + at("bin") + ":/usr/bin:/bin"});
+                                  environment(behaviour));
     const Json& result = report.at("tests").at(0);
     EXPECT_EQ(result["status"], status) << result;
     EXPECT_TRUE(contains(result.value("reason", ""), words));
   }
 
- private:
+  [[nodiscard]] std::vector<std::string> environment(const std::string& behaviour) const {
+    return {"BEHAVIOUR=" + behaviour, "ANSWERS=" + at("answers"),
+            "PATH=" + at("bin") + ":/usr/bin:/bin"};
+  }
+
   [[nodiscard]] std::string folder_of(const char* test) const {
     return at("suite/operators/ew_unary/bitwise_not/") + test;
   }
 
+ private:
   void write_answer(const std::string& behaviour, const Tensor& answer) const {
     replace_file(at("answers/" + behaviour + ".npy"), serialize_npy(answer));
     replace_file(at("answers/" + behaviour + ".bin"), {answer.data<char>(), answer.byte_size()});
@@ -79,7 +88,81 @@ INSTANTIATE_TEST_SUITE_P(Adapters, Contract,
                          ::testing::Values(Adapter{"cmd", "cmd:simulator {desc} {out}"},
                                            Adapter{"plugin", "plugin:" FAKE_PLUGIN, "12345"},
                                            Adapter{"refmodel", "refmodel"}, Adapter{"mlir", "mlir"},
-                                           Adapter{"iree", "iree"}));
+                                           Adapter{"iree", "iree"}, Adapter{"vulkan", "vulkan"}));
+
+class PeerContract : public Contract {};
+
+TEST_P(PeerContract, AReducedFailureIsReadyToFile) {
+  const std::vector<std::string> wrong = environment("wrong");
+  for (int again = 0; again < 2; ++again)
+    call(0, {"reduce", folder_of(kLegal), "--a", GetParam().implementation, "-o", at("a finding")},
+         wrong);
+  const std::string report = read_file(at("a finding/report.md"));
+  for (const char* words :
+       {" 1.2.3\n", "tosa.bitwise_not", "## Inputs", "## Expected", "## Actual"})
+    EXPECT_TRUE(contains(report, words));
+  EXPECT_FALSE(contains(report, fs::temp_directory_path().string() + "/"));
+
+  const Path script = at("a finding/peer/run.sh");
+  const size_t given = contents(script.parent_path()).size();
+  const ProcessResult result = run_process({"sh", script}, std::chrono::seconds(60), wrong);
+  EXPECT_EQ(result.code, 0) << result.output;
+  EXPECT_GT(contents(script.parent_path()).size(), given);
+  EXPECT_EQ(report_of(0, {"run", at("a finding")})["total"], 1);
+}
+
+TEST_P(PeerContract, OneAssertionInTwoOperatorsIsOneCause) {
+  call(0, {"gen", "--name", kLegal, "--name", "clz_3_i32", "-o", at("two")});
+  const std::vector<std::string> arguments{"run", at("two"), "--impl", GetParam().implementation};
+  EXPECT_TRUE(contains(call(1, arguments, environment("assertion")),
+                       "FAIL crashed at tool.cc:12 (2 tests)"));
+  EXPECT_FALSE(contains(call(1, arguments, environment("crash")), "(2 tests)"));
+}
+
+INSTANTIATE_TEST_SUITE_P(Adapters, PeerContract,
+                         ::testing::Values(Adapter{"refmodel", "refmodel"}, Adapter{"mlir", "mlir"},
+                                           Adapter{"iree", "iree"}, Adapter{"vulkan", "vulkan"}));
+
+TEST(CrashSites, ComeFromAssertionsTracebacksAndStackDumps) {
+  EXPECT_EQ(crash_site("loading a.tosa:1\nASSERTION AT /a b/ops.cc:120 eval(): (x)\n"),
+            "ops.cc:120");
+  EXPECT_EQ(
+      crash_site("Traceback:\n  File \"/a.py\", line 3, in f\n  File \"/l/b.py\", line 7, in g\n"),
+      "b.py:7");
+  EXPECT_EQ(crash_site("running test.tosa:3\nSegmentation fault\n"), "");
+  const auto dump = [](uint64_t base, uint64_t last) {
+    std::string text;
+    for (uint64_t frame = 0; frame < 7; ++frame)
+      text +=
+          fmt::format("{}  libMLIR.so 0x{:016x} f + 1\n", frame, base + (frame < 6 ? frame : last));
+    return crash_site(text);
+  };
+  EXPECT_EQ(dump(0x7f0000001000, 0x10), dump(0x7e0000053000, 0x10));
+  EXPECT_NE(dump(0x7f0000001000, 0x10), dump(0x7f0000001000, 0x20));
+}
+
+#ifdef HAS_FUZZ_TARGETS
+class PeerCampaign : public Contract {};
+
+TEST_P(PeerCampaign, VariesItsOptionsAndFindsOneCrashOnce) {
+  const Json report = report_of(1,
+                                {"fuzz", "--a", GetParam().implementation, "--cases", "operator",
+                                 "--op", "CLZ,ABS,BITWISE_NOT", "--time", "3", "--seed", "1", "-j",
+                                 "1", "--corpus", at("corpus"), "--findings", at("findings")},
+                                environment("assertion"));
+  ASSERT_EQ(report["findings"].size(), 1) << report;
+  EXPECT_GT(report["findings"][0]["hits"], 1);
+  EXPECT_TRUE(fs::exists(report["findings"][0]["path"].get<std::string>() + "/report.md"));
+
+  std::set<std::string> names;
+  const WorkerSettings settings{.a = GetParam().implementation};
+  for (int input = 0; input < 100; ++input) names.insert(settings.first_for(std::to_string(input)));
+  EXPECT_EQ(names.size(), 4);
+  EXPECT_EQ(WorkerSettings{.a = "mlir:"}.first_for("input"), "mlir:");
+}
+
+INSTANTIATE_TEST_SUITE_P(Adapters, PeerCampaign, ::testing::Values(Adapter{"mlir", "mlir"}));
+#endif
 
 class CompilerContract : public Contract {};
 

@@ -1,6 +1,7 @@
 #include "tosavec/harness/implementations/compiler.h"
 
 #include <cstring>
+#include <utility>
 
 #include "tosavec/core/error.h"
 #include "tosavec/core/formats/change_version.h"
@@ -8,6 +9,7 @@
 #include "tosavec/core/unknown_sizes.h"
 #include "tosavec/core/validate.h"
 #include "tosavec/harness/implementations/external.h"
+#include "tosavec/harness/implementations/transcript.h"
 
 namespace tosavec {
 namespace {
@@ -98,9 +100,11 @@ Outcome Compiler::run(const TestCase& test, const RunOptions& options) const {
   return outcome;
 }
 
-std::optional<Outcome> Compiler::step(const Strings& arguments, Refusal refusal) const {
+std::optional<Outcome> Compiler::step(const Job& job, const Strings& arguments,
+                                      Refusal refusal) const {
   // Naming the frames of a crash would take seconds.
-  ProcessResult result = run_process(arguments, options_.timeout, {"LLVM_DISABLE_SYMBOLIZATION=1"});
+  ProcessResult result =
+      run_on_files(job.folder, arguments, options_, {"LLVM_DISABLE_SYMBOLIZATION=1"});
   if (result.end == ProcessResult::End::Exited && result.code == 0) return std::nullopt;
   const std::string program = Path(arguments[0]).filename().string();
   const auto says = [&](const char* words) {
@@ -114,8 +118,10 @@ std::optional<Outcome> Compiler::step(const Strings& arguments, Refusal refusal)
   const bool is_silent =
       first_error(result.output).find_first_not_of(" \t\r\n") == std::string::npos &&
       !blames_operator;
-  result.output = program + ": " + first_error(result.output);
-  if (result.end != ProcessResult::End::Exited) return outcome_of_process(result, options_.timeout);
+  const std::string whole_output =
+      std::exchange(result.output, program + ": " + first_error(result.output));
+  if (result.end != ProcessResult::End::Exited)
+    return with_crash_site(outcome_of_death(result, options_.timeout), whole_output);
   if (is_silent)
     return Outcome::failed(
         Fault::Crashed,

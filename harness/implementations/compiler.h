@@ -48,7 +48,8 @@ class Compiler : public Implementation {
   enum class Refusal : uint8_t { Error, Unsupported, OwnWork, Failure };
 
   /// Runs one program. Nothing if it succeeds.
-  [[nodiscard]] std::optional<Outcome> step(const Strings& arguments, Refusal refusal) const;
+  [[nodiscard]] std::optional<Outcome> step(const Job& job, const Strings& arguments,
+                                            Refusal refusal) const;
 
   /// The user's options, without those three.
   [[nodiscard]] const Strings& words() const { return words_; }

@@ -4,8 +4,9 @@
 
 #include "tosavec/core/error.h"
 #include "tosavec/core/text.h"
+#include "tosavec/harness/implementations/crash_site.h"
 #include "tosavec/harness/implementations/handover.h"
-#include "tosavec/harness/implementations/process.h"
+#include "tosavec/harness/implementations/transcript.h"
 
 namespace tosavec {
 namespace {
@@ -50,8 +51,8 @@ class Command : public Implementation {
       substitute(argument, "{out}", files.out().string());
       substitute(argument, "{level}", level_word(options.device.level));
     }
-    return files.with_outputs(
-        interpret_end(run_process(arguments, options_.timeout, environment_)));
+    const ProcessResult result = run_on_files(files.folder(), arguments, options_, environment_);
+    return files.with_outputs(with_crash_site(interpret_end(result), result.output));
   }
 
  protected:
@@ -112,6 +113,11 @@ Outcome outcome_of_death(const ProcessResult& result, std::chrono::seconds timeo
                                 ? fmt::format("signal {} ({})", result.code, strsignal(result.code))
                                 : fmt::format("exit status {}", result.code);
   return Outcome::failed(Fault::Crashed, cause + ". " + last_words(result.output));
+}
+
+Outcome with_crash_site(Outcome outcome, const std::string& output) {
+  if (outcome.fault == Fault::Crashed) outcome.crash_site = crash_site(output);
+  return outcome;
 }
 
 Outcome outcome_of_process(const ProcessResult& result, std::chrono::seconds timeout) {

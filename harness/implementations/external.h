@@ -18,6 +18,9 @@ Outcome outcome_of_process(const ProcessResult& result, std::chrono::seconds tim
 /// The same for a program that should not have ended so, whatever its exit status.
 Outcome outcome_of_death(const ProcessResult& result, std::chrono::seconds timeout);
 
+/// If it is a crash, with the site that the program's whole output shows.
+Outcome with_crash_site(Outcome outcome, const std::string& output);
+
 /// The program that pip installed as `name`, at `place` within site-packages. Its launcher on the
 /// PATH would start Python for every test. Any other program of that name is taken as it is.
 std::optional<Path> find_pip_program(const std::string& name, const Path& place);

@@ -1,6 +1,7 @@
 #include "tosavec/harness/implementations/handover.h"
 
 #include "tosavec/core/error.h"
+#include "tosavec/core/formats/change_version.h"
 #include "tosavec/testcase/test_files.h"
 #include "tosavec/testcase/test_reader.h"
 
@@ -32,6 +33,11 @@ Outcome Handover::with_outputs(Outcome outcome) const {
     return Outcome::failed(Fault::NoResult, message);
   }
   return outcome;
+}
+
+std::string current_graph_file(const Graph& graph) {
+  const bool is_old = graph.version.release() < kRelease1;
+  return serialize_graph(is_old ? change_version(graph, {}) : graph, Encoding::Binary);
 }
 
 void substitute(std::string& text, std::string_view placeholder, const std::string& value) {

@@ -10,6 +10,7 @@ class Handover {
  public:
   Handover(const TestCase& test, const ImplementationOptions& options);
 
+  [[nodiscard]] const Path& folder() const { return folder_.path(); }
   [[nodiscard]] Path description() const { return folder_.path() / "desc.json"; }
   /// For the outputs; empty at first.
   [[nodiscard]] Path out() const { return folder_.path() / "out"; }
@@ -22,6 +23,9 @@ class Handover {
   const ImplementationOptions& options_;
   TemporaryFolder folder_;
 };
+
+/// A .tosa file, for a tool that reads nothing older than 1.0. Throws Error.
+std::string current_graph_file(const Graph& graph);
 
 /// Replaces each `placeholder`, but not within what replaces it.
 void substitute(std::string& text, std::string_view placeholder, const std::string& value);

@@ -11,6 +11,7 @@
 #include "tosavec/harness/implementations/process.h"
 #include "tosavec/harness/implementations/served.h"
 #include "tosavec/harness/implementations/vela.h"
+#include "tosavec/harness/implementations/vulkan.h"
 #include "tosavec/oracles/oracle.h"
 
 namespace tosavec {
@@ -43,6 +44,10 @@ constexpr Peer kPeers[] = {
      "`pip install iree-base-compiler iree-base-runtime` puts it on the PATH", make_iree},
     {"vela", "Arm's compiler for Ethos-U, which gives verdicts only",
      "`pip install ethos-u-vela` puts it on the PATH", make_vela},
+    {"vulkan", "Arm's ML SDK for Vulkan",
+     "`pip install ai-ml-sdk-model-converter ai-ml-sdk-vgf-library ai-ml-sdk-scenario-runner "
+     "ai-ml-emulation-layer-for-vulkan` puts it on the PATH",
+     make_vulkan},
 };
 
 class BuiltIn : public Implementation {
@@ -132,6 +137,16 @@ std::unique_ptr<Implementation> make_implementation(const std::string& name,
   const int copies = std::max(options.copies, is_served ? 1 : 0);
   if (copies == 0 || !starts_program(made->kind())) return made;
   return limit_copies(std::move(made), copies);
+}
+
+std::vector<std::string> variations_of(const std::string& name) {
+  if (name == "mlir") {
+    return {name, "mlir:canonicalize cse tosa-reduce-transposes",
+            "mlir:constants canonicalize tosa-layerwise-constant-fold",
+            "mlir:canonicalize linalg-fold-unit-extent-dims linalg-fuse-elementwise-ops -O2"};
+  }
+  if (name == "iree") return {name, "iree:constants", "iree:--iree-opt-level=O3"};
+  return {name};
 }
 
 std::vector<ImplementationInfo> list_implementations() {

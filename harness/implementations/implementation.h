@@ -35,6 +35,8 @@ struct Outcome : RunResult {
   /// Why it did not finish.
   std::string message;
   Fault fault = Fault::None;
+  /// As crash_site() gives it.
+  std::string crash_site{};
 
   static Outcome unsupported(std::string why);
   static Outcome failed(Fault fault, std::string_view detail);
@@ -66,7 +68,7 @@ struct Abilities {
   bool compiles_only = false;
   /// How many tests it can take at once; 0 for one on each of our threads.
   int copies = 0;
-  /// How many valid tests `run` and `diff` may hand it as one graph.
+  /// How many valid tests it may be handed as one graph.
   size_t pack = 1;
 };
 
@@ -90,6 +92,8 @@ class Implementation {
 /// The same in every subcommand, so that a failure replays as it was found.
 inline constexpr std::chrono::seconds kDefaultTimeout{60};
 
+struct Transcript;
+
 struct ImplementationOptions {
   /// For one test in an external program.
   std::chrono::seconds timeout = kDefaultTimeout;
@@ -109,12 +113,18 @@ struct ImplementationOptions {
   TensorFormat tensor_format = TensorFormat::Npy;
   /// Abilities::pack, for a program. 0 leaves it at what suits that program.
   size_t pack = 0;
+  /// Gets what a peer is given and asked. It is for one run of one test.
+  Transcript* transcript = nullptr;
 };
 
 /// By a name that docs/implementations.md lists. Throws Error for any other, or if the program is
 /// missing.
 std::unique_ptr<Implementation> make_implementation(const std::string& name,
                                                     const ImplementationOptions& options = {});
+
+/// The names among which a campaign moves: for a bare "mlir" or "iree", the same with several sets
+/// of options. Any other name stands alone.
+std::vector<std::string> variations_of(const std::string& name);
 
 struct ImplementationInfo {
   std::string name;

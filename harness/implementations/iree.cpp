@@ -41,7 +41,7 @@ class Iree : public Compiler {
     if (join(words(), " ").find("--iree-llvmcpu-target-cpu") == std::string::npos)
       compile.emplace_back("--iree-llvmcpu-target-cpu=host");
     compile.insert(compile.end(), words().begin(), words().end());
-    if (auto refusal = step(compile, Refusal::Error);
+    if (auto refusal = step(job, compile, Refusal::Error);
         refusal || !job.legal || abilities.compiles_only)
       return refusal;
 
@@ -55,7 +55,7 @@ class Iree : public Compiler {
     }
     for (size_t i = 0; i < block.outputs.size(); ++i)
       run.push_back("--output=@" + job.output_file(i));
-    return step(run, Refusal::Failure);
+    return step(job, run, Refusal::Failure);
   }
 
   Path compiler_;

@@ -99,7 +99,8 @@ class Mlir : public Compiler {
     const auto validate = [&](const std::string& file, Refusal refusal) -> std::optional<Outcome> {
       // Its levels want every size known.
       if (has_unknown_sizes(job.shown)) return std::nullopt;
-      return step({optimizer_, file, "--mlir-disable-threading", target,
+      return step(job,
+                  {optimizer_, file, "--mlir-disable-threading", target,
                    "--tosa-validate=strict-op-spec-alignment", "-o", "/dev/null"},
                   refusal);
     };
@@ -111,7 +112,7 @@ class Mlir : public Compiler {
       const std::string pipeline =
           "--pass-pipeline=builtin.module(" + on_tosa.substr(0, on_tosa.size() - 1) + ")";
       if (auto refusal =
-              step({optimizer_, graph, "--mlir-disable-threading", pipeline, "-o", rewritten},
+              step(job, {optimizer_, graph, "--mlir-disable-threading", pipeline, "-o", rewritten},
                    Refusal::Unsupported))
         return refusal;
       // A pass may lower the graph, but what it leaves in TOSA must be legal.
@@ -122,7 +123,8 @@ class Mlir : public Compiler {
     for (size_t i = 0; i < job.test.graph.main().outputs.size(); ++i)
       output_files.push_back(job.output_file(i));
     std::string text = read_file(graph);
-    write_file(graph,
+    const std::string program = job.file("program.mlir");
+    write_file(program,
                text.insert(text.rfind('}'), harness(job.test, job.shown.main(), output_files)));
 
     Strings run{runner_, job.file("lowered.mlir"), "-e", "run", "--entry-point-result=void"};
@@ -132,11 +134,12 @@ class Mlir : public Compiler {
     }
     const std::string pipeline = fmt::format("--pass-pipeline=builtin.module({}{}{}{})", on_tosa,
                                              kToLinalg, passes(true), kToLlvm);
-    if (auto refusal = step({optimizer_, graph, "--mlir-disable-threading", pipeline, "-o",
+    if (auto refusal = step(job,
+                            {optimizer_, program, "--mlir-disable-threading", pipeline, "-o",
                              job.file("lowered.mlir")},
                             Refusal::Unsupported))
       return refusal;
-    return abilities.compiles_only ? std::nullopt : step(run, Refusal::Unsupported);
+    return abilities.compiles_only ? std::nullopt : step(job, run, Refusal::Unsupported);
   }
 
   static bool is_for_runner(const std::string& word) { return word.starts_with("-O"); }

@@ -1,13 +1,14 @@
 #include "tosavec/harness/implementations/vela.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "tosavec/core/error.h"
-#include "tosavec/core/formats/change_version.h"
-#include "tosavec/core/formats/graph_file.h"
 #include "tosavec/core/text.h"
 #include "tosavec/core/validate.h"
 #include "tosavec/harness/implementations/external.h"
+#include "tosavec/harness/implementations/handover.h"
+#include "tosavec/harness/implementations/transcript.h"
 
 namespace tosavec {
 namespace {
@@ -34,7 +35,7 @@ class Vela : public Implementation {
       : name_(std::move(name)),
         // Of two such options it takes the last.
         arguments_{program.string(), "--accelerator-config", "ethos-u85-256"},
-        timeout_(options.timeout) {
+        options_(options) {
     arguments_.insert(arguments_.end(), words.begin(), words.end());
     abilities.compiles_only = true;
   }
@@ -45,9 +46,7 @@ class Vela : public Implementation {
   [[nodiscard]] Outcome run(const TestCase& test, const RunOptions& options) const override {
     std::string bytes;
     try {
-      const bool is_old = test.graph.version.release() < kRelease1;
-      bytes =
-          serialize_graph(is_old ? change_version(test.graph, {}) : test.graph, Encoding::Binary);
+      bytes = current_graph_file(test.graph);
     } catch (const Error& error) {
       return Outcome::unsupported(error.what());
     }
@@ -57,12 +56,14 @@ class Vela : public Implementation {
     Strings arguments = arguments_;
     arguments.insert(arguments.end(), {"--output-dir", folder.path().string(), file.string()});
     // NumPy would start a thread for each core, for each test.
-    ProcessResult result = run_process(arguments, timeout_, {"OPENBLAS_NUM_THREADS=1"});
-    result.output = what_it_said(result.output);
+    ProcessResult result =
+        run_on_files(folder.path(), arguments, options_, {"OPENBLAS_NUM_THREADS=1"});
+    const std::string whole_output = std::exchange(result.output, what_it_said(result.output));
     const bool exited = result.end == ProcessResult::End::Exited;
     if (exited && result.code == 0) return {};
     if (exited && result.code == kWrongUsage) throw Error("{}: {}", name_, result.output);
-    if (!exited || result.code != kRefused) return outcome_of_death(result, timeout_);
+    if (!exited || result.code != kRefused)
+      return with_crash_site(outcome_of_death(result, options_.timeout), whole_output);
     return refusal(result.output, validate(test.graph, options.device).valid());
   }
 
@@ -77,7 +78,7 @@ class Vela : public Implementation {
 
   std::string name_;
   Strings arguments_;
-  std::chrono::seconds timeout_;
+  ImplementationOptions options_;
 };
 
 }  // namespace

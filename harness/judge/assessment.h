@@ -44,6 +44,9 @@ struct Assessment {
   /// The tensor of the entry block that was found wrong.
   std::optional<ValueId> wrong_value{};
   std::vector<Layer> layers{};
+  /// A cause that does not hang on the operator, such as the place of a crash. Failures that have
+  /// one are grouped by it.
+  std::string shared_cause{};
 
   static Assessment pass(Verdict verdict = {});
   static Assessment skip(std::string cause, std::string reason, Verdict verdict = {});

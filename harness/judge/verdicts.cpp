@@ -18,6 +18,13 @@ std::string in_full(const Verdict& verdict) {
   return fmt::format("{} ({})", to_string(verdict.kind), verdict.detail);
 }
 
+/// Where a crash shows no site, one on an illegal graph is laid to the check that is missing.
+std::string shared_cause_of(const Outcome& outcome, const Verdict& expected) {
+  if (outcome.fault != Fault::Crashed) return "";
+  if (!outcome.crash_site.empty()) return "crashed at " + outcome.crash_site;
+  return expected.valid() || expected.rule.empty() ? "" : "crashed on breaking " + expected.rule;
+}
+
 }  // namespace
 
 Assessment assess_verdict(const Verdict& expected, const Implementation& implementation,
@@ -27,9 +34,12 @@ Assessment assess_verdict(const Verdict& expected, const Implementation& impleme
   // The specification asks nothing of an implementation on an unpredictable test.
   if (expected.kind == Kind::Unpredictable && !implementation.is_built_in())
     return Assessment::pass(expected);
-  if (outcome.status == Outcome::Status::Failed)
-    return Assessment::failure({}, std::string(to_string(outcome.fault)), outcome.message,
-                               expected);
+  if (outcome.status == Outcome::Status::Failed) {
+    Assessment failure =
+        Assessment::failure({}, std::string(to_string(outcome.fault)), outcome.message, expected);
+    failure.shared_cause = shared_cause_of(outcome, expected);
+    return failure;
+  }
 
   const Verdict& verdict = outcome.verdict;
   if (verdict.kind == expected.kind)

@@ -142,6 +142,7 @@ class Reducer : public Search {
   [[nodiscard]] bool fails_alike(const Assessment& other) const {
     const Assessment& wanted = result_.failure;
     return other.failed() && other.culprit == wanted.culprit &&
+           other.shared_cause == wanted.shared_cause &&
            (other.symptom == wanted.symptom || wanted.symptom == kWrongOutput);
   }
 

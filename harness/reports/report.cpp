@@ -14,6 +14,11 @@ constexpr size_t kExamplesShown = 3;
 /// Up to this many tests, those that passed are listed too.
 constexpr size_t kFewTests = 20;
 
+std::string group_of(const ReportEntry& entry) {
+  if (!entry.failed() || entry.shared_cause.empty()) return entry.cause;
+  return entry.culprit.empty() ? entry.shared_cause : entry.culprit + ": " + entry.shared_cause;
+}
+
 std::string group_by_cause(const Report& report, Status status, std::string_view label) {
   std::string text;
   for (const auto& [cause, entries] : by_cause(report, status)) {
@@ -109,7 +114,7 @@ std::map<std::string, std::vector<const ReportEntry*>> by_cause(const Report& re
                                                                 Status status) {
   std::map<std::string, std::vector<const ReportEntry*>> groups;
   for (const ReportEntry& entry : report.tests) {
-    if (entry.status == status) groups[entry.cause].push_back(&entry);
+    if (entry.status == status) groups[group_of(entry)].push_back(&entry);
   }
   return groups;
 }

@@ -17,11 +17,15 @@ constexpr std::array<std::string_view, 4> kTiers{"operator", "enclosure", "sprea
 /// Each text of an entry, which is left out of the file if it is empty.
 template <typename Entry>
 auto texts_of(Entry& entry) {
-  return std::array{
-      std::pair{"rule", &entry.verdict.rule}, std::pair{"detail", &entry.verdict.detail},
-      std::pair{"reason", &entry.reason},     std::pair{"cause", &entry.cause},
-      std::pair{"note", &entry.note},         std::pair{"path", &entry.path},
-      std::pair{"replay", &entry.replay}};
+  return std::array{std::pair{"rule", &entry.verdict.rule},
+                    std::pair{"detail", &entry.verdict.detail},
+                    std::pair{"reason", &entry.reason},
+                    std::pair{"cause", &entry.cause},
+                    std::pair{"note", &entry.note},
+                    std::pair{"path", &entry.path},
+                    std::pair{"replay", &entry.replay},
+                    std::pair{"implementation", &entry.culprit},
+                    std::pair{"shared_cause", &entry.shared_cause}};
 }
 
 /// JSON has no infinity.

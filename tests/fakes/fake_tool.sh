@@ -3,6 +3,7 @@
 # program's own way. Its results are copies of $ANSWERS/$BEHAVIOUR.npy or .bin.
 
 tool=$(basename "$0")
+[ "$1" = --version ] && echo "$tool 1.2.3" && exit
 
 # The argument after the one given.
 after() {
@@ -21,6 +22,7 @@ refuse() {
 run_and_write() {
   case $BEHAVIOUR in
     crash) kill -SEGV $$ ;;
+    assertion) echo "$tool: /src/tool.cc:12: Assertion failed in process $$" && kill -ABRT $$ ;;
     hang) exec sleep 100 ;;
   esac
   cp "$ANSWERS/$BEHAVIOUR.${1##*.}" "$1"
@@ -52,6 +54,17 @@ case $tool in
     esac
     output=$(after -o "$@")
     [ -z "$output" ] || [ "$output" = "$1" ] || cat "$1" >"$output"
+    ;;
+  model-converter)
+    [ "$BEHAVIOUR" = error ] && refuse 255 "$illegal"
+    [ "$BEHAVIOUR" = unsupported ] && refuse 255 "$no_lowering"
+    touch "$(after -o "$@")"
+    ;;
+  vgf_dump)
+    echo '"TEMPLATE_PATH_TENSOR_OUTPUT_0"' >"$(after -o "$@")"
+    ;;
+  scenario-runner)
+    run_and_write "$4/$(tr -d '"' <"$2")"
     ;;
   mlir-runner-22)
     run_and_write "$(dirname "$1")/output-0.bin"
