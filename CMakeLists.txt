@@ -83,6 +83,7 @@ target_link_libraries(tosavec PRIVATE tosavec::cli CLI11::CLI11)
 tosavec_compile_options(tosavec)
 # These only parse, print and wait, and build much faster so.
 target_compile_options(tosavec PRIVATE $<$<CONFIG:Release>:-O0>)
+tosavec_link_optimised_first(tosavec)
 tosavec_optimize_units(tosavec_cli -O0 cli)
 tosavec_optimize_units(tosavec_fuzz -O0 fuzz)
 tosavec_optimize_units(tosavec_harness -O1 harness export implementations reduce reports)

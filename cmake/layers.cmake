@@ -52,3 +52,13 @@ function(tosavec_layer folder)
   tosavec_compile_options(tosavec_${folder})
   tosavec_unite_folders(tosavec_${folder})
 endfunction()
+
+# The linker keeps the first copy of a template that it meets. For a program with files at -O0, this
+# puts the optimised layers first, so that they do not end up calling a slow std::string.
+function(tosavec_link_optimised_first target)
+  set(archives "")
+  foreach(layer core executor oracles testcase generator harness)
+    string(APPEND archives "$<TARGET_FILE:tosavec_${layer}>,")
+  endforeach()
+  target_link_options(${target} PRIVATE "LINKER:--whole-archive,${archives}--no-whole-archive")
+endfunction()

@@ -32,6 +32,7 @@ tosavec_unite_folders(tosavec-tests)
 set_source_files_properties(simd_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # The time goes into the libraries, and optimising the tests themselves would only slow the build.
 target_compile_options(tosavec-tests PRIVATE -O0)
+tosavec_link_optimised_first(tosavec-tests)
 add_dependencies(tosavec-tests tosavec simulator faulty_plugin fake_plugin graph_plugin kernels_plugin)
 gtest_discover_tests(tosavec-tests DISCOVERY_MODE PRE_TEST)
 

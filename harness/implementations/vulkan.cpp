@@ -24,15 +24,15 @@ struct VulkanTools {
 
 /// Its first line that tells of an error, or else its last.
 std::string sdk_complaint(const std::string& output) {
-  constexpr size_t kMostShown = 240;
+  constexpr size_t kLongestComplaint = 240;
   std::string last;
   for (const std::string& line : split(output, '\n')) {
     const size_t error = to_lower(line).find("error: ");
     if (error != std::string::npos)
-      return line.substr(error, std::min(line.find(": %") - error, kMostShown));
+      return line.substr(error, std::min(line.find(": %") - error, kLongestComplaint));
     if (!line.empty() && !line.starts_with("WARNING")) last = line;
   }
-  return last.substr(0, kMostShown);
+  return last.substr(0, kLongestComplaint);
 }
 
 class Vulkan : public Implementation {

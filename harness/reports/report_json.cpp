@@ -9,6 +9,8 @@
 namespace tosavec {
 namespace {
 
+using Status = Assessment::Status;
+
 constexpr std::array<std::string_view, 3> kStatuses{"pass", "fail", "skip"};
 constexpr std::array<std::string_view, 3> kVerdicts{"valid", "error", "unpredictable"};
 
@@ -121,7 +123,6 @@ ReportEntry parse_entry(const Json& test) {
 }  // namespace
 
 std::string to_json_text(const Report& report) {
-  using Status = Assessment::Status;
   Json json{{"total", report.tests.size()},          {"passed", report.count(Status::Pass)},
             {"failed", report.count(Status::Fail)},  {"skipped", report.count(Status::Skip)},
             {"undecided", report.count_undecided()}, {"tests", Json::array()}};

@@ -2,9 +2,13 @@
 #include "tosavec/harness/reports/markup.h"
 
 namespace tosavec {
+namespace {
+
+using Status = Assessment::Status;
+
+}  // namespace
 
 std::string to_junit(const Report& report) {
-  using Status = Assessment::Status;
   const auto errors =
       static_cast<size_t>(std::ranges::count_if(report.tests, &ReportEntry::unreadable));
   pugi::xml_document document;

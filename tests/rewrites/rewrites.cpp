@@ -1,5 +1,7 @@
 #include "rewrites.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 
