@@ -141,8 +141,9 @@ TEST_F(FalsePasses, OverlappingGensShareAFolder) {
 
 TEST_F(FalsePasses, AnInterruptedRunWritesItsReport) {
   const std::string interrupting = script("kill -TERM $PPID; sleep 60");
-  const Json report =
-      report_of(130, {"run", two_tests(), "--impl", interrupting, "--junit", at("j.xml")});
+  // One at a time, as a second signal ends the run at once.
+  const Json report = report_of(
+      130, {"run", two_tests(), "-j", "1", "--impl", interrupting, "--junit", at("j.xml")});
   EXPECT_EQ(report["passed"], 0);
   EXPECT_EQ(report["tests"][1]["interrupted"], true);
   EXPECT_TRUE(contains(read_file(at("j.xml")), "interrupted"));

@@ -92,14 +92,26 @@ TEST(GraphSuite, CatchesWrongRewritesButNotRightOnes) {
     if (!rewrite.is_on_constant()) ops.push_back(rewrite.second);
     return any_test(ops, [&](const TestCase& test) { return catches(test, rewrite); });
   };
-  EXPECT_TRUE(is_caught({DropBoth, true, Op::Exp, Op::Log}));
+  EXPECT_TRUE(is_caught({DropBoth, true, Op::Log, Op::Exp}));
   EXPECT_TRUE(is_caught({DropBoth, false, Op::Cast, Op::Cast}));
   EXPECT_TRUE(is_caught({DropBoth, true, Op::Transpose, Op::Transpose}));
   EXPECT_TRUE(is_caught({Swap, true, Op::Clamp, Op::Clamp}));
   EXPECT_TRUE(is_caught({KeepConstant, true, Op::Mul, Op::Mul, {1, Landmark::Zero}}));
   EXPECT_FALSE(is_caught({DropFirst, true, Op::Abs, Op::Abs}));
+  // EXP's result may be kept in a type so wide that it never overflows.
+  EXPECT_FALSE(is_caught({DropBoth, true, Op::Exp, Op::Log}));
   EXPECT_FALSE(is_caught({KeepOther, true, Op::Mul, Op::Mul, {1, Landmark::One}}));
   EXPECT_FALSE(is_caught({KeepConstant, false, Op::Mul, Op::Mul, {1, Landmark::Zero}}));
+}
+
+TEST(GraphSuite, AnInnerOperatorOverflows) {
+  EXPECT_TRUE(any_test({Op::Exp, Op::Log}, [](const TestCase& test) {
+    for (int64_t i = 0; !test.inputs.empty() && i < test.inputs[0].size(); ++i) {
+      if (std::isfinite(test.inputs[0].number(i)) && std::isinf(test.expected_outputs[0].number(i)))
+        return true;
+    }
+    return false;
+  }));
 }
 
 TEST(GraphSuite, ClampsMeetSpecialValues) {
@@ -274,12 +286,20 @@ TEST_F(Packing, AWrongResultFailsEvenIfItIsRightAlone) {
 
 using GraphCommands = Program;
 
+std::string last_line(const std::string& text) {
+  return text.substr(text.rfind('\n', text.size() - 2) + 1);
+}
+
 TEST_F(GraphCommands, TheSuiteIsWrittenRunAndCounted) {
   call(0, {"gen", "--kind", "graph", "--op", "CLZ", "--check", "-o", at("suite")});
   EXPECT_FALSE(fs::exists(at("suite/operators")));
-  const Json report = report_of(0, {"run", at("suite"), "--kind", "graph", "--strict"});
-  EXPECT_GT(report["passed"], 100);
-  const Json pairs = report_of(0, {"coverage", at("suite")})["versions"]["1.0"]["adjacent pair"];
+  EXPECT_GT(std::stoi(last_line(call(0, {"run", at("suite"), "--kind", "graph", "--strict"}))),
+            100);
+  // The list of missed pairs is longer than what call() keeps of an output.
+  run_process({"sh", "-c", R"("$0" coverage "$1" --json > "$2")", TOSAVEC_PROGRAM, at("suite"),
+               at("coverage.json")},
+              std::chrono::seconds(300));
+  const Json pairs = parse_json(read_file(at("coverage.json")))["versions"]["1.0"]["adjacent pair"];
   EXPECT_GT(pairs["reached"], 50);
   for (const Json& missed : pairs["missed"])
     EXPECT_TRUE(missed["op"] != "CLZ" && missed["name"] != "before CLZ") << missed;

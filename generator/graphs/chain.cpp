@@ -137,6 +137,9 @@ class ChainBuilder {
           link.operand(info(node.op).position_of(Operand::Role::InputZeroPoint)).data;
       zero_point = Tensor::zeros(zero_point.type(), zero_point.shape());
     }
+    if (before.op == Op::Pad && name_.pattern == Pattern::Chain &&
+        !could_take_padding(node, block().values[before.inputs[1]].data.integers()))
+      return false;
     return before.op != node.op || before.attributes.axis == node.attributes.axis;
   }
 

@@ -112,6 +112,15 @@ void pad_like_a_window(Link& link, Random& structure) {
   reinfer_outputs(link.graph, link.node());
 }
 
+bool could_take_padding(const Operator& node, const Ints& padding) {
+  if (node.op != Op::AvgPool2d && node.op != Op::MaxPool2d) return true;
+  for (size_t side = 0; side < node.attributes.pad.size(); ++side) {
+    if (padding[2 + side] + node.attributes.pad[side] >= node.attributes.kernel[side / 2])
+      return false;
+  }
+  return true;
+}
+
 void fit_to_input(Link& link, Random& structure, Random& data) {
   if (link.node().op == Op::Rescale && !link.fed.empty()) fit_rescale(link);
   if (link.node().op != Op::Clamp || structure.one_in(2)) return;

@@ -18,6 +18,9 @@ void aim_at(Link& link, const Shape& shape, const Ints& order, Random& structure
 /// axes.
 void pad_like_a_window(Link& link, Random& structure);
 
+/// False for a pool that would be illegal with a PAD's `padding` added to its own.
+bool could_take_padding(const Operator& node, const Ints& padding);
+
 /// Gives a RESCALE the scale, and some CLAMPs the bounds, that suit the data which they get.
 void fit_to_input(Link& link, Random& structure, Random& data);
 

@@ -12,12 +12,22 @@
 namespace tosavec::testing {
 namespace {
 
-/// Makes `node` pass `source` on, if that has the type and shape of its result.
-bool pass_on(const Block& block, Operator& node, ValueId source) {
+bool can_stand_for_result(const Block& block, const Operator& node, ValueId source) {
   const Value& result = block.values[node.outputs[0]];
   const Value& passed = block.values[source];
-  if (node.outputs.size() > 1 || result.type != passed.type || result.shape != passed.shape)
-    return false;
+  return node.outputs.size() == 1 && result.type == passed.type && result.shape == passed.shape;
+}
+
+bool has_other_reader(const Block& block, ValueId id, const Operator& reader) {
+  const auto reads = [&](const Operator& node) {
+    return &node != &reader && std::ranges::count(node.inputs, id) > 0;
+  };
+  return std::ranges::count(block.outputs, id) > 0 || std::ranges::any_of(block.operators, reads);
+}
+
+/// Makes `node` pass `source` on, if it can.
+bool pass_on(const Block& block, Operator& node, ValueId source) {
+  if (!can_stand_for_result(block, node, source)) return false;
   node = {Op::Identity, {}, {source}, node.outputs};
   return true;
 }
@@ -40,11 +50,17 @@ bool rewrite_constant(Block& block, Operator& node, const Rewrite& rewrite) {
 bool rewrite_pair(Block& block, Operator& first, Operator& second, Rewrite::Kind kind) {
   const ValueId input = first.inputs[0];
   const ValueId middle = first.outputs[0];
-  if (kind == Rewrite::Kind::DropFirst) return pass_on(block, first, input);
+  if (kind == Rewrite::Kind::DropFirst) {
+    // The first operator stays, for whatever else reads it.
+    if (!can_stand_for_result(block, first, input)) return false;
+    std::ranges::replace(second.inputs, middle, input);
+    return true;
+  }
   if (kind == Rewrite::Kind::DropSecond) return pass_on(block, second, middle);
   if (kind == Rewrite::Kind::DropBoth) return pass_on(block, second, input);
-  Operator unused[] = {first, second};
-  if (!pass_on(block, unused[0], input) || !pass_on(block, unused[1], middle)) return false;
+  if (!can_stand_for_result(block, first, input) || !can_stand_for_result(block, second, middle) ||
+      has_other_reader(block, middle, second))
+    return false;
   first.inputs[0] = middle;
   std::ranges::replace(second.inputs, middle, input);
   std::swap(first.outputs, second.outputs);
