@@ -22,6 +22,7 @@ Judgement judge_in_pieces(int64_t count, Judge judge) {
 }
 
 Judgement judge_integers(const OpCall& call, const Tensor& reference) {
+  if (identical(call.out[0], reference)) return {};
   const DType type = reference.type();
   const bool is_exact = accuracy_of(call.op, call.attrs, type) == Accuracy::Exact;
   return judge_in_pieces(reference.size(), [&](int64_t begin, int64_t end) {

@@ -66,6 +66,16 @@ void add_products(Channels<T>& sums, int64_t width, std::span<const T> values,
   sums = own;
 }
 
+/// For reals GCC builds a second copy, with wider registers and the same bits. Sums of integers may
+/// throw, which GCC 12 cannot do from such a copy.
+#if defined(__x86_64__) && !defined(__clang__)
+__attribute__((target_clones("avx2", "default"), flatten))
+#endif
+void add_products(Channels<double>& sums, int64_t width, std::span<const double> values,
+                  const Channels<double>* weights, IntegerRange range) {
+  add_products<double>(sums, width, values, weights, range);
+}
+
 /// Calls visit(first, width, weights) for each group of channels, where weights[k][c] is
 /// weight(first + c, k).
 template <typename T, typename Weight, typename Visit>
@@ -124,8 +134,8 @@ void convolve_densely(const OpCall& call, bool multiply_padding) {
         const int64_t pixel = source_pixel(call, position, tap);
         if (pixel == kPadding && !multiply_padding) return;
         const T* values = pixel == kPadding ? padding.data() : &input[pixel * in_channels];
-        add_products<T>(sums, width, {values, padding.size()}, &weights[tap_number * in_channels],
-                        range);
+        add_products(sums, width, std::span(values, padding.size()),
+                     &weights[tap_number * in_channels], range);
       });
       for (int64_t c = 0; c < width; ++c)
         write_with_bias(call, out_pixel * out_channels + first + c, first + c, sums[c]);
@@ -145,16 +155,20 @@ void convolve_depthwise(const OpCall& call, bool multiply_padding) {
   const int64_t in_channels = call.in[1].dim(2);
   const int64_t multiplier = call.in[1].dim(3);
   const int64_t out_channels = in_channels * multiplier;
+  const std::vector<T> padding(in_channels);
 
   for_each_result(pixels, std::ssize(weight), [&](const Ints& position, int64_t out_pixel) {
     std::vector<T> sums(out_channels);
     for_each_position(kernel, [&](const Ints& tap, int64_t tap_number) {
       const int64_t pixel = source_pixel(call, position, tap);
       if (pixel == kPadding && !multiply_padding) return;
-      for (int64_t ic = 0; ic < in_channels; ++ic) {
-        const T value = pixel == kPadding ? 0 : input[pixel * in_channels + ic];
-        for (int64_t oc = ic * multiplier; oc < (ic + 1) * multiplier; ++oc)
-          sums[oc] = fitting(sums[oc] + value * weight[tap_number * out_channels + oc], range);
+      const T* values = pixel == kPadding ? padding.data() : &input[pixel * in_channels];
+      const T* weights = &weight[tap_number * out_channels];
+      for (int64_t m = 0; m < multiplier; ++m) {
+        for (int64_t ic = 0; ic < in_channels; ++ic) {
+          const int64_t oc = ic * multiplier + m;
+          sums[oc] = fitting(sums[oc] + values[ic] * weights[oc], range);
+        }
       }
     });
     for (int64_t oc = 0; oc < out_channels; ++oc)
@@ -186,8 +200,7 @@ void multiply_matrices(const OpCall& call) {
       for_each_result({rows}, terms, [&](const Ints& /*position*/, int64_t own_row) {
         const int64_t row = n * rows + own_row;
         Channels<T> sums{};
-        add_products<T>(sums, width, std::span(a).subspan(row * terms, terms), weights.data(),
-                        range);
+        add_products(sums, width, std::span(a).subspan(row * terms, terms), weights.data(), range);
         for (int64_t c = 0; c < width; ++c) write(call.out[0], row * columns + first + c, sums[c]);
       });
     };

@@ -13,12 +13,14 @@ struct RescaleTerms {
   RescaleTerms(const OpCall& call, int64_t index)
       : value(extended(call.in[0], index, call.attrs.input_unsigned) -
               extended(call.in[3], 0, call.attrs.input_unsigned)),
-        multiplier(call.in[1].integer(index % call.in[1].size())),
-        shift(call.in[2].integer(index % call.in[2].size())),
+        channel(index % call.in[1].size()),
+        multiplier(call.in[1].integer(channel)),
+        shift(call.in[2].integer(channel)),
         output_zp(extended(call.in[4], 0, call.attrs.output_unsigned)),
         output_range(integer_range(call.out[0].type(), call.attrs.output_unsigned)) {}
 
   int64_t value;  ///< less its zero point
+  int64_t channel;
   int64_t multiplier;
   int64_t shift;
   int64_t output_zp;
