@@ -96,6 +96,8 @@ TEST(GraphSuite, CatchesWrongRewritesButNotRightOnes) {
   EXPECT_TRUE(is_caught({DropBoth, false, Op::Cast, Op::Cast}));
   EXPECT_TRUE(is_caught({DropBoth, true, Op::Transpose, Op::Transpose}));
   EXPECT_TRUE(is_caught({Swap, true, Op::Clamp, Op::Clamp}));
+  EXPECT_TRUE(is_caught({Swap, true, Op::Add, Op::Mul}));
+  EXPECT_TRUE(is_caught({DropFirst, true, Op::Transpose, Op::Exp}));
   EXPECT_TRUE(is_caught({KeepConstant, true, Op::Mul, Op::Mul, {1, Landmark::Zero}}));
   EXPECT_FALSE(is_caught({DropFirst, true, Op::Abs, Op::Abs}));
   // EXP's result may be kept in a type so wide that it never overflows.

@@ -116,6 +116,7 @@ class ChainBuilder {
     fit_to_input(link, structure_, data_);
     if (invites_merging() && !invite_merging(index, link)) return false;
     if (name_.pattern == Pattern::Back && is_last(index) && !go_back(link)) return false;
+    if (name_.pattern == Pattern::Alike && !keep_shape(index, link)) return false;
     if (name_.constant) return set_constant(link, *name_.constant) && has_wanted_shapes(link);
     const bool is_folded = name_.pattern == Pattern::Folded;
     for (const ValueId id : link.own_data()) {
@@ -155,6 +156,14 @@ class ChainBuilder {
     }
     aim_at(link, first_shape_, order, structure_);
     return link.result().shape == first_shape_;
+  }
+
+  bool keep_shape(size_t index, Link& link) {
+    if (name_.types[index] != name_.types[index + 1]) return true;
+    const Shape shape =
+        link.fed.empty() ? link.operand(0).shape : link.block().values[link.fed[0]].shape;
+    aim_at(link, shape, {}, structure_);
+    return link.result().shape == shape;
   }
 
   /// By variant: no operand is broadcast, the constant is, or all the others are. CLAMP's variants

@@ -13,8 +13,9 @@
 namespace tosavec::graphs {
 namespace {
 
-constexpr std::array<std::string_view, 10> kPatternWords{
-    "chain", "back", "constant", "folded", "limit", "shared", "twice", "twin", "dead", "diamond"};
+constexpr std::array<std::string_view, 11> kPatternWords{"chain", "back",    "constant", "folded",
+                                                         "limit", "shared",  "twice",    "twin",
+                                                         "dead",  "diamond", "alike"};
 constexpr std::array<std::string_view, 9> kLandmarkWords{
     "Zero", "One", "MinusOne", "Least", "Most", "MinusZero", "Inf", "MinusInf", "NaN"};
 constexpr size_t kMostOperators = 8;
@@ -64,6 +65,7 @@ bool has_parts_of_its_pattern(const GraphName& name) {
     case Pattern::Folded:
     case Pattern::Twice: return true;
     case Pattern::Constant: return count == 1;
+    case Pattern::Alike:
     case Pattern::Limit:
     case Pattern::Shared:
     case Pattern::Twin:

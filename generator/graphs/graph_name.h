@@ -21,6 +21,7 @@ enum class Pattern : uint8_t {
   Twin,      ///< the last operator stands twice, on the same input
   Dead,      ///< nothing reads the last result
   Diamond,   ///< the last operator reads the first result too
+  Alike,     ///< an operator that keeps the type keeps the shape too, and so could be left out
 };
 
 std::string_view to_string(Pattern pattern);

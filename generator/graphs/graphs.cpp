@@ -50,7 +50,11 @@ std::optional<Structure> find_structure(const GraphName& name, const CaseSetting
       if (chain.state == Chain::State::NoShapes) break;
       with_data += taming == Taming::SmallAndPositive ? 1 : 0;
       if (chain.state != Chain::State::Whole) continue;
-      if (shows_enough(name, chain)) return Structure{structure, taming, std::move(chain)};
+      // An operator that keeps the shape often does nothing at all, as a TRANSPOSE may.
+      const bool is_idle =
+          name.pattern == Pattern::Alike && unseen_shortcuts(chain, settings.level) > 0;
+      if (shows_enough(name, chain) && !is_idle)
+        return Structure{structure, taming, std::move(chain)};
       if (!first_whole) first_whole = Structure{structure, taming, std::move(chain)};
     }
   }

@@ -24,6 +24,8 @@ bool is_elementwise(Op op) {
          family == Family::ElementwiseUnary || family == Family::DataNodes;
 }
 
+bool may_change_shape(Op op) { return broadcasts(op) || !is_elementwise(op); }
+
 bool has_attributes(Op op) { return !info(op).attributes.empty() || is_layout(op); }
 
 class NameList {
@@ -52,7 +54,9 @@ class NameList {
     std::erase_if(paths, [&](const TypePath& path) {
       const bool stays_away = name.pattern == Pattern::Back && path.front() != path.back();
       const bool cannot_join = name.pattern == Pattern::Diamond && path[1] != path[2];
-      return stays_away || cannot_join;
+      const bool keeps_no_type =
+          name.pattern == Pattern::Alike && path[0] != path[1] && path[1] != path[2];
+      return stays_away || cannot_join || keeps_no_type;
     });
     return paths;
   }
@@ -126,6 +130,9 @@ class NameList {
     } else {
       add(pair, repeats ? TypeChoice::All : TypeChoice::OneOfEachClass);
     }
+
+    if (may_change_shape(first_) || may_change_shape(second))
+      add_with_data({Pattern::Alike, {first_, second}}, false, TypeChoice::OneOfEachClass);
 
     const bool can_return = repeats || can_be_aimed(second) || is_conversion(second);
     if (!is_elementwise(first_) && can_return)
