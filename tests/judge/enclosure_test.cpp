@@ -107,6 +107,20 @@ TEST(Enclosure, ComparisonsAndIntegers) {
   expect_range(of(Op::Mul, Int8, {{-10, 20}, {3, 30}}, Int32), {-300, 600});
 }
 
+TEST(Enclosure, AnInexactRescaleToUnsignedGivesValuesAsTheyAreStored) {
+  const auto halved = [](double input) {
+    const Tensor zero = list(Int8, {0});
+    const TestCase test = one_operator(
+        Op::Rescale,
+        {list(Int16, {input}), list(Int32, {1 << 30}), list(Int8, {31}), list(Int16, {0}), zero},
+        Int8, {.rounding_mode = RoundingMode::Inexact, .scale32 = true, .output_unsigned = true});
+    return enclosed(test, {{{input, input}}}).outputs[0][0];
+  };
+  expect_range(halved(253), {126, 127});
+  expect_range(halved(255), {-128, 127});
+  expect_range(halved(401), {200 - 256, 201 - 256});
+}
+
 TEST(Enclosure, SaysWhenARequireMayFail) {
   const auto may_fail = [](Op op, DType result, const std::vector<Ranges>& ranges) {
     return enclosed(one_operator(op, Tensors(ranges.size(), list(Fp32, {1})), result), ranges)
