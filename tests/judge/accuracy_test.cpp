@@ -53,6 +53,28 @@ TEST(Accuracy, AbsoluteError) {
               "absolute error");
 }
 
+TEST(Accuracy, ABroadcastBaseGivesPowItsBound) {
+  // 100^2 within about 2 * (1 + 9.2) * 2^-10 of itself.
+  const TestCase test = one_operator(Op::Pow, {list(Fp16, {100}), list(Fp16, {2, 2})}, Fp16);
+  EXPECT_TRUE(judged(test, {10000, 10096}).passed());
+  EXPECT_TRUE(judged(test, {10000, 10400}).failed());
+}
+
+TEST(Accuracy, MeasuresAddUpAndPassOverAFlushedResult) {
+  oracle::ErrorMeasure all;
+  all.add(Fp16, 4, 3, 2);
+  oracle::ErrorMeasure other;
+  other.add(Fp16, 0, 0x1p-15, 0x1p-24);
+  EXPECT_EQ(other.share_of_bound, 0);
+  other.add(Fp16, 0x1p-16, 0x1p-15, 0x1p-16);
+  all.add(other);
+  EXPECT_EQ(all.signal, 9 + 0x1p-29);
+  EXPECT_EQ(all.noise, 1 + 0x1p-30 + 0x1p-32);
+  EXPECT_EQ(all.largest, 1);
+  EXPECT_EQ(all.share_of_bound, 1);
+  EXPECT_EQ(all.inexact, 3);
+}
+
 TEST(Accuracy, ReduceProductAndResize) {
   expect_edge(one_operator(Op::ReduceProduct, {filled(Fp16, {8}, 1)}, Fp16), 1 + 4 * 0x1p-10,
               1 + 5 * 0x1p-10, "reduce product");

@@ -55,6 +55,7 @@ TEST(Enclosure, ArithmeticOnReals) {
   expect_range(of(Op::Mul, Fp32, {{-2, 3}, {-5, 4}}), {-15, 12});
   expect_range(of(Op::Mul, Fp32, {{-1, 1}, {1, kInfinity}}), {-kInfinity, kInfinity, true});
   expect_range(of(Op::Abs, Fp32, {{-3, 2}}), {0, 3});
+  expect_range(of(Op::Pow, Fp32, {{2, 3}, {0, 0}}), {1, 1});
   expect_range(of(Op::Reciprocal, Fp32, {{-1, 1}}), {-kInfinity, kInfinity});
   expect_range(of(Op::Reciprocal, Fp32, {{0.0, 4}}), {0.25, kInfinity}, 1e-7);
   expect_range(of(Op::Reciprocal, Fp32, {{-0.0, 4}}), {-kInfinity, kInfinity});
@@ -155,6 +156,7 @@ TEST(Enclosure, Reductions) {
   expect_range(reduced(Op::Argmax, {{0, 1}, {2, 3}, {0, 2}, {1, 2.5}, {0, 1}}), {1, 3});
   expect_range(reduced(Op::Argmax, {{0, 2}, {2, 2}, {2, 2}}), {0, 1});
   expect_range(reduced(Op::Argmax, {{5, 5}, {1, 1, true}}), {0, 1});
+  expect_range(reduced(Op::Argmax, {{1, kInfinity}, Range::of(kNan)}), {1, 1});
   expect_range(reduced(Op::Argmax, {{5, 5}, {1, 1, true}}, NanMode::Ignore), {0, 0});
 }
 

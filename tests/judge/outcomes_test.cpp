@@ -131,6 +131,10 @@ TEST(Outcomes, AClaimOfUnpredictableIsUndecidedOnlyWhereRoundingCouldMakeItSo) {
   EXPECT_TRUE(ran(logarithm(2), answering(Kind::Unpredictable)).undecided);
   EXPECT_TRUE(ran(logarithm(1), answering(Kind::Unpredictable)).failed());
   EXPECT_TRUE(ran(logarithm(2), answering(Kind::Error)).failed());
+  // Two operators are enough: this cosine may come out below zero.
+  const TestCase cosine = one_operator(Op::Cos, {list(Fp16, {1.57})}, Fp16);
+  EXPECT_TRUE(
+      ran(then(cosine, Op::Pow, {list(Fp16, {2})}), answering(Kind::Unpredictable)).undecided);
 }
 
 TEST(Outcomes, TheTimeLimitHoldsForOursAndForTheJudge) {

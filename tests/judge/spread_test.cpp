@@ -120,6 +120,14 @@ TEST(SpreadRuns, AllButTheCarefulOnesTakeEitherSideOfATie) {
   EXPECT_GT(std::ranges::count(stepped(Op::Abs, {known(Fp32, 10)}, {9, 11}).runs, 10), 30);
 }
 
+TEST(SpreadRuns, TwoTakeTheSameEndOfEveryElement) {
+  const Tensor ones = filled(Fp32, {16}, 1);
+  const Tensors runs = Spread(one_operator(Op::Abs, {ones}, Fp32).graph)
+                           .samples_within(ones, oracle::Ranges(16, {0, 2}));
+  EXPECT_EQ(numbers(runs[6]), Numbers(16, 2));
+  EXPECT_EQ(numbers(runs[7]), Numbers(16, 0));
+}
+
 TEST(SpreadRanges, AreCutOnlyWhereErrorsMayCancel) {
   const auto ends = [](Op op, const Estimate& other, const Range& range) {
     const Range cut = stepped(op, {varying(Int32, {10, 13}), other}, range).range;
