@@ -54,10 +54,10 @@ TEST(Accuracy, AbsoluteError) {
 }
 
 TEST(Accuracy, ABroadcastBaseGivesPowItsBound) {
-  // 100^2 within about 2 * (1 + 9.2) * 2^-10 of itself.
+  // 100^2 within 507.1 for the error of 2 * log(100), and 190.6 for that of the exponential.
   const TestCase test = one_operator(Op::Pow, {list(Fp16, {100}), list(Fp16, {2, 2})}, Fp16);
-  EXPECT_TRUE(judged(test, {10000, 10096}).passed());
-  EXPECT_TRUE(judged(test, {10000, 10400}).failed());
+  EXPECT_TRUE(judged(test, {10000, 10696}).passed());
+  EXPECT_TRUE(judged(test, {10000, 10704}).failed());
 }
 
 TEST(Accuracy, MeasuresAddUpAndPassOverAFlushedResult) {

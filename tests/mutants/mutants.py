@@ -17,6 +17,8 @@ from catching import Tester
 from sites import Site, all_sites, shuffled
 
 Result = dict[str, Any]
+# Their mutants are drawn by judge_mutants.py.
+JUDGE_FOLDERS = ("harness/", "oracles/")
 
 
 def equivalents() -> set[str]:
@@ -90,7 +92,8 @@ def main() -> None:
     options = parse_options()
     sites = all_sites()
     for name in sorted(equivalents() - {site.name for site in sites}):
-        print(f"equivalent.txt names a line that has changed: {name}")
+        if not name.startswith(JUDGE_FOLDERS):
+            print(f"equivalent.txt names a line that has changed: {name}")
     work: Path = options.work.resolve()
     record = work / "results.json"
     earlier: dict[str, Result] = json.loads(record.read_text()) if record.exists() else {}
