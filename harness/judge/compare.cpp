@@ -237,6 +237,7 @@ Assessment diff(const TestCase& test, const Implementation& a, const Implementat
     Assessment own =
         Trial(test, *sides[side], outcomes[side], device, options).judge(truth.verdict, as_oracle);
     own.verdict = truth.verdict;
+    if (as_oracle && own.passed() && own.verdict.valid()) own.add_error({});
     return own.passed() ? own : blamed(own, sides[side]->name());
   };
   Assessment first = judge(0);

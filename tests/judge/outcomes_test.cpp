@@ -68,6 +68,14 @@ TEST(Outcomes, TwoThatAreWrongOrDeadAlikeFail) {
   EXPECT_TRUE(diff(sum_then_tanh(), wrong_at(""), *built_ins()[1], {}).passed());
 }
 
+TEST(Outcomes, APassShowsItsErrorEvenWhereThereIsNone) {
+  const TestCase test = one_operator(Op::Abs, {list(Int32, {-5})}, Int32);
+  const Fake right = answering(Kind::Valid, {list(Int32, {5})});
+  for (const Assessment& pass :
+       {diff(test, right, right, {}), diff(test, right, oracle_itself(), {})})
+    EXPECT_EQ(pass.largest_error.value_or(LargestError{1}).absolute, 0);
+}
+
 TEST(Outcomes, AFaultThatHidesFromIntermediatesStillFails) {
   const Fake fusing([](const TestCase& test) {
     Outcome outcome{Executor().run(test.graph, test.inputs)};
