@@ -44,10 +44,11 @@ TEST_F(ThrownErrors, OnlyALimitOrALackIsASkip) {
 
 #ifdef HAS_FUZZ_TARGETS
 TEST_F(ThrownErrors, ACampaignReportsAnyOtherAsAFinding) {
+  const std::string plugin = "plugin:" FAKE_PLUGIN;
   const Json report = report_of(1,
                                 {"fuzz",
                                  "--a",
-                                 "plugin:" FAKE_PLUGIN,
+                                 plugin,
                                  "--op",
                                  "BITWISE_NOT",
                                  "--cases",

@@ -1,5 +1,7 @@
 #include "tosavec/harness/judge/tolerance.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 

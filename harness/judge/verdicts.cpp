@@ -56,7 +56,7 @@ Verdict demanded_verdict(const TestCase& test, const Verdict& expected,
   if (!assess_verdict(expected, implementation, outcome).failed()) return expected;
   const Verdict unrun = validate(test.graph, device);
   if (unrun.valid()) return expected;
-  const Verdict truth = oracle::run(test.graph, test.inputs, {device}).verdict;
+  Verdict truth = oracle::run(test.graph, test.inputs, {device}).verdict;
 
   if (truth.valid()) {
     // What is illegal lies in a branch that is not taken. A compiler may refuse it all the same.

@@ -1,6 +1,7 @@
 // For every rule and every type, the last value inside the bound passes and the next one fails. The
 // bounds are worked out here, from the specification's formulas.
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
