@@ -45,29 +45,12 @@ TEST_F(ThrownErrors, OnlyALimitOrALackIsASkip) {
 #ifdef HAS_FUZZ_TARGETS
 TEST_F(ThrownErrors, ACampaignReportsAnyOtherAsAFinding) {
   const std::string plugin = "plugin:" FAKE_PLUGIN;
-  const Json report = report_of(1,
-                                {"fuzz",
-                                 "--a",
-                                 plugin,
-                                 "--op",
-                                 "BITWISE_NOT",
-                                 "--cases",
-                                 "operator",
-                                 "--first",
-                                 "--time",
-                                 "250",
-                                 "--reduce-time",
-                                 "0",
-                                 "--no-seeds",
-                                 "--seed",
-                                 "1",
-                                 "-j",
-                                 "1",
-                                 "--corpus",
-                                 at("corpus"),
-                                 "--findings",
-                                 at("findings")},
-                                {"BEHAVIOUR=throw Error"});
+  const Json report = report_of(
+      1,
+      {"fuzz",    "--a",    plugin, "--op",          "BITWISE_NOT", "--cases",    "operator",
+       "--first", "--time", "250",  "--reduce-time", "0",           "--no-seeds", "--seed",
+       "1",       "-j",     "1",    "--corpus",      at("corpus"),  "--findings", at("findings")},
+      {"BEHAVIOUR=throw Error"});
   ASSERT_EQ(report["findings"].size(), 1U);
   const Path folder = report["findings"][0]["path"].get<std::string>();
   EXPECT_TRUE(contains(read_file(folder / "fuzzer-output.txt"), "a kernel is broken"));

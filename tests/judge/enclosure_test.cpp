@@ -97,6 +97,12 @@ TEST(Enclosure, ComparisonsAndIntegers) {
   expect_range(of(Op::Greater, Fp32, {{3, 4, true}, {1, 2}}, Bool), {0, 1});
   expect_range(of(Op::Equal, Fp32, {{1, 4}, {2, 3}}, Bool), {0, 1});
   expect_range(of(Op::Equal, Fp32, {{1, 2}, {2.5, 3}}, Bool), {0, 0});
+  expect_range(of(Op::Equal, Fp32, {{2.5, 3}, {1, 2}}, Bool), {0, 0});
+  expect_range(of(Op::Equal, Fp32, {{1, 4}, {2, 2}}, Bool), {0, 1});
+  expect_range(of(Op::Mul, Int32, {{-10, 20}, {3, 30}}), Range::anything(Int32));
+  expect_range(of(Op::BitwiseAnd, Int8, {{1, 1}, {0, 4}}), {-128, 127});
+  expect_range(of(Op::BitwiseAnd, Int8, {{6, 9}, {7, 7}}), {0, 7});
+  expect_range(of(Op::BitwiseAnd, Int8, {{5, 8}, {7, 7}}), {0, 7});
   expect_range(of(Op::Cast, Fp32, {{1.4, 200}}, Int8), {1, 127});
   expect_range(of(Op::Add, Int32, {{-100, 100}, {5, 70}}), {-95, 170});
   expect_range(of(Op::BitwiseAnd, Int8, {{0, 3}, {1, 1}}), {0, 1});
@@ -118,6 +124,7 @@ TEST(Enclosure, AnInexactRescaleToUnsignedGivesValuesAsTheyAreStored) {
     return enclosed(test, {{{input, input}}}).outputs[0][0];
   };
   expect_range(halved(253), {126, 127});
+  expect_range(halved(257), {-128, -127});
   expect_range(halved(255), {-128, 127});
   expect_range(halved(401), {200 - 256, 201 - 256});
 }
@@ -133,6 +140,7 @@ TEST(Enclosure, SaysWhenARequireMayFail) {
   EXPECT_TRUE(may_fail(Op::Pow, Fp32, {{{0, 2}}, {{0, 1}}}));
   EXPECT_FALSE(may_fail(Op::Pow, Fp32, {{{0, 2}}, {{0.5, 1}}}));
   EXPECT_FALSE(may_fail(Op::Pow, Fp32, {{{0.5, 2}}, {{-1, 1}}}));
+  EXPECT_TRUE(may_fail(Op::Pow, Fp32, {{{1, kInfinity}}, {{1, 1}}}));
   const TestCase division = one_operator(Op::IntDiv, {list(Int32, {6}), list(Int32, {1})}, Int32);
   EXPECT_TRUE(enclosed(division, {{{6, 6}}, {{0, 1}}}).may_be_unpredictable);
   EXPECT_FALSE(enclosed(division, {{{6, 6}}, {{1, 2}}}).may_be_unpredictable);
@@ -158,6 +166,54 @@ TEST(Enclosure, Reductions) {
   expect_range(reduced(Op::Argmax, {{5, 5}, {1, 1, true}}), {0, 1});
   expect_range(reduced(Op::Argmax, {{1, kInfinity}, Range::of(kNan)}), {1, 1});
   expect_range(reduced(Op::Argmax, {{5, 5}, {1, 1, true}}, NanMode::Ignore), {0, 0});
+}
+
+TEST(Enclosure, ReductionsKeepToTheirAxis) {
+  const auto along = [](Op op, int axis, size_t result) {
+    const Tensor values = tensor(Fp32, {2, 2, 2}, {1, 4, 3, 2, 7, 6, 5, 8});
+    const TestCase test =
+        one_operator(op, {values}, op == Op::Argmax ? Int32 : Fp32, {.axis = axis});
+    return enclosed(test, {oracle::ranges_of(values)}).outputs[0][result];
+  };
+  const Numbers products{3, 8, 35, 48};
+  const Numbers places{1, 0, 0, 1};
+  for (size_t i = 0; i < 4; ++i) {
+    expect_range(along(Op::ReduceProduct, 1, i), Range::of(products[i]), 1e-5);
+    expect_range(along(Op::Argmax, 1, i), Range::of(places[i]));
+    expect_range(along(Op::Argmax, 0, i), Range::of(1));
+  }
+}
+
+TEST(Enclosure, AResizeHasTheBoundOfItsLargestFiniteInput) {
+  const TestCase test = one_operator(Op::Resize,
+                                     {filled(Fp32, {1, 1, 1, 3}, 1), shape_tensor({1, 1, 1, 1}),
+                                      shape_tensor({0, 0}), shape_tensor({0, 0})},
+                                     Fp32, {.mode = ResizeMode::Nearest});
+  const Ranges input{{1, 2}, {-1000, 5}, Range::of(kInfinity)};
+  expect_range(enclosed(test, {input}).outputs[0][0], {1 - 6, 2 + 6}, 1e-6);
+}
+
+TEST(Enclosure, APaddingValueIsData) {
+  const TestCase test =
+      one_operator(Op::Pad, {list(Fp32, {1}), shape_tensor({1, 0}), list(Fp32, {3})}, Fp32);
+  const oracle::Enclosure padded = enclosed(test, {{{1, 1}}, {{1, 1}, {0, 0}}, {{2, 4}}});
+  EXPECT_FALSE(padded.may_be_unpredictable);
+  expect_range(padded.outputs[0][0], {2, 4});
+  EXPECT_TRUE(enclosed(test, {{{1, 1}}, {{0, 1}, {0, 0}}}).may_be_unpredictable);
+}
+
+TEST(Enclosure, AnIntegerSumMayReachTheEndsOfItsType) {
+  const Tensor zero = list(Int8, {0});
+  const TestCase convolution = one_operator(
+      Op::Conv2d,
+      {filled(Int8, {1, 1, 1, 1}, 0), filled(Int8, {1, 1, 1, 1}, 1), list(Int32, {0}), zero, zero},
+      Int32, {.stride = {1, 1}, .pad = {0, 0, 0, 0}, .dilation = {1, 1}, .acc_type = Int32});
+  const auto may_overflow = [&](const Range& data) {
+    return enclosed(convolution, {{data}, {{1, 1}}, {{INT32_MIN, INT32_MAX}}}).may_be_unpredictable;
+  };
+  EXPECT_FALSE(may_overflow({0, 0}));
+  EXPECT_TRUE(may_overflow({-1, 0}));
+  EXPECT_TRUE(may_overflow({0, 1}));
 }
 
 TEST(Enclosure, ProductsTakeMidpointAndRadius) {
@@ -264,6 +320,8 @@ TEST(UsualError, IsTheBoundOfAFunctionAndARandomWalkForASum) {
   EXPECT_EQ(usual(one_operator(Op::Rsqrt, {list(Fp16, {0.25})}, Fp16)), 2 * 0x1p-9);
   EXPECT_EQ(usual(one_operator(Op::Cast, {list(Fp32, {3.3})}, Fp16)), 0x1p-9);
   EXPECT_EQ(usual(one_operator(Op::Cos, {list(Fp16, {0})}, Fp16)), 0);
+  EXPECT_EQ(usual(one_operator(Op::Pow, {list(Fp16, {3}), list(Fp16, {2})}, Fp16)),
+            oracle::absolute_error(Op::Pow, Fp16, 3, 2, 9));
   EXPECT_EQ(usual(one_operator(Op::Cos, {list(Fp16, {1})}, Fp16)), 2 * 0x1p-5);
 
   // Each as docs/accuracy.md has it: rounding the result, summing, multiplying, flushing and spare.

@@ -115,5 +115,37 @@ TEST(RangeChecks, NearIsAFewPercentOrOneStepOfTheType) {
   EXPECT_FALSE(is_near(Fp32, kInfinity, 1));
 }
 
+TEST(RangeChecks, ASmallElementIsNearWithinAShareOfTheMedianSize) {
+  const auto is_near = [](const Numbers& own, double error) {
+    Numbers given = own;
+    given[0] += error;
+    const Value value{"y", Fp32, {std::ssize(own)}};
+    return check_nearness(value, list(Fp32, given), {list(Fp32, own)}).passed();
+  };
+  for (const Numbers& own : {Numbers{0, 32, 64, 128}, {0, 128, 64, 0.5, 256, 0, kInfinity}}) {
+    EXPECT_TRUE(is_near(own, 2));
+    EXPECT_FALSE(is_near(own, 2.5));
+  }
+  EXPECT_TRUE(is_near({0, 0.5}, 1.0 / 64));
+}
+
+TEST(RangeChecks, NearReachesAsFarAsTheCarefulRunsDiffer) {
+  const auto is_near = [](size_t run, double in_run, double given) {
+    Estimate estimate{.value = list(Fp32, {64}), .exact = false};
+    estimate.samples.assign(36, list(Fp64, {64}));
+    estimate.samples[run] = list(Fp64, {in_run});
+    return check_nearness({"y", Fp32, {1}}, list(Fp32, {given}), estimate).passed();
+  };
+  EXPECT_TRUE(is_near(5, 68, 60));
+  EXPECT_FALSE(is_near(5, 68, 59.5));
+  EXPECT_TRUE(is_near(0, 68, 72));
+  EXPECT_TRUE(is_near(5, 128, 56));
+  EXPECT_FALSE(is_near(5, 128, 55.5));
+  EXPECT_TRUE(is_near(5, 128, 128));
+  EXPECT_FALSE(is_near(6, 128, 128));
+  EXPECT_FALSE(is_near(6, 128, 60));
+  EXPECT_FALSE(is_near(5, kInfinity, 61.5));
+}
+
 }  // namespace
 }  // namespace tosavec::testing

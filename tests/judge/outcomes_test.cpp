@@ -1,62 +1,17 @@
-// What is asked of an implementation, and how a fault is laid to an operator.
+// What is asked of an implementation, and which of two is blamed.
 
 #include <cmath>
 
-#include "judging.h"
+#include "fakes.h"
 #include "tosavec/core/context.h"
-#include "tosavec/executor/executor.h"
 #include "tosavec/generator/cases.h"
-#include "tosavec/harness/judge/compare.h"
+#include "tosavec/harness/judge/verdicts.h"
 
 namespace tosavec::testing {
 namespace {
 
 using enum DType;
 using Kind = Verdict::Kind;
-
-class Fake : public Implementation {
- public:
-  explicit Fake(std::function<Outcome(const TestCase&)> run) : run_(std::move(run)) {}
-
-  [[nodiscard]] std::string name() const override { return "fake"; }
-  [[nodiscard]] Outcome run(const TestCase& test, const RunOptions& /*options*/) const override {
-    ++runs;
-    most_outputs = std::max(most_outputs, test.graph.main().outputs.size());
-    return run_(test);
-  }
-
-  mutable int runs = 0;
-  mutable size_t most_outputs = 0;
-
- private:
-  std::function<Outcome(const TestCase&)> run_;
-};
-
-Fake answering(Kind kind, const Tensors& outputs = {}) {
-  return Fake([=](const TestCase& /*test*/) { return Outcome{{{kind}, outputs}}; });
-}
-
-/// The executor, but the operator that makes `name` sets its first element to 77.
-Fake wrong_at(const std::string& name) {
-  return Fake([=](const TestCase& test) {
-    const auto compute = [&](const OpView& view, const OpCall& call) {
-      Executor().compute(call);
-      if (view.out().name == name) call.out[0].set_number(0, 77);
-    };
-    return Outcome{interpret(test.graph, test.inputs, compute)};
-  });
-}
-
-const Implementation& oracle_itself() { return *built_ins()[0]; }
-
-Assessment ran(const TestCase& test, const Implementation& implementation,
-               const JudgeOptions& options = {}) {
-  return assess(test, implementation, run_in_time(implementation, test, {}, options), {}, options);
-}
-
-TestCase sum_then_tanh() {
-  return then(one_operator(Op::Add, {list(Fp32, {0.1}), list(Fp32, {0.2})}, Fp32), Op::Tanh);
-}
 
 TEST(Outcomes, TwoThatAreWrongOrDeadAlikeFail) {
   const Fake zeros = answering(Kind::Valid, {list(Fp32, {0})});
@@ -76,48 +31,75 @@ TEST(Outcomes, APassShowsItsErrorEvenWhereThereIsNone) {
     EXPECT_EQ(pass.largest_error.value_or(LargestError{1}).absolute, 0);
 }
 
-TEST(Outcomes, AFaultThatHidesFromIntermediatesStillFails) {
-  const Fake fusing([](const TestCase& test) {
-    Outcome outcome{Executor().run(test.graph, test.inputs)};
-    if (outcome.outputs.size() == 1) outcome.outputs[0] = list(Fp32, {NAN});
-    return outcome;
-  });
-  const Assessment assessment = ran(sum_then_tanh(), fusing);
-  EXPECT_TRUE(assessment.failed());
-  EXPECT_TRUE(contains(assessment.reason, "points at fusion"));
-  EXPECT_EQ(to_string(ran(sum_then_tanh(), wrong_at("out0")).subject), "ADD f32");
+TEST(Outcomes, OfTwoTheWorseCounts) {
+  const TestCase test = one_operator(Op::Rsqrt, {list(Fp32, {0.25})}, Fp32);
+  const Fake exact = answering(Kind::Valid, {list(Fp32, {2})}, "exact");
+  const Fake near = answering(Kind::Valid, {list(Fp32, {2 + 0x1p-22})}, "near");
+  const Fake wrong = answering(Kind::Valid, {list(Fp32, {3})}, "wrong");
+  const Fake worse = answering(Kind::Valid, {list(Fp32, {4})}, "worse");
+  EXPECT_EQ(diff(test, exact, near, {}).largest_error.value().absolute, 0x1p-22);
+  EXPECT_EQ(diff(test, near, exact, {}).largest_error.value().absolute, 0x1p-22);
+  EXPECT_EQ(diff(test, near, wrong, {}).culprit, "wrong");
+  EXPECT_EQ(diff(test, wrong, near, {}).culprit, "wrong");
+  EXPECT_EQ(diff(test, wrong, worse, {}).culprit, "wrong");
+  EXPECT_EQ(diff(test, oracle_itself(), wrong, {}).culprit, "wrong");
+  EXPECT_TRUE(
+      contains(diff(test, wrong, answering(Kind::Valid, {list(Fp32, {3})}, "twin"), {}).reason,
+               "twin gives the same"));
+
+  const auto error_in_layers = [&](const Fake& a, const Fake& b) {
+    return diff(test, a, b, {}, {.layers = true}).layers.at(0).largest_error;
+  };
+  EXPECT_EQ(error_in_layers(exact, near), 0);
+  EXPECT_EQ(error_in_layers(exact, wrong), 1);
+  EXPECT_EQ(error_in_layers(wrong, exact), 1);
 }
 
-TEST(Outcomes, IntermediatesDecideWhatTheOutputsCannot) {
-  const TestCase test = then(
-      then(one_operator(Op::Add, {list(Fp16, {2050}), list(Fp16, {1})}, Fp16), Op::Sin), Op::Abs);
-  EXPECT_TRUE(judged(test, {77}).undecided);
-  // So wide is the bound of a sine at 2,050.
-  EXPECT_TRUE(
-      ran(test, wrong_at(test.graph.main().values[test.graph.main().operators[1].outputs[0]].name))
-          .passed());
-  EXPECT_TRUE(
-      ran(test, wrong_at(test.graph.main().values[test.graph.main().outputs[0]].name)).failed());
+TEST(Outcomes, AFailureComesBeforeWhatIsUndecidedAndThatBeforeAPass) {
+  const TestCase sum = one_operator(Op::Add, {list(Fp16, {2050}), list(Fp16, {1})}, Fp16);
+  const TestCase test = then(then(sum, Op::Sin), Op::Abs);
+  const Fake doubtful = answering(Kind::Valid, {list(Fp16, {77})});
+  const Fake right = wrong_at("");
+  const Fake refusing = answering(Kind::Error);
+  EXPECT_TRUE(diff(test, right, doubtful, {}).undecided);
+  EXPECT_TRUE(diff(test, doubtful, right, {}).undecided);
+  EXPECT_TRUE(diff(test, doubtful, refusing, {}).failed());
+  EXPECT_TRUE(diff(test, refusing, doubtful, {}).failed());
 }
 
-TEST(Outcomes, AFaultAmongLargeTensorsIsFoundByBisecting) {
-  TestCase test = one_operator(Op::BitwiseNot, {Tensor::zeros(Int32, {1 << 16})}, Int32);
-  for (int i = 0; i < 19; ++i) test = then(test, Op::BitwiseNot);
-  const JudgeOptions options{.layers = true, .exposed_bytes = 3 << 18};
-  for (const size_t index : {0, 6, 13, 19}) {
-    const std::string name =
-        test.graph.main().values[test.graph.main().operators[index].outputs[0]].name;
-    const Fake faulty = wrong_at(name);
-    EXPECT_TRUE(contains(ran(test, faulty, {.exposed_bytes = options.exposed_bytes}).reason,
-                         "result '" + name + "'"));
-    EXPECT_LE(faulty.runs, 4);
-    EXPECT_LE(faulty.most_outputs, 6);
-
-    const std::vector<Layer> layers = ran(test, faulty, options).layers;
-    ASSERT_EQ(layers.size(), 20);
-    for (size_t i = 0; i < layers.size(); ++i)
-      EXPECT_TRUE(layers[i].measured && layers[i].within_bound == (i != index)) << i;
+TEST(Outcomes, OneThatCannotRunTheTestMakesItASkip) {
+  const Fake unable([](const TestCase& /*test*/) { return Outcome::unsupported("no TANH"); });
+  for (const Assessment& skip : {diff(sum_then_tanh(), unable, wrong_at("out0"), {}),
+                                 diff(sum_then_tanh(), wrong_at("out0"), unable, {})}) {
+    EXPECT_EQ(skip.status, Assessment::Status::Skip);
+    EXPECT_EQ(skip.reason, "fake: no TANH");
   }
+}
+
+TEST(Outcomes, CrashesShareACauseByTheirSiteOrTheRuleThatWasBroken) {
+  const auto cause = [](Fault fault, const std::string& site, const Verdict& expected) {
+    Outcome outcome = Outcome::failed(fault, "");
+    outcome.crash_site = site;
+    return assess_verdict(expected, wrong_at(""), outcome).shared_cause;
+  };
+  const Verdict illegal{Kind::Error, "WrongRank"};
+  EXPECT_EQ(cause(Fault::Crashed, "fold", illegal), "crashed at fold");
+  EXPECT_EQ(cause(Fault::Crashed, "", illegal), "crashed on breaking WrongRank");
+  EXPECT_EQ(cause(Fault::Crashed, "", {}), "");
+  EXPECT_EQ(cause(Fault::TimedOut, "", illegal), "");
+}
+
+TEST(Outcomes, NansAreTheSameValueWhateverTheirBits) {
+  const Tensor values = list(Fp32, {kNan, 1});
+  const auto with_other_nan = [](Tensor tensor) {
+    tensor.set_bits(0, 0xFFC00001);
+    return tensor;
+  };
+  EXPECT_TRUE(same_values(values, with_other_nan(values.clone())));
+  EXPECT_FALSE(same_values(values, list(Fp32, {kNan, 2})));
+  EXPECT_FALSE(same_values(values, list(Fp32, {1, 1})));
+  EXPECT_FALSE(same_values(values, list(Fp16, {kNan, 1})));
+  EXPECT_FALSE(same_values(values, tensor(Fp32, {2, 1}, {kNan, 1})));
 }
 
 TEST(Outcomes, StoredResultsCountOnlyIfTheyAreKnownToBeTheTestsOwn) {

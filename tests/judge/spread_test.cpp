@@ -141,6 +141,34 @@ TEST(SpreadRanges, AreCutOnlyWhereErrorsMayCancel) {
   EXPECT_EQ(ends(Op::Maximum, varying(Int32, {0}), {-99, 99}), (Numbers{-99, 99}));
 }
 
+TEST(SpreadRanges, OfAProductAreCutWhereBothFactorsVary) {
+  const Estimate shift = known(Int8, 0);
+  const Range cut =
+      stepped(Op::Mul, {varying(Int32, {10, 13}), varying(Int32, {1}), shift}, {-99, 99}).range;
+  EXPECT_EQ(cut.low, 5);
+  const Range zero =
+      stepped(Op::Mul, {varying(Fp32, {0}), varying(Fp32, {1}), shift}, {-1, 1}).range;
+  EXPECT_TRUE(zero.is_single());
+  EXPECT_EQ(
+      stepped(Op::Mul, {known(Int32, 1), varying(Int32, {10, 13}), shift}, {-99, 99}).range.low,
+      -99);
+}
+
+TEST(SpreadRuns, FloorAndCeilHaveTiesToo) {
+  for (const Op op : {Op::Floor, Op::Ceil}) {
+    const Numbers runs = stepped(op, {known(Fp32, 10)}, {9, 11}).runs;
+    EXPECT_EQ(Numbers(runs.begin() + 6, runs.begin() + 8), (Numbers{11, 9}));
+  }
+}
+
+TEST(SpreadRuns, NoneIsMovedToAnEndThatARunHasReached) {
+  EXPECT_EQ(std::ranges::count(stepped(Op::Abs, {varying(Fp32, {1, 10})}, {1, kInfinity}).runs,
+                               kInfinity),
+            1);
+  const Numbers runs = stepped(Op::Abs, {varying(Fp32, {1, kInfinity})}, {1, kInfinity}).runs;
+  for (size_t run = 0; run < kRuns; ++run) EXPECT_EQ(runs[run], run % 2 == 0 ? 1 : kInfinity);
+}
+
 TEST(SpreadRuns, SayWhenOneFailsARequire) {
   EXPECT_FALSE(stepped(Op::IntDiv, {known(Int32, 6), varying(Int32, {1, 0})}, {0, 6}).predictable);
   EXPECT_TRUE(stepped(Op::IntDiv, {known(Int32, 6), varying(Int32, {1, 2})}, {3, 6}).predictable);

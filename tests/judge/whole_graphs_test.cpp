@@ -165,6 +165,27 @@ TEST(WholeGraphs, AResultThatOnlyWideBoundsExcuseIsUndecided) {
   EXPECT_TRUE(judged_outputs(small, scaled_outputs(small, 1.04)).undecided);
 }
 
+TEST(WholeGraphs, ANarrowEnclosureNeedsNoSpread) {
+  // The bound of an exponential is 3 + 2 * x parts in 2^23 on each side.
+  const TestCase test = then(one_operator(Op::Exp, {list(Fp32, {80})}, Fp32), Op::Abs);
+  EXPECT_EQ(judged(test, {std::exp(80) * (1 + 0x1p-21)}).tier, Tier::Enclosure);
+}
+
+TEST(WholeGraphs, TheSpreadIsLeftOutForLargeTensors) {
+  // The bound is 1 + 2 * x parts in 2^10 on each side, and 2^-6 in all is narrow enough.
+  const auto judged_beside = [](int64_t elements, double x) {
+    TestCase test = then(one_operator(Op::Exp, {list(Fp16, {x})}, Fp16), Op::Abs);
+    Block& block = test.graph.main();
+    block.inputs.push_back(block.add_value({"unused", Int8, {elements}}));
+    test.inputs.push_back(Tensor::zeros(Int8, {elements}));
+    return judged(test, {std::exp(x) * 1.003});
+  };
+  constexpr int64_t kMost = 3 << 20;
+  EXPECT_EQ(judged_beside(kMost, 4.5).tier, Tier::Spread);
+  EXPECT_TRUE(contains(judged_beside(kMost + 1, 4.5).reason, "too large for many runs"));
+  EXPECT_TRUE(judged_beside(kMost + 1, 2.5).passed());
+}
+
 TEST(WholeGraphs, NoResultIsWrongWhereRoundingMayFailARequire) {
   const TestCase near_zero =
       then(one_operator(Op::Rsqrt, {list(Fp32, {0.25})}, Fp32), Op::Sub, {list(Fp32, {2})});
@@ -235,6 +256,24 @@ TEST(Tolerance, TakesThePlaceOfTheSpecificationsRules) {
   EXPECT_TRUE(judged(then(sum_of(Fp16, {1025}, {0.25}), Op::Sub, {list(Fp16, {1025})}), {0},
                      {.tolerance = Tolerance{}})
                   .passed());
+}
+
+TEST(Tolerance, CountsUnsignedResultsAsUnsigned) {
+  const TestCase test = one_operator(Op::Rescale,
+                                     {list(Int16, {127}), list(Int16, {0x1p14}), list(Int8, {14}),
+                                      list(Int16, {0}), list(Int8, {0})},
+                                     Int8, {.output_unsigned = true});
+  const JudgeOptions within_one{.tolerance = Tolerance{1, 0}};
+  EXPECT_TRUE(judged(test, {128 - 256}, within_one).passed());
+  EXPECT_TRUE(contains(judged(test, {129 - 256}, within_one).reason, "is 129, expected 127"));
+}
+
+TEST(Tolerance, NeverLetsANumberPassForInfinity) {
+  const TestCase test = one_operator(Op::Abs, {list(Fp32, {kInfinity, 1})}, Fp32);
+  const JudgeOptions loose{.tolerance = Tolerance{1, 1}};
+  EXPECT_TRUE(judged(test, {kInfinity, 3}, loose).passed());
+  EXPECT_TRUE(contains(judged(test, {1, 9}, loose).reason, "is 1, expected inf (tolerance)"));
+  EXPECT_EQ(judged(test, {1, 9}, loose).errors.wrong, 2);
 }
 
 TEST(Layers, GiveEachOperatorsErrorAgainstItsBound) {
