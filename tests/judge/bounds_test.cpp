@@ -60,6 +60,13 @@ TEST(Bounds, PowHasSpecialValuesOnlyForZeroWithAPositiveNumber) {
   EXPECT_EQ(ends_of(rule.allowed(2, 0, 1)), (Numbers{1, 1}));
 }
 
+TEST(Bounds, AClampThatFlushesKeepsItsLimits) {
+  const Tensor input = list(Fp16, {-kNormal16 / 2, -3, 0.5, 3});
+  const TestCase test = one_operator(Op::Clamp, {input}, Fp16, {.min_val = -1, .max_val = 1});
+  EXPECT_TRUE(judged(test, {-0.0, -1, 0.5, 1}).passed());
+  EXPECT_TRUE(judged(test, {1, 1, 1, 1}).failed());
+}
+
 TEST(Bounds, AFailureStatesABoundOnlyWhereThereIsOne) {
   const auto cast = [](double input, double result) {
     return judged(one_operator(Op::Cast, {list(Fp32, {input})}, Fp16), {result}).reason;

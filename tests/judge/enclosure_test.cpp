@@ -72,6 +72,8 @@ TEST(Enclosure, SinesReachTheirCrestsOnlyWhereTheyPassThem) {
   expect_range(of(Op::Sin, Fp32, {{-8.5, -7}}), {-1, std::sin(-7)}, 8e-3);
   expect_range(of(Op::Cos, Fp32, {{3, 4}}), {-1, std::cos(4)}, 2e-3);
   expect_range(of(Op::Cos, Fp32, {{6, 7}}), {std::cos(7), 1}, 4e-3);
+  // The cosine of 0 is exact, but that of its neighbours is not.
+  EXPECT_GT(of(Op::Cos, Fp32, {{-1, 0}}).high, 1);
   EXPECT_GT(of(Op::Sin, Fp32, {{-8, -4}}).high, 1 + 4 * std::exp2(-10.5));
 }
 

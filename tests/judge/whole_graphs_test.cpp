@@ -4,6 +4,7 @@
 
 #include "float_graphs.h"
 #include "judging.h"
+#include "tosavec/core/context.h"
 #include "tosavec/generator/cases.h"
 #include "variants.h"
 
@@ -18,6 +19,30 @@ Assessment judged_outputs(const TestCase& test, const Tensors& outputs) {
 
 TestCase sum_of(DType type, const Numbers& a, const Numbers& b) {
   return one_operator(Op::Add, {list(type, a), list(type, b)}, type);
+}
+
+TEST(WholeGraphs, EachCopyOfAResultIsJudged) {
+  TestCase test = then(sum_of(Fp32, {1}, {2}), Op::Identity);
+  const ValueId first_copy = test.graph.main().outputs[0];
+  test = then(test, Op::Identity);
+  test.graph.main().outputs.push_back(first_copy);
+  const Tensor right = list(Fp32, {3});
+  const Tensor wrong = list(Fp32, {4});
+  EXPECT_TRUE(judged_outputs(test, {right, right.clone()}).passed());
+  EXPECT_TRUE(judged_outputs(test, {right, wrong}).failed());
+  EXPECT_TRUE(judged_outputs(test, {wrong, right}).failed());
+}
+
+TEST(WholeGraphs, ProgressCountsTheOperatorsThatAreDone) {
+  const TestCase test = then(sum_of(Fp32, {1}, {2}), Op::Abs);
+  std::vector<size_t> reported;
+  Context context;
+  context.operator_progress = [&](size_t done, size_t total) {
+    EXPECT_EQ(total, 2);
+    reported.push_back(done);
+  };
+  run_in_context(context, [&] { EXPECT_TRUE(judged(test, {3}).passed()); });
+  EXPECT_EQ(reported, (std::vector<size_t>{0, 1}));
 }
 
 TEST(WholeGraphs, ConformingResultsPassAndFaultsFail) {
