@@ -34,8 +34,8 @@ struct Gen {
   [[nodiscard]] SuiteOptions suite_options() const {
     SuiteOptions options{parse_version(spec),
                          static_cast<SuiteSize>(std::ranges::find(kSizes, size) - kSizes.begin()),
-                         {parse_level(level)},
-                         {.ops = parse_operators(ops), .kinds = parse_kinds(kinds)},
+                         DeviceLimits{parse_level(level)},
+                         TestFilter{.ops = parse_operators(ops), .kinds = parse_kinds(kinds)},
                          device.description()};
     narrow_to(options.device, options.limits, options.filter);
     return options;
@@ -72,7 +72,7 @@ struct Gen {
     return {.plan = suite_options(),
             .names = names,
             .budget = budget,
-            .settings = {parse_version(spec), parse_level(level), seed},
+            .settings = CaseSettings{parse_version(spec), parse_level(level), seed},
             .shard = parse_shard(shard),
             .folder = dry_run ? "" : output,
             .graph_encoding = graph_format == "json" ? Encoding::Text : Encoding::Binary,

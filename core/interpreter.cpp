@@ -229,7 +229,7 @@ RunResult CheckedGraph::walk(const Tensors& inputs, const Compute& compute,
     Tensors outputs = steps.run_block(main, inputs);
     if (!steps.first_error().valid())
       return {verdict_.kind == Verdict::Kind::Error ? verdict_ : steps.first_error()};
-    return {{}, std::move(outputs), steps.take_variables()};
+    return {Verdict{}, std::move(outputs), steps.take_variables()};
   } catch (Stop& stop) {
     return {std::move(stop.verdict)};
   }

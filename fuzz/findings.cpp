@@ -120,7 +120,8 @@ Finding Triage::sort(const Path& file, const std::string& output,
   const std::optional<TestCase> test = decode_fuzz_input(bytes);
   Files beside{{"fuzzer-input.tosa", bytes}};
   if (!output.empty()) beside["fuzzer-output.txt"] = output;
-  Reduction reduction{.failure = cause_of_death(output, a)};
+  Reduction reduction;
+  reduction.failure = cause_of_death(output, a);
   if (!test) {
     const Path folder = file.parent_path() / folder_name(reduction.failure);
     const FolderLock lock(file.parent_path());
@@ -129,7 +130,7 @@ Finding Triage::sort(const Path& file, const std::string& output,
         folder,
         reduction.failure.reason,
         a,
-        {},
+        Subject{},
         reduction.failure.symptom,
         shell_word(target_.string()) + " " + shell_word((folder / "fuzzer-input.tosa").string())};
   }

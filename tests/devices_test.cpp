@@ -115,6 +115,15 @@ TEST_F(Devices, AWrongConfigNamesItsFault) {
   }
 }
 
+TEST_F(Devices, AWrongDeviceIsRefusedBesideOtherFilters) {
+  replace_file(at("device.json"), "{");
+  const auto error_with = [&](const std::string& flag, const std::string& value) {
+    return call(2, {"gen", "--dry-run", "--op", "ADD", "--kind", "positive", flag, value});
+  };
+  EXPECT_TRUE(contains(error_with("--config", at("device.json")), "device.json"));
+  EXPECT_TRUE(contains(error_with("--dtype", "int5"), "int5"));
+}
+
 TEST_F(Devices, RunTakesTheTestsThatGenWouldWrite) {
   const std::string ops = "ARGMAX,MUL,COND_IF";
   call(0, {"gen", "--size", "smoke", "--op", ops, "-o", at("suite")});

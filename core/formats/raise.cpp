@@ -111,7 +111,8 @@ class BlockReader {
   }
 
   void read_operator(const Record& source) {
-    Operator node{read_op(source), {}, look_up(source, "inputs"), look_up(source, "outputs")};
+    Operator node{read_op(source), Attributes{}, look_up(source, "inputs"),
+                  look_up(source, "outputs")};
     node.location = readable_location(source.table("location").get<std::string>("text"));
     const bool legacy = release_ < kRelease1;
     const std::string_view expected =

@@ -131,8 +131,7 @@ std::optional<Outcome> Compiler::step(const Job& job, const Strings& arguments,
       (refusal == Refusal::Unsupported && !lacks_lowering && blames_operator))
     return Outcome::failed(Fault::IllegalLowering, result.output);
   if (lacks_lowering || refusal == Refusal::Unsupported)
-    return Outcome{{},
-                   Outcome::Status::Unsupported,
+    return Outcome{RunResult{}, Outcome::Status::Unsupported,
                    result.output.substr(0, std::min(result.output.find(" that was explicitly"),
                                                     result.output.find(": %")))};
   if (refusal == Refusal::Error && !blames_operator)

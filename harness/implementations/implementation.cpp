@@ -114,7 +114,7 @@ std::string_view to_string(Fault fault) {
 Outcome Outcome::unsupported(std::string why) { return {{}, Status::Unsupported, std::move(why)}; }
 
 Outcome Outcome::failed(Fault fault, std::string_view detail) {
-  return {{}, Status::Failed, fmt::format("{}: {}", to_string(fault), detail), fault};
+  return {RunResult{}, Status::Failed, fmt::format("{}: {}", to_string(fault), detail), fault};
 }
 
 std::optional<ImplementationKind> find_kind(std::string_view name) {

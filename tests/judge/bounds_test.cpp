@@ -60,6 +60,10 @@ TEST(Bounds, PowHasSpecialValuesOnlyForZeroWithAPositiveNumber) {
   EXPECT_EQ(ends_of(rule.allowed(2, 0, 1)), (Numbers{1, 1}));
 }
 
+TEST(Bounds, ThatOfASubnormalResultScalesWithTheSmallestNormal) {
+  EXPECT_EQ(oracle::absolute_error(Op::Exp, Fp16, -15, 0, std::exp(-15)), 31 * kNormal16 * 0x1p-10);
+}
+
 TEST(Bounds, AClampThatFlushesKeepsItsLimits) {
   const Tensor input = list(Fp16, {-kNormal16 / 2, -3, 0.5, 3});
   const TestCase test = one_operator(Op::Clamp, {input}, Fp16, {.min_val = -1, .max_val = 1});

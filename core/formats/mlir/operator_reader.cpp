@@ -29,7 +29,9 @@ class OperatorReader {
         operation_(operation),
         entry_(info(op)),
         given_(operation.attributes),
-        read_{.operands = std::move(operands), .is_older = operation.name != operation_name(op)},
+        read_{.attributes = Attributes{},
+              .operands = std::move(operands),
+              .is_older = operation.name != operation_name(op)},
         input_(read_.operands.empty() ? Typed{} : read_.operands.front()),
         output_(results.empty() ? Typed{} : results.front()) {}
 
