@@ -108,6 +108,11 @@ TEST(MlirReader, TakesEveryFormOfConstant) {
   EXPECT_EQ(elided.warnings.size(), 1);
 }
 
+TEST(MlirReader, ACommentEndsAtAnyLineEnd) {
+  for (const std::string line_end : {"\n", "\r\n", "\r"})
+    EXPECT_EQ(result_of("// seven" + line_end + constant("dense<7>", "tensor<i32>")), Numbers{7});
+}
+
 TEST(MlirReader, FollowsCallsRegionsAndVariables) {
   const std::string text =
       "\xEF\xBB\xBF!t = tensor<f32>\r\n"

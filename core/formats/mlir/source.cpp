@@ -77,7 +77,7 @@ Text Cursor::advance(size_t length) {
   return passed;
 }
 
-void Cursor::skip_comment() { advance(rest_.find('\n')); }
+void Cursor::skip_comment() { advance(rest_.find_first_of("\r\n")); }
 
 Text Cursor::rest() {
   while (true) {
