@@ -120,8 +120,7 @@ Finding Triage::sort(const Path& file, const std::string& output,
   const std::optional<TestCase> test = decode_fuzz_input(bytes);
   Files beside{{"fuzzer-input.tosa", bytes}};
   if (!output.empty()) beside["fuzzer-output.txt"] = output;
-  Reduction reduction;
-  reduction.failure = cause_of_death(output, a);
+  Reduction reduction{.test = TestCase{}, .failure = cause_of_death(output, a)};
   if (!test) {
     const Path folder = file.parent_path() / folder_name(reduction.failure);
     const FolderLock lock(file.parent_path());

@@ -79,7 +79,7 @@ Outcome Compiler::run(const TestCase& test, const RunOptions& options) const {
       shown = hide_sizes(std::move(shown), hides_all_ ? Hidden::AllSizes : Hidden::FirstSizes);
     text = serialize_mlir(shown);
   } catch (const Error& error) {
-    return {{}, Outcome::Status::Unsupported, error.what()};
+    return Outcome::unsupported(error.what());
   }
   const Job job{raised, options.device.level, folder.path(), legal, shown};
   write_file(job.file("graph.mlir"), text);
@@ -131,9 +131,8 @@ std::optional<Outcome> Compiler::step(const Job& job, const Strings& arguments,
       (refusal == Refusal::Unsupported && !lacks_lowering && blames_operator))
     return Outcome::failed(Fault::IllegalLowering, result.output);
   if (lacks_lowering || refusal == Refusal::Unsupported)
-    return Outcome{RunResult{}, Outcome::Status::Unsupported,
-                   result.output.substr(0, std::min(result.output.find(" that was explicitly"),
-                                                    result.output.find(": %")))};
+    return Outcome::unsupported(result.output.substr(
+        0, std::min(result.output.find(" that was explicitly"), result.output.find(": %"))));
   if (refusal == Refusal::Error && !blames_operator)
     return Outcome::failed(Fault::Unread, result.output);
   if (refusal == Refusal::Error) return Outcome{{{Verdict::Kind::Error, "", result.output}}};

@@ -82,7 +82,7 @@ class ReferenceModel : public Command {
  private:
   [[nodiscard]] Outcome interpret_end(const ProcessResult& result) const override {
     if (result.output.find("could not allocate op VARIABLE") != std::string::npos)
-      return {{}, Outcome::Status::Unsupported, "it has no variable operators"};
+      return Outcome::unsupported("it has no variable operators");
     // It says what is wrong first, between warnings about versions and backtraces.
     ProcessResult brief = result;
     brief.output.clear();
@@ -128,7 +128,7 @@ Outcome outcome_of_process(const ProcessResult& result, std::chrono::seconds tim
     case kUnpredictable: return {{{Verdict::Kind::Unpredictable, "", said}}};
     case kError: return {{{Verdict::Kind::Error, "", said}}};
     case kUnsupported:
-      return {{}, Outcome::Status::Unsupported, said.empty() ? "it does not support this" : said};
+      return Outcome::unsupported(said.empty() ? "it does not support this" : said);
     default: return outcome_of_death(result, timeout);
   }
 }

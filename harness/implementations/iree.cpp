@@ -25,8 +25,7 @@ class Iree : public Compiler {
       for (const ValueId id : *ids) {
         const DType type = block.values[id].type;
         if (job.legal && (type == DType::Int4 || type == DType::Int48))
-          return Outcome{
-              {}, Outcome::Status::Unsupported, "its runner takes no tensors of INT4 or INT48"};
+          return Outcome::unsupported("its runner takes no tensors of INT4 or INT48");
       }
     }
     const std::string module = job.file("graph.vmfb");

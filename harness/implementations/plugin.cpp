@@ -86,8 +86,7 @@ class Plugin : public Implementation {
   [[nodiscard]] Outcome run(const TestCase& test, const RunOptions& options) const override {
     const bool legal = validate(test.graph, options.device).valid();
     if (!legal && functions_.run_graph == nullptr)
-      return {
-          {}, Outcome::Status::Unsupported, "a plugin of operators is not given illegal graphs"};
+      return Outcome::unsupported("a plugin of operators is not given illegal graphs");
     const Block& block = test.graph.main();
     Tensors outputs;
     for (const ValueId id : block.outputs) {
