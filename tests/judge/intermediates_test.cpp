@@ -50,6 +50,12 @@ TEST(Intermediates, AreBisectedAtEvenlySpacedCuts) {
   EXPECT_EQ(runs_to_find(6, 19 * kTensorBytes - 1)[1].size(), 18);
 }
 
+void expect_only_wrong(const std::vector<Layer>& layers, size_t index) {
+  ASSERT_EQ(layers.size(), 20);
+  for (size_t i = 0; i < layers.size(); ++i)
+    EXPECT_TRUE(layers[i].measured && layers[i].within_bound == (i != index)) << i;
+}
+
 TEST(Intermediates, ForLayersComeInBatches) {
   const TestCase test = chain_of_twenty();
   for (const size_t index : {0, 6, 13, 19}) {
@@ -59,21 +65,24 @@ TEST(Intermediates, ForLayersComeInBatches) {
     EXPECT_EQ(
         exposed_by(faulty, test),
         (Runs{{0, 1, 2, 3, 4, 5, 6}, {6, 7, 8, 9, 10, 11, 12, 13}, {13, 14, 15, 16, 17, 18}}));
-    ASSERT_EQ(layers.size(), 20);
-    for (size_t i = 0; i < layers.size(); ++i)
-      EXPECT_TRUE(layers[i].measured && layers[i].within_bound == (i != index)) << i;
+    expect_only_wrong(layers, index);
+    const JudgeOptions options{.layers = true, .exposed_bytes = 3 * kTensorBytes};
+    expect_only_wrong(ran(test, faulty, options).layers, index);
   }
-  EXPECT_EQ(ran(test, wrong_at(""), {.layers = true}).layers.size(), 20);
+  EXPECT_EQ(ran(test, faultless(), {.layers = true}).layers.size(), 20);
 }
 
 TEST(Intermediates, AFaultThatHidesFromThemStillFails) {
-  const Fake fusing([](const TestCase& test) {
-    Outcome outcome{Executor().run(test.graph, test.inputs)};
-    if (outcome.outputs.size() == 1) outcome.outputs[0].set_number(0, 77);
-    return outcome;
-  });
+  const auto fusing = [](double wrong) {
+    return Fake([=](const TestCase& test) {
+      Outcome outcome{Executor().run(test.graph, test.inputs)};
+      if (outcome.outputs.size() == 1) outcome.outputs[0].set_number(0, wrong);
+      return outcome;
+    });
+  };
   for (const Assessment& assessment :
-       {ran(sum_then_tanh(), fusing), ran(chain_of_twenty(), fusing, {.exposed_bytes = 1})}) {
+       {ran(sum_then_tanh(), fusing(kNan)), ran(sum_then_tanh(), fusing(77)),
+        ran(chain_of_twenty(), fusing(77), {.exposed_bytes = 1})}) {
     EXPECT_TRUE(assessment.failed());
     EXPECT_TRUE(contains(assessment.reason, "points at fusion"));
   }
@@ -90,10 +99,8 @@ TEST(Intermediates, AFailureStandsIfTheyCannotBeHad) {
 }
 
 TEST(Intermediates, DecideWhatTheOutputsCannot) {
-  const TestCase test = then(
-      then(one_operator(Op::Add, {list(Fp16, {2050}), list(Fp16, {1})}, Fp16), Op::Sin), Op::Abs);
+  const TestCase test = size_of_a_far_sine();
   EXPECT_TRUE(judged(test, {77}).undecided);
-  // So wide is the bound of a sine at 2,050.
   EXPECT_TRUE(ran(test, wrong_at(result_name(test, 1))).passed());
   EXPECT_TRUE(ran(test, wrong_at(result_name(test, 1)), {.exposed_bytes = 4}).passed());
   EXPECT_TRUE(ran(test, wrong_at(result_name(test, 2))).failed());
@@ -101,7 +108,7 @@ TEST(Intermediates, DecideWhatTheOutputsCannot) {
 
 TEST(Intermediates, OverruleTheSpreadButNoProof) {
   const TestCase test = sum_then_tanh();
-  const Fake right = wrong_at("");
+  const Fake right = faultless();
   const auto after = [&](Tier tier) {
     Assessment failure = Assessment::failure({}, "wrong", "wrong");
     failure.tier = tier;

@@ -20,7 +20,7 @@ TEST(Outcomes, TwoThatAreWrongOrDeadAlikeFail) {
     EXPECT_TRUE(diff(sum_then_tanh(), answering(kind), answering(kind), {}).failed());
   EXPECT_TRUE(diff(sum_then_tanh(), *built_ins()[1], zeros, {}).failed());
   EXPECT_TRUE(diff(sum_then_tanh(), oracle_itself(), zeros, {}).failed());
-  EXPECT_TRUE(diff(sum_then_tanh(), wrong_at(""), *built_ins()[1], {}).passed());
+  EXPECT_TRUE(diff(sum_then_tanh(), faultless(), *built_ins()[1], {}).passed());
 }
 
 TEST(Outcomes, APassShowsItsErrorEvenWhereThereIsNone) {
@@ -56,10 +56,9 @@ TEST(Outcomes, OfTwoTheWorseCounts) {
 }
 
 TEST(Outcomes, AFailureComesBeforeWhatIsUndecidedAndThatBeforeAPass) {
-  const TestCase sum = one_operator(Op::Add, {list(Fp16, {2050}), list(Fp16, {1})}, Fp16);
-  const TestCase test = then(then(sum, Op::Sin), Op::Abs);
+  const TestCase test = size_of_a_far_sine();
   const Fake doubtful = answering(Kind::Valid, {list(Fp16, {77})});
-  const Fake right = wrong_at("");
+  const Fake right = faultless();
   const Fake refusing = answering(Kind::Error);
   EXPECT_TRUE(diff(test, right, doubtful, {}).undecided);
   EXPECT_TRUE(diff(test, doubtful, right, {}).undecided);
@@ -80,7 +79,7 @@ TEST(Outcomes, CrashesShareACauseByTheirSiteOrTheRuleThatWasBroken) {
   const auto cause = [](Fault fault, const std::string& site, const Verdict& expected) {
     Outcome outcome = Outcome::failed(fault, "");
     outcome.crash_site = site;
-    return assess_verdict(expected, wrong_at(""), outcome).shared_cause;
+    return assess_verdict(expected, faultless(), outcome).shared_cause;
   };
   const Verdict illegal{Kind::Error, "WrongRank"};
   EXPECT_EQ(cause(Fault::Crashed, "fold", illegal), "crashed at fold");
@@ -91,11 +90,9 @@ TEST(Outcomes, CrashesShareACauseByTheirSiteOrTheRuleThatWasBroken) {
 
 TEST(Outcomes, NansAreTheSameValueWhateverTheirBits) {
   const Tensor values = list(Fp32, {kNan, 1});
-  const auto with_other_nan = [](Tensor tensor) {
-    tensor.set_bits(0, 0xFFC00001);
-    return tensor;
-  };
-  EXPECT_TRUE(same_values(values, with_other_nan(values.clone())));
+  Tensor with_other_nan = values.clone();
+  with_other_nan.set_bits(0, 0xFFC00001);
+  EXPECT_TRUE(same_values(values, with_other_nan));
   EXPECT_FALSE(same_values(values, list(Fp32, {kNan, 2})));
   EXPECT_FALSE(same_values(values, list(Fp32, {1, 1})));
   EXPECT_FALSE(same_values(values, list(Fp16, {kNan, 1})));
