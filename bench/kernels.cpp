@@ -42,7 +42,7 @@ Contender peer(const std::string& name, const PeerRun& peer) {
 
 Row measure(const Workload& workload, const Settings& settings) {
   set_thread_limit(settings.threads);
-  const TestCase test = make_test(workload.name);
+  const TestCase test = make_test(workload);
   std::vector<Contender> contenders{
       prepared("executor", test, {}),
       {"once", [&] { benchmark::DoNotOptimize(Executor().run(test.graph, test.inputs)); }}};

@@ -57,7 +57,7 @@ Figures speedup(const Contender& one, const Contender& two) {
 }
 
 Figures threads_on_operator(const std::string& name) {
-  const TestCase test = make_test(name);
+  const TestCase test = make_test({Group::Other, name});
   return speedup(executor("one", test, 1), executor("two", test, 2));
 }
 
@@ -104,8 +104,8 @@ double megabytes(const Tensors& tensors) {
 }
 
 Figures growth(const std::string& small_name, const std::string& large_name) {
-  const TestCase small = make_test(small_name);
-  const TestCase large = make_test(large_name);
+  const TestCase small = make_test({Group::Other, small_name});
+  const TestCase large = make_test({Group::Other, large_name});
   // Time for several runs: in a virtual machine, the first to touch so much memory is very slow.
   Figures figures = race({executor("small", small, 1), executor("large", large, 1)}, 12);
   figures["time_ratio"] = figures["large"] / figures["small"];

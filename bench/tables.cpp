@@ -92,6 +92,9 @@ std::string summary_table(const std::vector<Row>& rows) {
   text += summary_line("refmodel, convolutions and MATMUL", rows, [](const Row& row) {
     return has(row, "conv") || has(row, "matmul") ? seconds(row, "refmodel") : Figure();
   });
+  text += summary_line("refmodel, block-scaled", rows, [](const Row& row) {
+    return row.workload.group == Group::BlockScaled ? seconds(row, "refmodel") : Figure();
+  });
   text += summary_line("faster exact peer", rows, faster_exact_peer);
   for (const char* family : {"conv2d", "depthwise_conv2d", "matmul"}) {
     for (const char* type : {"i8", "f32"}) {

@@ -88,6 +88,19 @@ constexpr const char* kOthers[] = {
     "resize_1x128x128x32_i8_modeB_outi32_sc4x2x4x2_off-1x-1_bor1x1",
 };
 
+/// Layers of BERT-base and ResNet-50 again, with scales as operands and within the type.
+constexpr const char* kBlockScaled[] = {
+    "matmul_t_block_scaled_1x128x768_f8e4m3_outf32_w768_cC",
+    "matmul_t_block_scaled_1x128x768_f4e2m1_outf32_w3072_cC",
+    "matmul_t_1x128x768_bs32-f8ue8m0-f4e2m1_outf32_w768_aC_bC",
+    "matmul_t_12x128x64_bs32-f8ue8m0-mi8_outf32_w128_aC_bC",
+    "conv2d_block_scaled_3x3_1x56x56x64_f8e4m3xf8e4m3_st11_pad1111_dilat11_oc64",
+    "conv2d_block_scaled_1x1_1x56x56x64_f4e2m1xf4e2m1_st11_pad0000_dilat11_oc256",
+    "conv2d_3x3_1x14x14x256_bs32-f8ue8m0-f6e2m3xbs32-f8ue8m0-f6e2m3_accf32_outf32_st11_pad1111_"
+    "dilat11_oc256_aC",
+    "conv2d_3x3_1x56x56x64_f32xbs32-f8ue8m0-f4e2m1_accf32_outf32_st11_pad1111_dilat11_oc64",
+};
+
 }  // namespace
 
 std::vector<Workload> all_workloads() {
@@ -104,11 +117,14 @@ std::vector<Workload> all_workloads() {
   }
   for (const char* name : kStreaming) all.push_back({Group::Streaming, name});
   for (const char* name : kOthers) all.push_back({Group::Other, name});
+  for (const char* name : kBlockScaled) all.push_back({Group::BlockScaled, name});
   return all;
 }
 
-TestCase make_test(const std::string& name) {
-  return name == kMobileNet ? mobilenet_v2() : generate_case(name, {}).test;
+TestCase make_test(const Workload& workload) {
+  if (workload.name == kMobileNet) return mobilenet_v2();
+  const Version version = workload.group == Group::BlockScaled ? parse_version("1.1") : Version{};
+  return generate_case(workload.name, {version}).test;
 }
 
 }  // namespace tosavec::bench

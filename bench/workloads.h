@@ -12,6 +12,7 @@ enum class Group : uint8_t {
   Layer,      ///< a convolution or MATMUL of a well-known network
   Streaming,  ///< so cheap that memory should be the limit
   Other,
+  BlockScaled,  ///< a convolution or MATMUL of the 1.1 draft
 };
 
 struct Workload {
@@ -25,7 +26,7 @@ inline constexpr const char* kMobileNet = "mobilenet_v2_1x224x224x3_qi8";
 std::vector<Workload> all_workloads();
 
 /// With the executor's results as its expected ones.
-TestCase make_test(const std::string& name);
+TestCase make_test(const Workload& workload);
 
 /// The layers of MobileNetV2 as TFLite's INT8 model lowers to them, with random weights.
 TestCase mobilenet_v2();

@@ -28,7 +28,7 @@ struct Convert {
   TensorFlags tensor;
 
   [[nodiscard]] Graph read_input() const {
-    if (is_mlir(input)) return MlirFile(input).read(function);
+    if (is_mlir(input)) return MlirFile(input).read(function, optional_version(from_spec));
     // The version of MLIR is not ours to choose, so there --spec can only be the input's.
     return read_graph(input,
                       optional_version(from_spec.empty() && is_mlir(output) ? spec : from_spec));

@@ -124,7 +124,7 @@ void define_gen(Command& command) {
                  "A network: test each of its layers, alone and with its neighbours");
   command.option("--function", gen->function, "With --from: which function of a .mlir");
   command.option("--spec", gen->spec,
-                 "The TOSA version: 0.40, 0.41, 0.50, 0.60, 0.70, 0.80 or 1.0");
+                 "The TOSA version: 0.40, 0.41, 0.50, 0.60, 0.70, 0.80, 1.0, or 1.1 for its draft");
   command.choice("--size", gen->size, kSizes, "How much of each space to cover");
   command.list("--op", gen->ops, "Only these operators");
   gen->device.define(command);

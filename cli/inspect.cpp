@@ -80,12 +80,13 @@ struct Inspect {
 
   /// As its file has it: read_test() would fill in unknown shapes.
   [[nodiscard]] Graph read() const {
-    if (is_mlir(path)) return MlirFile(path).read(function);
+    if (is_mlir(path)) return MlirFile(path).read(function, optional_version(spec));
     const std::vector<TestLocation> tests = find_tests({path}, function);
     if (tests.size() != 1)
       throw Error("{}: inspect takes one graph, and {} were found", path, tests.size());
     const TestLocation& test = tests.front();
-    if (test.functions_file) return test.functions_file->read(test.function);
+    if (test.functions_file)
+      return test.functions_file->read(test.function, optional_version(spec));
     return read_graph(graph_file_of(test), optional_version(spec));
   }
 };

@@ -80,7 +80,7 @@ struct Refmodel {
       if (i == description.ifm_name.size()) throw Error("tensor '{}' has no data", input.name);
       const Path file = folder(flatbuffer_dir) / description.ifm_file[i];
       shapes.push_back(has_unknown_size(input)
-                           ? read_tensor(find_either_form(file, ".npy").value_or(file)).shape()
+                           ? shape_in_file(find_either_form(file, ".npy").value_or(file), input)
                            : input.shape);
     }
     return resolve_sizes(graph, shapes);
@@ -109,10 +109,12 @@ struct Refmodel {
     const RunResult run = Executor().run(graph, inputs, {device, {}, observe});
     if (!run.verdict.valid() || output_tensors == 0) return run.verdict;
 
-    std::map<Path, Tensor> files;
+    std::map<Path, std::string> files;
+    const auto add = [&](const Path& file, const Tensor& tensor, ValueId id) {
+      if (tensor) files.merge(value_files(tensor, graph, id, file));
+    };
     for (const auto& [id, tensor] : results)
-      files[intermediate_file(folder(output_dir), block.values[id])] =
-          to_file_type(tensor, graph, id);
+      add(intermediate_file(folder(output_dir), block.values[id]), tensor, id);
     for (size_t i = 0; i < description.ofm_name.size(); ++i) {
       const ValueId id = value_named(block, description.ofm_name[i]);
       const size_t index = std::ranges::find(block.outputs, id) - block.outputs.begin();
@@ -121,23 +123,24 @@ struct Refmodel {
       const Path file = place(folder(output_dir), description.ofm_file[i], overrides.ofm_file);
       const Tensor& output = run.outputs[index];
       const auto computed = precise.find(output.data());
-      const oracle::PreciseResult result =
-          computed != precise.end()
-              ? computed->second.second
-              : oracle::PreciseResult{precise_mode != 0 ? widened(output) : output};
-      files[file] = to_file_type(result.reference.reshaped(output.shape()), graph, id);
+      oracle::PreciseResult result{output};
+      if (precise_mode != 0)
+        result = computed != precise.end() ? computed->second.second : oracle::precise_copy(output);
+      add(file, result.reference.reshaped(output.shape()), id);
+      if (result.scales) add(scale_file(file), result.scales, id);
       if (result.bounds)
-        files[file.parent_path() / ("bounds_" + file.filename().string())] =
-            to_file_type(result.bounds.reshaped(output.shape()), graph, id);
+        add(file.parent_path() / ("bounds_" + file.filename().string()),
+            result.bounds.reshaped(output.shape()), id);
     }
     for (size_t i = 0; i < description.variable_name.size(); ++i) {
       const auto state = run.variables.find(
           block.values[value_named(block, description.variable_name[i])].variable);
-      if (state != run.variables.end())
-        files[place(folder(flatbuffer_dir), description.variable_file[i],
-                    overrides.variable_file)] = state->second;
+      if (state == run.variables.end()) continue;
+      const Path file =
+          place(folder(flatbuffer_dir), description.variable_file[i], overrides.variable_file);
+      files[file] = serialize_tensor(state->second, file);
     }
-    for (const auto& [file, tensor] : files) replace_file(file, serialize_tensor(tensor, file));
+    for (const auto& [file, bytes] : files) replace_file(file, bytes);
     return {};
   }
 
@@ -152,13 +155,6 @@ struct Refmodel {
       return unrun;
     }
     return with_place(file.string(), [&] { return evaluate(graph, description, device); });
-  }
-
-  static Tensor widened(const Tensor& tensor) {
-    if (!is_float(tensor.type())) return tensor;
-    Tensor wide(DType::Fp64, tensor.shape());
-    for (int64_t i = 0; i < tensor.size(); ++i) wide.set_number(i, tensor.number(i));
-    return wide;
   }
 
   [[nodiscard]] ExitStatus run(bool json) const {

@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 
 set(public_headers
   core/formats/description.h core/formats/graph_file.h core/formats/mlir.h
-  core/formats/tensor_file.h core/context.h core/error.h core/parallel.h core/unknown_sizes.h core/validate.h executor/executor.h executor/prepared_graph.h
+  core/formats/tensor_file.h core/block_scaling.h core/context.h core/error.h core/parallel.h core/unknown_sizes.h core/validate.h executor/executor.h executor/prepared_graph.h
   oracles/oracle.h
   # What those include.
   core/attributes.h core/device.h core/dtype.h core/float_format.h core/formats/files.h

@@ -13,6 +13,7 @@ namespace tosavec {
 enum class NanMode : uint8_t { Unknown, Propagate, Ignore };
 enum class ResizeMode : uint8_t { Unknown, Nearest, Bilinear };
 enum class RoundingMode : uint8_t { Unknown, Single, Inexact, Double };
+enum class BlockSize : uint8_t { Unknown, One, ThirtyTwo };
 
 /// The names of an enumeration's values in files, in order.
 constexpr auto enum_names(NanMode /*tag*/) {
@@ -24,6 +25,9 @@ constexpr auto enum_names(ResizeMode /*tag*/) {
 constexpr auto enum_names(RoundingMode /*tag*/) {
   return std::array<std::string_view, 4>{"UNKNOWN", "SINGLE_ROUND", "INEXACT_ROUND",
                                          "DOUBLE_ROUND"};
+}
+constexpr auto enum_names(BlockSize /*tag*/) {
+  return std::array<std::string_view, 3>{"UNKNOWN", "BLOCK_SIZE_1", "BLOCK_SIZE_32"};
 }
 
 /// Every attribute of every operator. The operator table says which ones an operator has.
@@ -57,6 +61,8 @@ struct Attributes {
   std::string operator_name;
   std::string domain_name;
   std::string implementation_attrs;
+  BlockSize block_size = BlockSize::Unknown;
+  bool allow_broadcast = false;
 
   bool operator==(const Attributes&) const = default;
 };
@@ -66,9 +72,11 @@ struct AttributeField {
   std::string_view name;
   std::variant<int64_t Attributes::*, Ints Attributes::*, DType Attributes::*,
                NanMode Attributes::*, ResizeMode Attributes::*, RoundingMode Attributes::*,
-               bool Attributes::*, double Attributes::*, std::string Attributes::*>
+               bool Attributes::*, double Attributes::*, std::string Attributes::*,
+               BlockSize Attributes::*>
       member;
   size_t length = 0;  ///< of a list, where it is fixed
+  Releases releases{};
 };
 
 std::string to_string(const Attributes& attributes, const AttributeField& field);

@@ -9,10 +9,11 @@ namespace tosavec {
 class CheckedGraph {
  public:
   struct Plan {
-    explicit Plan(const Block& block);
+    Plan(const Graph& graph, const Block& block, const Level& level);
 
     std::vector<size_t> order;
     std::vector<bool> constants;
+    Tensors folded;
     std::vector<int64_t> readers;
   };
 

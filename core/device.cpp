@@ -8,11 +8,13 @@
 namespace tosavec {
 namespace {
 
-constexpr std::array<std::string_view, 13> kNames = {
-    "tosa-pro-int",         "tosa-pro-fp",          "tosa-ext-int16",   "tosa-ext-int4",
-    "tosa-ext-bf16",        "tosa-ext-fp8e4m3",     "tosa-ext-fp8e5m2", "tosa-ext-fft",
-    "tosa-ext-variable",    "tosa-ext-controlflow", "tosa-ext-dynamic", "tosa-ext-doubleround",
-    "tosa-ext-inexactround"};
+constexpr std::array<std::string_view, 24> kNames = {
+    "tosa-pro-int",          "tosa-pro-fp",          "tosa-ext-int16",      "tosa-ext-int4",
+    "tosa-ext-bf16",         "tosa-ext-fp8e4m3",     "tosa-ext-fp8e5m2",    "tosa-ext-fft",
+    "tosa-ext-variable",     "tosa-ext-controlflow", "tosa-ext-dynamic",    "tosa-ext-doubleround",
+    "tosa-ext-inexactround", "tosa-ext-int64",       "tosa-ext-shape",      "tosa-ext-mx-common",
+    "tosa-ext-mx-fp4e2m1",   "tosa-ext-mx-fp6e2m3",  "tosa-ext-mx-fp6e3m2", "tosa-ext-mx-fp8e4m3",
+    "tosa-ext-mx-fp8e5m2",   "tosa-ext-mx-int8",     "tosa-ext-mxfp-conv",  "tosa-ext-argmin"};
 
 Features parse_feature(const std::string& name, Features among) {
   const std::string lower = to_lower(name);

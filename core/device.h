@@ -24,9 +24,20 @@ inline constexpr Features kControlFlow = 1U << 9;
 inline constexpr Features kDynamic = 1U << 10;
 inline constexpr Features kDoubleRound = 1U << 11;
 inline constexpr Features kInexactRound = 1U << 12;
+inline constexpr Features kInt64 = 1U << 13;
+inline constexpr Features kShape = 1U << 14;
+inline constexpr Features kMxCommon = 1U << 15;
+inline constexpr Features kMxFp4E2M1 = 1U << 16;
+inline constexpr Features kMxFp6E2M3 = 1U << 17;
+inline constexpr Features kMxFp6E3M2 = 1U << 18;
+inline constexpr Features kMxFp8E4M3 = 1U << 19;
+inline constexpr Features kMxFp8E5M2 = 1U << 20;
+inline constexpr Features kMxInt8 = 1U << 21;
+inline constexpr Features kMxConv = 1U << 22;
+inline constexpr Features kArgmin = 1U << 23;
 
 inline constexpr Features kProfiles = kInt | kFp;
-inline constexpr Features kAll = (1U << 13) - 1;
+inline constexpr Features kAll = (1U << 24) - 1;
 inline constexpr Features kExtensions = kAll & ~kProfiles;
 }  // namespace feature
 
@@ -51,12 +62,13 @@ struct Level {
   int64_t max_log2_size;
   int64_t max_nesting;
   int64_t max_tensor_list_size;
+  int64_t max_shape_len = 16;
 
   bool operator==(const Level&) const = default;
 };
 
-inline constexpr Level kLevel8K{6, 8192, 8192, 256, 31, 6, 64};
-inline constexpr Level kLevelNone{32, 2147483647, 2147483647, 2048, 63, 256, 256};
+inline constexpr Level kLevel8K{6, 8192, 8192, 256, 31, 6, 64, 16};
+inline constexpr Level kLevelNone{32, 2147483647, 2147483647, 2048, 63, 256, 256, 64};
 
 /// Parses "8K" or "none"; otherwise throws Error.
 Level parse_level(std::string_view name);

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "tosavec/core/error.h"
+#include "tosavec/core/microscaling.h"
 
 namespace tosavec {
 namespace {
@@ -36,7 +37,7 @@ struct Format {
   static constexpr Layout kLayout{kType, kHasInfinity};
 };
 
-/// Calls `action` with the Format of a floating-point type of 32 bits or fewer.
+/// Calls `action` with the Format of a type of 32 bits or fewer that has a sign and a NaN.
 template <class Action>
 auto with_format(DType type, const Action& action) {
   switch (type) {
@@ -56,6 +57,17 @@ auto with_format(DType type, const Action& action) {
     case DType::UInt16:
     case DType::ShapeValue:
     case DType::Int64:
+    case DType::Fp4E2M1:
+    case DType::Fp6E2M3:
+    case DType::Fp6E3M2:
+    case DType::Fp8E8M0:
+    case DType::MxInt8:
+    case DType::BlockFp8E4M3:
+    case DType::BlockFp8E5M2:
+    case DType::BlockFp6E3M2:
+    case DType::BlockFp6E2M3:
+    case DType::BlockFp4E2M1:
+    case DType::BlockMxInt8:
     case DType::Fp64: break;
   }
   throw Error("{} is not a floating-point type of 32 bits or fewer", info(type).name);
@@ -107,14 +119,25 @@ uint32_t encode_as(double value) {
 }  // namespace
 
 double decode_narrow_float(DType type, uint32_t bits) {
+  if (is_draft_type(type)) return microscaling::decode(type, bits);
   return with_format(type, [=]<class F>(F /*format*/) { return decode_as<F>(bits); });
 }
 
 uint32_t encode_narrow_float(DType type, double value) {
+  if (is_draft_type(type)) return microscaling::encode(type, value);
   return with_format(type, [=]<class F>(F /*format*/) { return encode_as<F>(value); });
 }
 
 void encode_floats(DType type, std::span<const double> values, void* to) {
+  if (is_draft_type(type)) {
+    const auto encode = [=](double value) { return microscaling::encode(type, value); };
+    if (is_block_scaled(type)) {
+      std::ranges::transform(values, static_cast<uint16_t*>(to), encode);
+    } else {
+      std::ranges::transform(values, static_cast<uint8_t*>(to), encode);
+    }
+    return;
+  }
   with_format(type, [=]<class F>(F /*format*/) {
     using Bits = typename F::Bits;
     std::ranges::transform(values, static_cast<Bits*>(to),
@@ -122,9 +145,13 @@ void encode_floats(DType type, std::span<const double> values, void* to) {
   });
 }
 
-double smallest_normal(DType type) { return power_of_two(1 - exponent_bias(type)); }
+double smallest_normal(DType type) {
+  if (is_draft_type(type)) return microscaling::smallest_normal(type);
+  return power_of_two(1 - exponent_bias(type));
+}
 
 double largest_finite(DType type) {
+  if (is_draft_type(type)) return microscaling::largest_finite(type);
   return with_format(type,
                      []<class F>(F /*format*/) { return decode_as<F>(F::kLayout.overflow - 1); });
 }

@@ -25,6 +25,8 @@ inline double decode_float(DType type, uint32_t bits) {
 }
 
 /// Rounds to nearest, ties to even. Overflow gives infinity, or NaN in FP8E4M3, which has none.
+/// FP4, FP6 and MXINT8 have neither: they saturate, and give zero for NaN. A block-scaled element
+/// gets the scale that suits it alone.
 inline uint32_t encode_float(DType type, double value) {
   if (type != DType::Fp32 || std::isnan(value)) return encode_narrow_float(type, value);
   return std::bit_cast<uint32_t>(static_cast<float>(value));

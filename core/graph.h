@@ -63,7 +63,8 @@ struct Block {
   [[nodiscard]] const Value* find_value(std::string_view value_name) const;
 };
 
-/// A graph with the meaning of TOSA 1.0, whatever version it came from. It need not be legal.
+/// A graph with the meaning of the newest TOSA, whatever version it came from. It need not be
+/// legal.
 struct Graph {
   /// Selects the rules and type rows that apply.
   Version version;

@@ -6,7 +6,9 @@
 #include <set>
 #include <utility>
 
+#include "tosavec/core/block_scaling.h"
 #include "tosavec/core/error.h"
+#include "tosavec/core/shape_folding.h"
 #include "tosavec/core/validate.h"
 
 namespace tosavec {
@@ -85,10 +87,11 @@ void drop_from_outputs(Block& block, const std::vector<Operator>& dropped) {
   }
 }
 
-void expose_unread_operands(Block& block, const std::vector<Operator>& dropped) {
+void expose_unread_operands(Block& block, const std::vector<Operator>& dropped, Release release) {
   std::set<ValueId> unread;
   for (const Operator& node : block.operators) {
-    if (!is_constant(node)) unread.insert(node.outputs.begin(), node.outputs.end());
+    if (!is_constant(node) && !is_folded(node.op, release))
+      unread.insert(node.outputs.begin(), node.outputs.end());
   }
   for (const Operator& node : block.operators) {
     for (const ValueId id : node.inputs) unread.erase(id);
@@ -99,6 +102,11 @@ void expose_unread_operands(Block& block, const std::vector<Operator>& dropped) 
       if (block.values[id].variable.empty() && unread.erase(id) > 0) block.outputs.push_back(id);
     }
   }
+}
+
+std::vector<Tensor> folded_shapes(const Graph& graph, const Block& block) {
+  if (graph.version.release() < kDraft) return {};
+  return fold_shapes(graph, block, kLevelNone, find_constants(block));
 }
 
 }  // namespace
@@ -135,11 +143,13 @@ void redefine(Value& value, DType type, const Shape& shape) {
                                          std::min<double>(static_cast<double>(range.max), 0x1p47)));
     }
   }
+  share_scales(value.data);
 }
 
 void reinfer_outputs(Graph& graph, const Operator& node, const Device& device) {
   const OperatorInfo& entry = info(node.op);
-  const OpView view{graph, graph.main(), node, device};
+  const std::vector<Tensor> folded = folded_shapes(graph, graph.main());
+  const OpView view{graph, graph.main(), node, device, {}, nullptr, 0, &folded};
   if (entry.infer == nullptr ||
       std::ranges::any_of(broken_rules(view), [&](const Rule* rule) { return rule->structural; }))
     return;
@@ -147,13 +157,17 @@ void reinfer_outputs(Graph& graph, const Operator& node, const Device& device) {
   if (!shape || element_count(*shape) == 0 ||
       std::ranges::any_of(*shape, [](int64_t size) { return size > INT32_MAX; }))
     return;
-  for (const ValueId id : node.outputs)
-    redefine(graph.main().values[id], graph.main().values[id].type, *shape);
+  for (size_t i = 0; i < node.outputs.size(); ++i) {
+    Value& output = graph.main().values[node.outputs[i]];
+    redefine(output, output.type, entry.output_shape(i, *shape));
+  }
 }
 
 void expose_intermediates(Graph& graph) {
   Block& block = graph.main();
   for (const Operator& node : block.operators) {
+    // A shape cannot leave a graph.
+    if (is_folded(node.op, graph.version.release())) continue;
     for (const ValueId id : node.outputs) {
       if (!node.inputs.empty() && block.values[id].variable.empty() && !holds(block.outputs, id))
         block.outputs.push_back(id);
@@ -177,7 +191,7 @@ Graph isolate(const OpView& view) {
     if (!is_new) continue;
     const Value& value = view.in(i);
     if (view.is_constant(i)) {
-      block.add_constant(value.name, value.data);
+      block.add_constant(value.name, *view.known(i));
     } else {
       block.add_input(value.name, value.type, value.shape);
       block.values.back().data = !view.running.empty() ? view.running[i]
@@ -219,6 +233,7 @@ void drop_operators(Graph& graph, const Removal& removal) {
   const ValueIds needed = needed_results(graph, removal);
   Block& block = graph.blocks[removal.block];
   const bool is_entry = removal.block == 0;
+  const std::vector<Tensor> folded = folded_shapes(graph, block);
   const std::vector<Operator> dropped = take_operators(block, removal.operators);
   if (is_entry) drop_from_outputs(block, dropped);
   for (const ValueId id : needed) {
@@ -227,6 +242,11 @@ void drop_operators(Graph& graph, const Removal& removal) {
       continue;
     }
     Value& value = block.values[id];
+    if (!folded.empty() && folded[id]) {
+      value.data = folded[id];
+      block.operators.insert(block.operators.begin(), {Op::ConstShape, {}, {}, {id}});
+      continue;
+    }
     value.data = id < removal.data.size() && removal.data[id] ? removal.data[id] : stand_in(value);
     if (is_entry) {
       block.inputs.push_back(id);
@@ -235,7 +255,7 @@ void drop_operators(Graph& graph, const Removal& removal) {
     }
   }
   if (is_entry) {
-    expose_unread_operands(block, dropped);
+    expose_unread_operands(block, dropped, graph.version.release());
   } else {
     prune_block(block, UnusedInputs::Keep);
   }

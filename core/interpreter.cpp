@@ -8,6 +8,7 @@
 #include "tosavec/core/limits.h"
 #include "tosavec/core/operator_checks.h"
 #include "tosavec/core/schedule.h"
+#include "tosavec/core/shape_folding.h"
 #include "tosavec/core/unknown_sizes.h"
 #include "tosavec/core/validate.h"
 
@@ -89,7 +90,8 @@ class Walk {
       if (depth_ == 1) report_operator_progress(done++, plan.order.size());
       const Operator& node = block.operators[index];
       const Tensors operands = load(node.inputs);
-      const OpView view{graph_, block, node, device_, operands, &plan.constants, depth_ - 1};
+      const OpView view{graph_,   block,           node,       device_,
+                        operands, &plan.constants, depth_ - 1, &plan.folded};
       Tensors outputs = is_legal_ || can_run(view) ? run_operator(view) : Tensors();
       if (node.op != Op::Variable) outputs.resize(node.outputs.size());
       store(node.outputs, std::move(outputs));
@@ -129,6 +131,7 @@ class Walk {
   Tensors run_operator(const OpView& view) {
     const Attributes& attrs = view.attrs();
     const auto inputs = view.running;
+    if (is_folded(view.node.op, view.release())) return folded_outputs(view);
     switch (view.node.op) {
       case Op::Const:
       case Op::ConstShape: return {view.out().data};
@@ -166,7 +169,7 @@ class Walk {
     Tensors outputs;
     for (size_t i = 0; i < view.node.outputs.size(); ++i)
       outputs.emplace_back(view.out(i).type, view.out(i).shape);
-    const OpCall call{view.node.op, view.attrs(), view.running, outputs};
+    const OpCall call{view.node.op, view.attrs(), view.running, outputs, view.release()};
     try {
       compute_(view, call);
     } catch (const RequireFailure& failure) {
@@ -191,8 +194,11 @@ class Walk {
 
 }  // namespace
 
-CheckedGraph::Plan::Plan(const Block& block)
-    : order(schedule(block)), constants(find_constants(block)), readers(block.values.size()) {
+CheckedGraph::Plan::Plan(const Graph& graph, const Block& block, const Level& level)
+    : order(schedule(block)),
+      constants(find_constants(block)),
+      folded(fold_shapes(graph, block, level, constants)),
+      readers(block.values.size()) {
   for (const Operator& node : block.operators) {
     for (const ValueId id : node.inputs) ++readers[id];
   }
@@ -202,7 +208,7 @@ CheckedGraph::Plan::Plan(const Block& block)
 CheckedGraph::CheckedGraph(const Graph& graph, const Device& device)
     : graph_(graph), device_(device), verdict_(validate(graph, device)) {
   if (!verdict_.valid() && !may_change_in_running(graph, verdict_)) return;
-  for (const Block& block : graph.blocks) plans_.emplace_back(block);
+  for (const Block& block : graph.blocks) plans_.emplace_back(graph, block, device.level);
 }
 
 RunResult CheckedGraph::run(const Tensors& inputs, const Compute& compute,

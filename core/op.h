@@ -5,8 +5,8 @@
 
 namespace tosavec {
 
-/// The operators of TOSA 1.0 in the order of its wire format, then those that only older files
-/// have.
+/// The operators of TOSA 1.0 in the order of its wire format, then those that older files have,
+/// then those of the 1.1 draft. DIM is in 0.80 and in the draft.
 enum class Op : uint8_t {
   Argmax,
   AvgPool2d,
@@ -85,8 +85,33 @@ enum class Op : uint8_t {
   ConstShape,
   FullyConnected,
   Dim,
+  MatmulTBlockScaled,
+  CastFromBlockScaled,
+  CastToBlockScaled,
+  ConcatShape,
+  AddShape,
+  SubShape,
+  MulShape,
+  SliceShape,
+  Exp2Shape,
+  Log2CeilShape,
+  Log2FloorShape,
+  MaxShape,
+  MinShape,
+  ModShape,
+  DivCeilShape,
+  DivFloorShape,
+  AssertEqualShape,
+  Conv2dBlockScaled,
+  MaxPool2dAdaptive,
+  AvgPool2dAdaptive,
+  ReshapeBlockScaled,
+  RowGatherBlockScaled,
+  RowGather,
+  MatmulT,
+  Argmin,
 };
 
-inline constexpr size_t kOpCount = static_cast<size_t>(Op::Dim) + 1;
+inline constexpr size_t kOpCount = static_cast<size_t>(Op::Argmin) + 1;
 
 }  // namespace tosavec

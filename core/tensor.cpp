@@ -53,6 +53,10 @@ Ints Tensor::integers() const {
   return values;
 }
 
+std::string Tensor::text(int64_t index) const {
+  return is_float(type_) ? fmt::format("{}", number(index)) : std::to_string(integer(index));
+}
+
 Tensor Tensor::reshaped(Shape shape) const {
   if (element_count(shape) != size_) {
     throw Error("{} cannot be reshaped to {}", describe(type_, shape_), to_string(shape));

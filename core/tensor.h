@@ -47,11 +47,13 @@ class Tensor {
 
   /// An element of an integer tensor.
   [[nodiscard]] int64_t integer(int64_t index) const;
-  /// An element of any tensor. Exact, but for shape values past 2^53.
+  /// An element of any tensor. Exact, but for integers past 2^53.
   [[nodiscard]] double number(int64_t index) const;
   /// An element's storage, zero-extended.
   [[nodiscard]] uint64_t bits(int64_t index) const;
   [[nodiscard]] Ints integers() const;
+  /// An element for a message, with all the digits of an integer.
+  [[nodiscard]] std::string text(int64_t index) const;
 
   /// Keeps the low bits of `value`.
   void set_bits(int64_t index, uint64_t value);
@@ -111,7 +113,8 @@ inline void Tensor::set_number(int64_t index, double value) {
   } else if (is_float(type_)) {
     set_bits(index, encode_float(type_, value));
   } else {
-    set_integer(index, static_cast<int64_t>(value));
+    // INT64_MAX comes back from a double as 2^63.
+    set_integer(index, value >= 0x1p63 ? INT64_MAX : static_cast<int64_t>(value));
   }
 }
 

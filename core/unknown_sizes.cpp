@@ -5,6 +5,7 @@
 
 #include "tosavec/core/error.h"
 #include "tosavec/core/schedule.h"
+#include "tosavec/core/shape_folding.h"
 #include "tosavec/core/validate.h"
 
 namespace tosavec {
@@ -17,6 +18,12 @@ Shapes shapes_of(const Block& block, std::span<const ValueId> ids) {
   for (const ValueId id : ids) shapes.push_back(block.values[id].shape);
   return shapes;
 }
+
+/// What is known of each value of a block, so far.
+struct Known {
+  std::vector<bool> constants;
+  std::vector<Tensor> folded;
+};
 
 class Resolver {
  public:
@@ -69,15 +76,19 @@ class Resolver {
     if (!entered_with_[index] && depth <= kLevelNone.max_nesting) {
       entered_with_[index] = inputs;
       settle(index, block.inputs, inputs);
-      std::vector<bool> constants = find_constants(block);
+      Known known{find_constants(block), std::vector<Tensor>(block.values.size())};
       for (const size_t position : schedule(block)) {
         const Op op = block.operators[position].op;
         if (info(op).family == Family::ControlFlow) {
           resolve_control_flow(index, block.operators[position], depth);
           continue;
         }
-        if (op == Op::Reshape || op == Op::Slice) replace_wildcards(index, position, constants);
-        infer(index, block.operators[position], constants);
+        if (op == Op::Reshape || op == Op::Slice) replace_wildcards(index, position, known);
+        const Operator& node = block.operators[position];
+        const OpView view{graph_, block, node, device_, {}, &known.constants, 0, &known.folded};
+        infer(index, view);
+        if (!is_folded(op, view.release())) continue;
+        if (Tensor shape = fold_operator(view)) known.folded[node.outputs[0]] = std::move(shape);
       }
     } else if (entered_with_[index] != inputs && any_unknown(index, block.inputs)) {
       throw Unsupported("the subgraph '{}' is entered with different sizes", block.name);
@@ -104,45 +115,48 @@ class Resolver {
     settle(block, node.outputs, outputs);
   }
 
-  void infer(size_t block, const Operator& node, const std::vector<bool>& constants) {
+  void infer(size_t block, const OpView& view) {
+    const Operator& node = view.node;
     if (!any_unknown(block, node.outputs)) return;
     const OperatorInfo& entry = info(node.op);
     if (node.op == Op::Custom)
       throw Unsupported("the shape of a CUSTOM operator's result is unknown");
     if (entry.infer == nullptr || node.inputs.empty()) return;
     // The rules look at the result too. The likeliest rank keeps them from blaming it.
-    const Ranks ranks = entry.output(0).ranks;
+    const Ranks ranks = entry.output(0).ranks_in(view.release());
     const int64_t rank = std::clamp(std::ssize(graph_.blocks[block].values[node.inputs[0]].shape),
                                     ranks.min, ranks.max == kAnyRank ? INT64_MAX : ranks.max);
     for (const ValueId id : node.outputs) {
       if (!declared(block, id).ranked) settle(block, id, Shape(rank, 1));
     }
-    const Device device{kLevelNone};
-    const OpView view{graph_, graph_.blocks[block], node, device, {}, &constants};
     if (std::ranges::any_of(broken_rules(view), &Rule::structural)) return;
-    if (const std::optional<Shape> shape = entry.infer(view))
-      settle(block, node.outputs, Shapes(node.outputs.size(), *shape));
+    const std::optional<Shape> shape = entry.infer(view);
+    for (size_t i = 0; shape && i < node.outputs.size(); ++i)
+      settle(block, node.outputs[i], entry.output_shape(i, *shape));
   }
 
   /// Among unknown sizes, -1 in RESHAPE's shape or SLICE's size asks for what is left.
-  void replace_wildcards(size_t index, size_t position, std::vector<bool>& constants) {
+  void replace_wildcards(size_t index, size_t position, Known& known) {
     Block& block = graph_.blocks[index];
     const Operator node = block.operators[position];
-    const auto is_shape = [&](ValueId id) {
-      return constants[id] && block.values[id].data && block.values[id].type == DType::ShapeValue;
+    const auto data_of = [&](ValueId id) {
+      return known.constants[id] ? block.values[id].data : known.folded[id];
     };
+    const auto is_shape = [&](ValueId id) { return data_of(id).type() == DType::ShapeValue; };
     if (node.inputs.size() != info(node.op).inputs.size() ||
         !std::all_of(node.inputs.begin() + 1, node.inputs.end(), is_shape))
       return;
-    const Ints given = block.values[node.inputs.back()].data.integers();
-    const Ints sizes = node.op == Op::Reshape ? reshaped(block.values[node.inputs[0]].shape, given)
-                                              : sliced(index, node, given);
+    const Ints given = data_of(node.inputs.back()).integers();
+    const Ints sizes = node.op == Op::Reshape
+                           ? reshaped(block.values[node.inputs[0]].shape, given)
+                           : sliced(index, node, data_of(node.inputs[1]).integers(), given);
     if (sizes == given) return;
     const std::string name =
         fmt::format("{}-for-{}", block.values[node.inputs.back()].name, position);
     const ValueId id = block.add_constant(name, shape_tensor(sizes));
     block.operators[position].inputs.back() = id;
-    constants.push_back(true);
+    known.constants.push_back(true);
+    known.folded.emplace_back();
   }
 
   static Ints reshaped(const Shape& input, Ints sizes) {
@@ -153,10 +167,10 @@ class Resolver {
     return sizes;
   }
 
-  [[nodiscard]] Ints sliced(size_t block, const Operator& node, Ints sizes) const {
+  [[nodiscard]] Ints sliced(size_t block, const Operator& node, const Ints& start,
+                            Ints sizes) const {
     const std::vector<Value>& values = graph_.blocks[block].values;
     const Shape& input = values[node.inputs[0]].shape;
-    const Ints start = values[node.inputs[1]].data.integers();
     // On a tensor of known size, -1 is the error that the specification calls it.
     if (!has_unknown_size(declared(block, node.inputs[0]))) return sizes;
     for (size_t axis = 0; axis < std::min({sizes.size(), start.size(), input.size()}); ++axis) {
@@ -168,6 +182,7 @@ class Resolver {
 
   const Graph& declared_;
   Graph graph_;
+  Device device_{kLevelNone};
   std::vector<std::optional<Shapes>> entered_with_;
 };
 

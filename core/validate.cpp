@@ -9,6 +9,7 @@
 #include "tosavec/core/error.h"
 #include "tosavec/core/operator_checks.h"
 #include "tosavec/core/schedule.h"
+#include "tosavec/core/shape_folding.h"
 #include "tosavec/core/unknown_sizes.h"
 
 namespace tosavec {
@@ -132,8 +133,9 @@ void for_each_operator(const Graph& graph, const Device& device,
   for (size_t index = 0; index < graph.blocks.size(); ++index) {
     const Block& block = graph.blocks[index];
     const std::vector<bool> constants = find_constants(block);
+    const std::vector<Tensor> folded = fold_shapes(graph, block, device.level, constants);
     for (const Operator& node : block.operators)
-      visit({graph, block, node, device, {}, &constants, depths[index]});
+      visit({graph, block, node, device, {}, &constants, depths[index], &folded});
   }
 }
 

@@ -69,6 +69,7 @@ inline constexpr const char* kUnsupportedFeature = "UnsupportedFeature";
 inline constexpr const char* kMaxNesting = "MaxNesting";
 inline constexpr const char* kMaxPad = "MaxPad";
 inline constexpr const char* kMaxRank = "MaxRank";
+inline constexpr const char* kMaxShapeLen = "MaxShapeLen";
 inline constexpr const char* kDimensionSmallerOne = "DimensionSmallerOne";
 inline constexpr const char* kWrongInputType = "WrongInputType";
 inline constexpr const char* kWrongOutputType = "WrongOutputType";

@@ -14,7 +14,8 @@ Version parse_version(std::string_view text) {
       return version;
     }
   }
-  throw Error("unknown TOSA version '{}': use 0.40, 0.41, 0.50, 0.60, 0.70, 0.80 or 1.0", text);
+  throw Error("unknown TOSA version '{}': use 0.40, 0.41, 0.50, 0.60, 0.70, 0.80, 1.0 or 1.1",
+              text);
 }
 
 std::string to_string(const Version& version) {

@@ -8,18 +8,24 @@ namespace tosavec {
 /// A release of the specification as major * 100 + minor: 50 is 0.50, 100 is 1.0.
 using Release = int;
 inline constexpr Release kRelease1 = 100;
+/// The 1.1 draft.
+inline constexpr Release kDraft = 101;
 
 /// The releases, both ends included, in which something exists.
 struct Releases {
   Release first = 0;
   Release last = 999;
+  /// One release between them that lacks it.
+  Release except = -1;
 
   [[nodiscard]] constexpr bool contain(Release release) const {
-    return first <= release && release <= last;
+    return first <= release && release <= last && release != except;
   }
 };
 inline constexpr Releases kBefore1{0, kRelease1 - 1};
 inline constexpr Releases kSince1{kRelease1};
+inline constexpr Releases kBeforeDraft{0, kRelease1};
+inline constexpr Releases kSinceDraft{kDraft};
 
 struct Version {
   int major = 1;

@@ -2,6 +2,7 @@
 
 #include "tosavec/core/error.h"
 #include "tosavec/core/operators/table.h"
+#include "tosavec/core/plain_call.h"
 #include "tosavec/core/text.h"
 #include "tosavec/executor/kernels.h"
 
@@ -17,10 +18,10 @@ namespace tosavec::HWY_NAMESPACE {
 const Kernels* target_kernels() {
   static const Kernels kernels = [] {
     Kernels all;
-    for (const auto add :
-         {add_integer_kernels, add_arithmetic_kernels, add_function_kernels, add_cast_kernel,
-          add_rescale_kernel, add_gemm_kernels, add_pool_kernels, add_reduction_kernels,
-          add_argmax_kernel, add_resize_kernel, add_fourier_kernels, add_layout_kernels}) {
+    for (const auto add : {add_integer_kernels, add_arithmetic_kernels, add_function_kernels,
+                           add_cast_kernel, add_rescale_kernel, add_gemm_kernels, add_pool_kernels,
+                           add_reduction_kernels, add_argmax_kernel, add_resize_kernel,
+                           add_fourier_kernels, add_layout_kernels, add_int64_kernels}) {
       add(all);
     }
     return all;
@@ -81,11 +82,16 @@ void no_kernel_for(DType type) {
 
 Executor::Executor(std::string_view target) : kernels_(&find_kernels(target)) {}
 
-void Executor::compute(const OpCall& call) const {
-  const Kernels::Kernel kernel = (*kernels_)[call.op];
-  if (kernel == nullptr) throw Error("{} computes nothing", info(call.op).name);
-  kernel(call);
+void Kernels::compute(const OpCall& call) const {
+  if (info(call.op).plain_form)
+    return compute_as_plain_form(call, [this](const OpCall& plain) { compute(plain); });
+  if ((*this)[call.op] == nullptr) throw Error("{} computes nothing", info(call.op).name);
+  const bool has_int64 = call.in[0].type() == DType::Int64 || call.out[0].type() == DType::Int64;
+  const Kernel wide = has_int64 ? on_int64[call.op] : nullptr;
+  (wide != nullptr ? wide : (*this)[call.op])(call);
 }
+
+void Executor::compute(const OpCall& call) const { kernels_->compute(call); }
 
 RunResult Executor::run(const Graph& graph, const Tensors& inputs,
                         const RunOptions& options) const {

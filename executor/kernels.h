@@ -15,6 +15,11 @@ class Kernels : public PerOp<void (*)(const OpCall&)> {
   /// A kernel for calls that differ only in the elements of their first operand.
   using Prepared = std::function<void(const OpCall&)>;
 
+  /// Picks the kernel and runs it. Throws Error for an operator that computes nothing.
+  void compute(const OpCall& call) const;
+
+  /// Those that take the place of the others where an operand or the result is of INT64.
+  PerOp<Kernel> on_int64;
   /// For the operators that have work to do on their other operands alone.
   PerOp<Prepared (*)(const OpCall&)> prepare;
 };

@@ -16,7 +16,7 @@ class PreparedGraph::State {
   RunResult run(const Tensors& inputs, Variables variables) {
     const auto compute = [this](const OpView& view, const OpCall& call) {
       if (can_prepare(view)) return prepared(view, call)(call);
-      kernels_[call.op](call);
+      kernels_.compute(call);
     };
     return checked_.run(inputs, compute, {.variables = std::move(variables)});
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tosavec/core/block_scaling.h"
 #include "tosavec/core/error.h"
 #include "tosavec/core/formats/graph_file.h"
 #include "tosavec/core/graph_edits.h"
@@ -20,6 +21,10 @@ constexpr int kAttempts = 8;
 constexpr int kDraws = 200;
 /// An entry of more bytes is mutated as seldom as a large case is drawn.
 constexpr size_t kSmallBytes = 3000;
+
+const CaseSize& small_case(const Version& version) {
+  return version.release() >= kDraft ? kSmallDraftCase : kSmallCase;
+}
 
 bool is_parameter(const Block& block, ValueId id) {
   return std::ranges::any_of(block.operators, [&](const Operator& node) {
@@ -104,12 +109,13 @@ class Mutator {
       drop_unclaimed(graph, scope_.device);
       return graph;
     }
-    const Op op = draw_operator(scope_.ops, random_);
+    const Op op = draw_operator(scope_.ops, random_, scope_.version.value_or(Version{}).release());
     const bool older = !info(op).releases.contain(kRelease1) || random_.one_in(8);
-    const Version version = scope_.version.value_or(
-        older ? Version{0, random_.among(std::array{50, 70, 80})} : Version{});
+    Version version = older ? Version{0, random_.among(std::array{50, 70, 80})} : Version{};
+    if (info(op).releases.first == kDraft) version = parse_version("1.1");
+    version = scope_.version.value_or(version);
     std::optional<Graph> graph =
-        draw_operator_case({op, version}, large_ ? kLargeCase : kSmallCase, random_);
+        draw_operator_case({op, version}, large_ ? kLargeCase : small_case(version), random_);
     if (graph && cases_ == FuzzCases::NearLegal) mutate_structure(*graph, random_);
     return graph;
   }
@@ -120,7 +126,8 @@ class Mutator {
     if (bytes.empty() || (bytes.size() > kSmallBytes && !large_ && !many)) return std::nullopt;
     Graph graph = parse_graph(bytes, Encoding::Binary);
     if (graph.main().operators.empty() || !scope_.holds(graph) ||
-        !(large_ || many ? kLargeCase : kSmallCase).allows(graph) || !validate(graph).valid())
+        !(large_ || many ? kLargeCase : small_case(graph.version)).allows(graph) ||
+        !validate(graph).valid())
       return std::nullopt;
     return graph;
   }
@@ -174,6 +181,7 @@ void remove_undefined(Graph& graph) {
       for (int64_t i = 0; value.type == DType::Int4 && i < value.data.size(); ++i) {
         if ((value.data.bits(i) & 0xF) == 8) value.data.set_integer(i, -7);
       }
+      share_scales(value.data);
     }
     for (Operator& node : block.operators) {
       const bool on_integers = !node.inputs.empty() && !is_float(block.values[node.inputs[0]].type);

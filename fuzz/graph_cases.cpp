@@ -115,8 +115,9 @@ class Grower {
 
   void add_operator(const std::set<Op>& ops) {
     const std::optional<ValueId> source = pick_source();
-    CaseRequest request{draw_operator(random_.one_in(2) ? ops : std::set<Op>(), random_),
-                        graph_.version};
+    CaseRequest request{
+        draw_operator(random_.one_in(2) ? ops : std::set<Op>(), random_, graph_.version.release()),
+        graph_.version};
     if (source) {
       std::vector<const TypeRow*> rows = case_rows(request.op, graph_.version.release());
       std::erase_if(rows,
@@ -241,7 +242,7 @@ std::optional<Graph> draw_suite_graph(const Version& version, const std::set<Op>
   static std::mutex mutex;
   // Listing an operator's names takes far longer than building one graph.
   static std::map<std::pair<Release, Op>, std::vector<graphs::GraphName>> listed;
-  const std::pair key{version.release(), draw_operator(ops, random)};
+  const std::pair key{version.release(), draw_operator(ops, random, version.release())};
   std::unique_lock lock(mutex);
   const auto [names, is_new] = listed.try_emplace(key);
   if (is_new)

@@ -52,12 +52,19 @@ bool CaseSize::allows(const Graph& graph) const {
   return true;
 }
 
-Op draw_operator(const std::set<Op>& ops, Random& random) {
+Op draw_operator(const std::set<Op>& ops, Random& random, Release release) {
   if (!ops.empty()) return *std::next(ops.begin(), random.between(0, std::ssize(ops) - 1));
+  const bool with_draft = release >= kDraft;
+  const size_t count = with_draft ? kOpCount : static_cast<size_t>(Op::Dim) + 1;
+  const auto row_count = [=](Op op) {
+    return std::ranges::count_if(info(op).rows, [=](const TypeRow& row) {
+      return with_draft || row.exists_in(kRelease1) || !row.exists_in(kDraft);
+    });
+  };
   // Those with many type rows come up more often.
-  const auto one = static_cast<Op>(random.index(kOpCount));
-  const auto other = static_cast<Op>(random.index(kOpCount));
-  return info(other).rows.size() > info(one).rows.size() + 4 ? other : one;
+  const auto one = static_cast<Op>(random.index(count));
+  const auto other = static_cast<Op>(random.index(count));
+  return row_count(other) > row_count(one) + 4 ? other : one;
 }
 
 std::optional<Graph> draw_operator_case(CaseRequest request, const CaseSize& size, Random& random) {
@@ -67,6 +74,9 @@ std::optional<Graph> draw_operator_case(CaseRequest request, const CaseSize& siz
     request.emphasis = random.one_in(2) ? Emphasis::Splat : Emphasis::SharedOperand;
   if (random.one_in(64)) request.emphasis = Emphasis::LargestSum;
   request.variant = static_cast<int>(random.index(2));
+  // Rows without blocks make smaller cases, and would crowd the others out.
+  if (request.row == nullptr && request.version.release() >= kDraft)
+    request.row = random.among(case_rows(request.op, kDraft));
   for (int draw = 1; draw <= kSizeDraws; ++draw) {
     ShrinkingChoices choices(random, 2 * draw - 1);
     Draft draft(request, choices);

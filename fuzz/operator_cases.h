@@ -19,11 +19,13 @@ struct CaseSize {
 
 /// Room for two of the widest vectors and a tail, and for TABLE's entries.
 inline constexpr CaseSize kSmallCase{520, 1 << 11};
+/// The same for the draft, where no axis of blocks is shorter than 32.
+inline constexpr CaseSize kSmallDraftCase{2080, 1 << 14};
 /// The most that a fuzzer's input may hold.
 inline constexpr CaseSize kLargeCase{1 << 13, 1 << 17};
 
-/// One of `ops`, or of all operators if that is empty.
-Op draw_operator(const std::set<Op>& ops, Random& random);
+/// One of `ops`, or if that is empty of all operators, the draft's only for that release.
+Op draw_operator(const std::set<Op>& ops, Random& random, Release release = kRelease1);
 
 /// A case from the operator's space, with sizes and attributes also between its boundary values.
 /// Its inputs hold their data. Nothing if the version lacks the operator, or no draw fits `size`.

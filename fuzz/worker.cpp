@@ -150,8 +150,8 @@ void Worker::cover(const Graph& graph, const Verdict& verdict) {
   for_each_operator(graph, {}, [&](const OpView& view) {
     if (verdict.op.value_or(view.node.op) != view.node.op) return;
     const TypeRow* row = verdict.valid() ? find_type_row(view) : nullptr;
-    const uint64_t key = static_cast<uint64_t>(view.node.op) * 64 +
-                         (row != nullptr ? row - info(view.node.op).rows.data() : 63);
+    const uint64_t key = static_cast<uint64_t>(view.node.op) << 32 |
+                         (row != nullptr ? row - info(view.node.op).rows.data() + 1 : 0);
     coverage_[Random(key, verdict.rule).index(coverage_.size())] = 1;
   });
   if (!verdict.valid()) return;

@@ -27,7 +27,7 @@ bool all_finite(const Tensor& tensor) {
 
 /// Processors differ in the sign and payload of a NaN that they make.
 void canonicalize_nans(Tensor& tensor) {
-  if (!is_float(tensor.type())) return;
+  if (!is_float(tensor.type()) || is_draft_type(tensor.type())) return;
   if (tensor.element_bytes() == 2 && all_finite<int16_t>(tensor)) return;
   if (tensor.element_bytes() == 4 && all_finite<int32_t>(tensor)) return;
   // It may share its elements with an input.

@@ -6,6 +6,7 @@
 #include "tosavec/core/error.h"
 #include "tosavec/core/formats/graph_file.h"
 #include "tosavec/core/formats/tensor_file.h"
+#include "tosavec/core/formats/value_files.h"
 #include "tosavec/core/unknown_sizes.h"
 #include "tosavec/core/validate.h"
 #include "tosavec/executor/executor.h"
@@ -129,8 +130,9 @@ class Comparison {
 void write_inputs(const Path& folder, const Graph& graph, const Tensors& inputs) {
   for (size_t i = 0; i < inputs.size(); ++i) {
     const ValueId id = graph.main().inputs[i];
-    replace_file(folder / (file_stem_for(graph.main().values[id].name) + ".npy"),
-                 serialize_npy(to_file_type(inputs[i], graph, id)));
+    const Path file = folder / (file_stem_for(graph.main().values[id].name) + ".npy");
+    for (const auto& [path, bytes] : value_files(inputs[i], graph, id, file))
+      replace_file(path, bytes);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "tosavec/core/error.h"
 #include "tosavec/core/operators/table.h"
+#include "tosavec/core/plain_call.h"
 #include "tosavec/oracles/operators/operators.h"
 
 namespace tosavec::oracle {
@@ -15,6 +16,7 @@ void compute(const OpCall& call) {
     }
     return all;
   }();
+  if (info(call.op).plain_form) return compute_as_plain_form(call, compute);
   if (functions[call.op] == nullptr) throw Error("{} computes nothing", info(call.op).name);
   functions[call.op](call);
 }

@@ -4,7 +4,9 @@
 #include <cmath>
 #include <numbers>
 
+#include "tosavec/core/block_scaling.h"
 #include "tosavec/core/float_format.h"
+#include "tosavec/core/plain_call.h"
 #include "tosavec/oracles/accuracy/bounds.h"
 
 namespace tosavec {
@@ -31,13 +33,12 @@ Json absolute_error_info(Op op, DType type) {
 Json dot_product_info(const OpCall& call, oracle::StatedBounds bounds) {
   if (!oracle::has_enough_dot_products(call)) bounds.data_set.reset();
   const int64_t roundings = oracle::dot_product_roundings(call);
-  const double error = bounds.dot_product_error.value_or(2.0 * static_cast<double>(roundings));
+  const oracle::DotProductUnits units = oracle::dot_product_units(call);
+  const double error = bounds.dot_product_error.value_or(units.error);
   // Outside the specification's data sets there is no test of variance, so the bound is one that
   // follows from the error's own.
   const double variance =
-      bounds.data_set
-          ? bounds.dot_product_variance.value_or(4 * 0.4 * static_cast<double>(roundings))
-          : error * error;
+      bounds.data_set ? bounds.dot_product_variance.value_or(units.variance) : error * error;
   return {{"s", bounds.data_set.value_or(-1)},
           {"ksb", roundings},
           {"abs_bound", static_cast<int64_t>(error)},
@@ -46,9 +47,12 @@ Json dot_product_info(const OpCall& call, oracle::StatedBounds bounds) {
 
 Json mode_of(const OpCall& call, const oracle::StatedBounds& bounds) {
   const DType type = call.out[0].type();
-  switch (oracle::accuracy_of(call.op, call.attrs, type)) {
+  switch (oracle::accuracy_of(call)) {
+    case Accuracy::FromBlocks: return {{"mode", "FROM_BLOCK"}};
+    case Accuracy::ToBlocks:
+      return {{"mode", "ULP"}, {"ulp_info", {{"ulp", oracle::block_ulps(type)}}}};
     case Accuracy::Ulp: {
-      Json ulp{{"ulp", bounds.ulps.value_or(oracle::allowed_ulps(call.op))}};
+      Json ulp{{"ulp", bounds.ulps.value_or(oracle::allowed_ulps(call))}};
       if (call.op == Op::Cast && is_float(call.in[0].type())) ulp["ulp_lower"] = 1.0;
       return {{"mode", "ULP"}, {"ulp_info", ulp}};
     }
@@ -89,7 +93,33 @@ Json mode_of(const TestCase& test, size_t output) {
       return {{"mode", "EXACT"}};
   }
   Tensor result = test.expected_outputs[output];
-  return mode_of({node->op, node->attributes, inputs, {&result, 1}}, test.bounds);
+  const OpCall call{node->op, node->attributes, inputs, {&result, 1}, test.graph.version.release()};
+  const bool regroups = PlainCall::exists_for(call.op) && call.op != Op::CastToBlockScaled;
+  return regroups ? mode_of(PlainCall(call).call(), test.bounds) : mode_of(call, test.bounds);
+}
+
+/// Upstream's verifier takes a block's values and scales together. Values name their scales.
+void link_scales(const Block& block, Json& tensors) {
+  const auto link = [&](const std::string& values, const std::string& scales) {
+    tensors[values]["block_size"] = tensors[scales]["block_size"] = kBlockSize;
+    tensors[values]["scale_tensor_name"] = scales;
+  };
+  for (const Operator& node : block.operators) {
+    if (node.op != Op::CastToBlockScaled) continue;
+    const std::string& values = block.values[node.outputs[0]].name;
+    const std::string& scales = block.values[node.outputs[1]].name;
+    if (tensors.contains(values) && tensors.contains(scales)) link(values, scales);
+  }
+  for (const ValueId id : block.outputs) {
+    const Value& value = block.values[id];
+    if (!is_block_scaled(value.type)) continue;
+    Json scales = tensors[value.name];
+    if (scales.contains("ulp_info")) scales["ulp_info"]["ulp"] = 1.0;
+    scales["data_type"] = info(DType::Fp8E8M0).name;
+    scales["shape"] = scale_shape(value.shape);
+    tensors[value.name + "_scale"] = scales;
+    link(value.name, value.name + "_scale");
+  }
 }
 
 }  // namespace
@@ -114,9 +144,10 @@ Json describe_compliance(const TestCase& test) {
   for (size_t output = 0; output < block.outputs.size(); ++output) {
     const Value& value = block.values[block.outputs[output]];
     Json& entry = tensors[value.name] = mode_of(test, output);
-    entry["data_type"] = info(value.type).name;
+    entry["data_type"] = info(value_type(value.type)).name;
     entry["shape"] = value.shape;
   }
+  link_scales(block, tensors);
   return tensors;
 }
 

@@ -3,6 +3,8 @@
 #include <cmath>
 
 #include "tosavec/core/formats/json.h"
+#include "tosavec/core/formats/operand_order.h"
+#include "tosavec/core/formats/value_files.h"
 #include "tosavec/core/operators/table.h"
 #include "tosavec/testcase/test_files.h"
 
@@ -36,6 +38,8 @@ std::string serialize_outline(const Graph& graph, TensorFormat format) {
       const Value& value = block.values[id];
       Json entry{{"name", value.name}, {"type", info(value.type).name}, {"shape", value.shape}};
       if (is_outer[id] || value.data) entry["file"] = described_file_name(value.name, format);
+      if (entry.contains("file") && is_block_scaled(value.type))
+        entry["scale_file"] = scale_file(described_file_name(value.name, format)).string();
       list.push_back(entry);
     }
     return list;
@@ -44,11 +48,11 @@ std::string serialize_outline(const Graph& graph, TensorFormat format) {
   for (const Operator& node : block.operators) {
     if (is_constant(node)) continue;
     Json attributes = Json::object();
-    for (const AttributeField& field : info(node.op).attributes)
+    for (const AttributeField& field : info(node.op).attributes_in(graph.version.release()))
       attributes[std::string(field.name)] = to_json(node.attributes, field);
     operators.push_back({{"op", info(node.op).name},
                          {"attributes", attributes},
-                         {"inputs", describe_all(node.inputs)},
+                         {"inputs", describe_all(in_file_order(node.op, node.inputs))},
                          {"outputs", describe_all(node.outputs)}});
   }
   return to_text({{"inputs", describe_all(block.inputs)},

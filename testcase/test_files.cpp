@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "tosavec/core/formats/description.h"
+#include "tosavec/core/formats/value_files.h"
 #include "tosavec/core/validate.h"
 #include "tosavec/testcase/compliance.h"
 #include "tosavec/testcase/manifest.h"
@@ -26,7 +27,7 @@ Json requirements_and_compliance(const TestCase& test) {
     requirements["bounds_file_required"] = std::ranges::any_of(tensors, [](const Json& entry) {
       const Json& mode = entry["mode"];
       return mode == "DOT_PRODUCT" || mode == "ABS_ERROR" || mode == "PRECOMPUTED" ||
-             mode == "RESCALE_INEXACT";
+             mode == "RESCALE_INEXACT" || mode == "FROM_BLOCK";
     });
     rest["meta"] = {{"compliance", {{"version", "1.0"}, {"tensors", tensors}}}};
   }
@@ -71,7 +72,8 @@ Files test_files(const TestCase& test, const FileOptions& options) {
   const auto add_tensor = [&](const std::string& name, const Tensor& tensor, ValueId id) {
     if (!tensor) return;
     const Path file = Path(name).replace_extension(to_string(options.tensors));
-    add(file.string(), serialize_value(tensor, test.graph, id, file));
+    for (auto& [path, bytes] : value_files(tensor, test.graph, id, file))
+      add(path.string(), std::move(bytes));
   };
   Description description;
   description.tosa_file =

@@ -47,8 +47,9 @@ class Reader {
     test_.is_mlir = is_mlir(graph_file);
     test_.function = location_.function;
     test_.is_only_function = !location_.functions_file;
-    test_.graph = location_.functions_file ? location_.functions_file->read(location_.function)
-                                           : read_graph(graph_file, options_.version);
+    test_.graph = location_.functions_file
+                      ? location_.functions_file->read(location_.function, options_.version)
+                      : read_graph(graph_file, options_.version);
     test_.notes = test_.graph.warnings;
     with_place(location_.file.string(), [&] {
       complete_constants();
@@ -171,7 +172,8 @@ class Reader {
     for (size_t i = 0; i < files.size(); ++i) {
       if (files[i].empty() || !has_unknown_size(block().values[block().inputs[i]])) continue;
       // A raw file does not say its shape.
-      if (!is_raw(tensor_format_of(files[i]))) shapes[i] = read_tensor(files[i]).shape();
+      if (!is_raw(tensor_format_of(files[i])))
+        shapes[i] = shape_in_file(files[i], block().values[block().inputs[i]]);
     }
     SizedGraph sized = with_place(location_.file.string(), [&] {
       return size_inputs(test_.graph, shapes, options_.sizes, test_.expected.valid());
@@ -255,13 +257,6 @@ ValueId value_named(const Block& block, const std::string& name) {
                 list_values(block, block.outputs));
   }
   return value - block.values.data();
-}
-
-Tensor read_value(const Path& file, const Graph& graph, ValueId id) {
-  const Value& value = graph.main().values[id];
-  if (is_raw(tensor_format_of(file))) return read_raw(file, value.type, value.shape);
-  const Tensor stored = read_tensor(file);
-  return with_place(file.string(), [&] { return from_file_type(stored, graph, id); });
 }
 
 StoredTest read_test(const TestLocation& location, const ReadOptions& options) {

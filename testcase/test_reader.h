@@ -7,6 +7,7 @@
 #include "tosavec/core/formats/files.h"
 #include "tosavec/core/formats/json.h"
 #include "tosavec/core/formats/mlir/reader.h"
+#include "tosavec/core/formats/value_files.h"
 #include "tosavec/testcase/given_inputs.h"
 #include "tosavec/testcase/input_sizes.h"
 #include "tosavec/testcase/test_case.h"
@@ -90,8 +91,5 @@ Path find_graph_file(const Path& named);
 
 /// Throws Error, listing the outputs, if the block has no tensor of that name.
 ValueId value_named(const Block& block, const std::string& name);
-
-/// A tensor file as the value `id` of the entry block.
-Tensor read_value(const Path& file, const Graph& graph, ValueId id);
 
 }  // namespace tosavec

@@ -204,7 +204,7 @@ TEST(Suites, EachOperandIsAlsoAConstantWithAllElementsEqual) {
     const auto says = [&](const PlannedTest& test) {
       return test.name.find(word) != std::string::npos;
     };
-    EXPECT_EQ(std::ranges::count_if(tests, says), info(Op::Add).rows.size()) << word;
+    EXPECT_EQ(std::ranges::count_if(tests, says), case_rows(Op::Add, kRelease1).size()) << word;
   }
 }
 

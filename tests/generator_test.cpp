@@ -44,19 +44,39 @@ TEST_P(SmokeSuite, SurvivesItsFilesPassesEverywhereAndCoversTheVersion) {
     }
   }
   for (const Coverage::Item& item : coverage.items(version.release())) {
-    if (item.kind != "type row" && item.kind != "ERROR_IF") continue;
+    // Of the draft's rows it has every pair of types. EveryRowOfTheDraft has all.
+    if (item.kind == "type row" ? version.draft : item.kind != "ERROR_IF") continue;
     EXPECT_EQ(item.reached, item.impossible.empty()) << info(item.op).name << " " << item.name;
   }
 }
 
 INSTANTIATE_TEST_SUITE_P(Versions, SmokeSuite,
-                         ::testing::Values("0.40", "0.41", "0.50", "0.60", "0.70", "0.80", "1.0"));
+                         ::testing::Values("0.40", "0.41", "0.50", "0.60", "0.70", "0.80", "1.0", "1.1"));
+
+TEST(EveryRowOfTheDraft, IsInTheConformanceSuiteAndAgreesWithTheOracle) {
+  const SuiteOptions options{.version = kDraftVersion, .filter = {.kinds = {TestKind::Positive}}};
+  Coverage coverage;
+  for (size_t part = 0; part < kSuiteParts; ++part) {
+    for (const PlannedTest& planned : plan_part(part, options)) {
+      if (!planned.first_of_row) continue;
+      const TestCase test = generate_case(planned.name, {kDraftVersion}).test;
+      expect_agreement(test);
+      coverage.add(test.graph, {}, {});
+    }
+  }
+  for (const Coverage::Item& item : coverage.items(kDraft)) {
+    EXPECT_TRUE(item.kind != "type row" || item.reached == item.impossible.empty())
+        << info(item.op).name << " " << item.name;
+  }
+}
 
 TEST(Names, RebuildTheCaseThatWasDrawn) {
   for (const OperatorInfo& entry : all_operators()) {
-    const Version version = entry.releases.contain(kRelease1) ? Version{} : Version{0, 80};
     Random random(3, entry.name);
-    for (int i = 0; i < 25; ++i) {
+    for (int i = 0; i < 50; ++i) {
+      Version version = entry.releases.contain(kRelease1) ? Version{} : Version{0, 80};
+      if (entry.releases.contain(kDraft) && (i % 2 == 0 || entry.releases.first == kDraft))
+        version = kDraftVersion;
       RandomChoices choices(random, false);
       Draft drawn({entry.op, version}, choices);
       spaces::describe(drawn);

@@ -20,7 +20,8 @@ TEST(Kernels, UnaryOperatorsAndCastsOnEveryNarrowInput) {
       continue;
     for (const TypeRow& row : entry.rows) {
       const DTypeInfo& input = info(row.types[0]);
-      if (input.bits > 16) continue;
+      // narrow_casts_test.cpp has the draft's.
+      if (input.bits > 16 || !row.exists_in(kRelease1)) continue;
       const std::string output =
           entry.op == Op::Cast ? "_out" + std::string(info(row.types[1]).short_name) : "";
       const std::string name = std::string(entry.name) + (input.bits == 8 ? "_256_" : "_65536_") +
@@ -75,6 +76,24 @@ TEST(Kernels, RandomCasesAndTheirMutants) {
     ++run;
   }
   EXPECT_GT(run, 3000);
+}
+
+TEST(Kernels, RandomCasesOfTheDraftAndTheirMutants) {
+  const FuzzScope scope{.version = kDraftVersion, .large_odds = 8};
+  Random random(1);
+  std::string bytes;
+  int run = 0;
+  for (int i = 0; i < 2500; ++i) {
+    bytes = mutate_in_scope(bytes, 1 << 16, scope, random, [&](std::span<uint8_t> data) {
+      data[random.index(data.size())] = static_cast<uint8_t>(random.next());
+    });
+    std::optional<TestCase> test = decode_fuzz_input(bytes);
+    if (!test || test->graph.blocks.size() > 1) continue;
+    test->name = "case " + std::to_string(i);
+    expect_agreement(*test);
+    ++run;
+  }
+  EXPECT_GT(run, 2000);
 }
 
 TEST(Kernels, WorkThatIsSplitAcrossThreadsAndBlocks) {

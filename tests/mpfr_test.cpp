@@ -1,31 +1,15 @@
 // The oracle's FP64 functions and the narrow floating-point formats, against correctly rounded
 // values.
 
-#include <mpfr.h>
-
 #include <cmath>
 
-#include "support.h"
+#include "mpfr_support.h"
 #include "tosavec/core/float_format.h"
 #include "tosavec/generator/data/data.h"
 #include "tosavec/oracles/oracle.h"
 
 namespace tosavec::testing {
 namespace {
-
-class Real {
- public:
-  explicit Real(double value, int bits = 160) {
-    mpfr_init2(value_, bits);
-    mpfr_set_d(value_, value, MPFR_RNDN);
-  }
-  Real(const Real&) = delete;
-  ~Real() { mpfr_clear(value_); }
-  mpfr_ptr get() { return value_; }
-
- private:
-  mpfr_t value_;
-};
 
 int sigmoid(mpfr_ptr result, mpfr_srcptr x, mpfr_rnd_t rounding) {
   mpfr_neg(result, x, rounding);
@@ -85,29 +69,8 @@ TEST(Mpfr, AgreesWithTheOraclesPower) {
   }
 }
 
-struct Format {
-  DType type;
-  int precision;
-  int least_exponent;  ///< of the smallest subnormal
-  double largest;
-};
-
-double correctly_rounded(const Format& format, double value) {
-  const mpfr_exp_t usual = mpfr_get_emin();
-  mpfr_set_emin(format.least_exponent + 1);
-  Real rounded(0, format.precision);
-  mpfr_subnormalize(rounded.get(), mpfr_set_d(rounded.get(), value, MPFR_RNDN), MPFR_RNDN);
-  const double result = mpfr_get_d(rounded.get(), MPFR_RNDN);
-  mpfr_set_emin(usual);
-  if (std::abs(result) <= format.largest) return result;
-  return format.type == DType::Fp8E4M3 ? NAN : std::copysign(HUGE_VAL, value);
-}
-
 TEST(Mpfr, AgreesWithRoundingAtAndBesideEveryTie) {
-  for (const Format& format : {Format{DType::Fp16, 11, -24, 65504},
-                               {DType::Bf16, 8, -133, 0x1.fep127},
-                               {DType::Fp8E5M2, 3, -16, 57344},
-                               {DType::Fp8E4M3, 4, -9, 448}}) {
+  for (const Format& format : {format_of(DType::Fp16), format_of(DType::Bf16), format_of(DType::Fp8E5M2), format_of(DType::Fp8E4M3)}) {
     EXPECT_EQ(largest_finite(format.type), format.largest);
     double step = std::ldexp(1.0, format.least_exponent);
     uint32_t bits = 0;

@@ -61,7 +61,7 @@ std::string listing(const Block& block) {
     if (is_constant(node)) continue;
     text +=
         fmt::format("    {} = {}({})", list(node.outputs), info(node.op).name, list(node.inputs));
-    for (const AttributeField& field : info(node.op).attributes)
+    for (const AttributeField& field : info(node.op).attributes_in(kRelease1))
       text += fmt::format(" {}={}", field.name, to_string(node.attributes, field));
     text += "\n";
   }
@@ -91,7 +91,7 @@ TEST_F(Pinned, KnownFilesDecodeToKnownGraphs) {
 
 TEST_F(Pinned, TheBytesOfEveryOperatorInEachVersion) {
   std::string text;
-  for (const char* version : {"0.40", "0.50", "0.60", "0.70", "0.80", "1.0"}) {
+  for (const char* version : {"0.40", "0.50", "0.60", "0.70", "0.80", "1.0", "1.1"}) {
     call(0, {"gen", "--size", "smoke", "--kind", "positive", "--spec", version, "--graph-format",
              "tosa", "-o", at(version)});
     std::string graphs;

@@ -23,6 +23,7 @@ std::string form_of(const Operand& operand) {
     case Operand::Form::ShapeInput: return "shape";
     case Operand::Form::List: return "list";
     case Operand::Form::Scalar: return "scalar" + constant;
+    case Operand::Form::Optional:
     case Operand::Form::Tensor: break;
   }
   const std::string most = operand.ranks.max == kAnyRank ? "" : std::to_string(operand.ranks.max);
@@ -37,7 +38,7 @@ std::string operands_fact(std::string start, const std::vector<Operand>& operand
 
 std::string attributes_fact(const OperatorInfo& entry) {
   std::string fact = fmt::format("{} attributes", entry.name);
-  for (const AttributeField& field : entry.attributes) {
+  for (const AttributeField& field : entry.attributes_in(kRelease1)) {
     fact += fmt::format(" {}", field.name);
     if (field.length > 0) fact += fmt::format(":{}", field.length);
   }
@@ -46,7 +47,7 @@ std::string attributes_fact(const OperatorInfo& entry) {
 
 void add_types(Words& words, const std::vector<Operand>& operands, const TypeRow& row) {
   for (const Operand& operand : operands) {
-    const DType type = operand.column >= 0 ? row.types.at(operand.column) : operand.fixed_type;
+    const DType type = row.type_of(operand);
     if (type != DType::Unknown && type != DType::ShapeValue)
       words.emplace_back(info(type).short_name);
   }

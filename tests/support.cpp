@@ -39,8 +39,13 @@ TestCase one_operator(Op op, const Tensors& inputs, DType output_type, const Att
     if (!constant) test.inputs.push_back(inputs[i]);
   }
   const Shape shape = info(op).infer({test.graph, block, node, {}}).value_or(inputs[0].shape());
-  for (size_t i = 0; i < info(op).outputs.size(); ++i)
-    node.outputs.push_back(block.add_value({fmt::format("out{}", i), output_type, shape}));
+  for (size_t i = 0; i < info(op).outputs.size(); ++i) {
+    const Operand& output = info(op).outputs[i];
+    if (output.form == Operand::Form::Optional && inputs.size() < info(op).inputs.size()) break;
+    const DType type = output.role == Operand::Role::Scale ? output.fixed_type : output_type;
+    node.outputs.push_back(
+        block.add_value({fmt::format("out{}", i), type, info(op).output_shape(i, shape)}));
+  }
   block.outputs = node.outputs;
   block.operators.push_back(node);
   return test;

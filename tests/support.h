@@ -11,6 +11,8 @@ namespace tosavec::testing {
 
 using Numbers = std::vector<double>;
 
+inline constexpr Version kDraftVersion{1, 1, 0, true};
+
 Tensor tensor(DType type, const Shape& shape, const Numbers& values);
 Tensor list(DType type, const Numbers& values);
 Tensor filled(DType type, const Shape& shape, double value);

@@ -21,5 +21,6 @@ WorkedResult worked(Op op, const Tensors& inputs, const Tensors& expected,
 
 WorkedResults worked_elementwise_results();
 WorkedResults worked_graph_results();
+WorkedResults worked_draft_results();
 
 }  // namespace tosavec::testing

@@ -135,7 +135,7 @@ WorkedResults layout_results() {
 WorkedResults all_results() {
   WorkedResults all;
   for (const auto part : {convolution_results, image_results, reduction_results, layout_results,
-                          worked_elementwise_results, worked_graph_results})
+                          worked_elementwise_results, worked_graph_results, worked_draft_results})
     std::ranges::copy(part(), std::back_inserter(all));
   return all;
 }
@@ -152,6 +152,10 @@ TEST(WorkedResults, TheOracleAndEveryTargetGiveThem) {
         EXPECT_EQ(output.type(), expected[i].type());
         EXPECT_EQ(output.shape(), expected[i].shape());
         EXPECT_EQ(numbers(output), numbers(expected[i]));
+        // Numbers do not tell all INT64 apart, nor a block's scale.
+        if (is_draft_type(output.type())) {
+          EXPECT_TRUE(identical(output, expected[i]));
+        }
       }
     }
   }

@@ -21,12 +21,13 @@ DType read_dtype(const Record& record, std::string_view field) {
   const std::string_view name = enum_name(record, field);
   if (name == "FLOAT") return DType::Fp32;
   const auto found = std::ranges::find(all_dtypes(), name, &DTypeInfo::name);
-  if (found == all_dtypes().end() || found->type == DType::Int64)
-    throw Unsupported("the type {} is not in TOSA 1.0", name);
+  if (found == all_dtypes().end()) throw Unsupported("the type {} is not known", name);
   return found->type;
 }
 
 std::string dtype_name(DType type, Release release) {
+  if (is_draft_type(type) && release < kDraft)
+    throw Error("the type {} is only in TOSA 1.1", info(type).name);
   return std::string(type == DType::Fp32 && release == 40 ? "FLOAT" : info(type).name);
 }
 
@@ -57,6 +58,7 @@ Attributes read_attributes(Op op, const Record& table, DType element_type) {
 Record write_attributes(const Operator& node, DType element_type, Release release) {
   Record table;
   for (const AttributeField& field : info(node.op).attributes) {
+    if (!field.releases.contain(release)) continue;
     const auto write = [&]<typename T>(T Attributes::*member) -> Record::Field {
       const T& value = node.attributes.*member;
       if constexpr (std::is_same_v<T, DType>) {

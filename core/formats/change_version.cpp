@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "tosavec/core/error.h"
+#include "tosavec/core/formats/from_draft.h"
 #include "tosavec/core/formats/graph_file.h"
 #include "tosavec/core/unknown_sizes.h"
 #include "tosavec/core/validate.h"
@@ -82,6 +83,9 @@ void replace_fully_connected(Block& block) {
 
 Graph change_version(const Graph& graph, const Version& version) {
   Graph changed = graph;
+  const bool leaves_draft = graph.version.release() == kDraft && version.release() < kDraft;
+  if (leaves_draft && !has_unknown_sizes(graph) && validate(graph).valid())
+    replace_draft_operators(changed);
   changed.version = version;
   for (Block& block : changed.blocks) {
     convert_unsigned_types(block, version.release());

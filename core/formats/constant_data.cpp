@@ -23,6 +23,8 @@ int64_t needed_bytes(DType type, const Shape& shape, Release release) {
   return count > INT64_MAX / 64 ? INT64_MAX : (count * stored_bits(type, release) + 7) / 8;
 }
 
+uint64_t low_mask(int64_t width) { return (uint64_t{1} << width) - 1; }
+
 int64_t sign_extended(uint64_t bits, int64_t width) {
   return static_cast<int64_t>(bits << (64 - width)) >> (64 - width);
 }
@@ -35,9 +37,11 @@ std::string pack(const Tensor& tensor, Release release) {
   std::string bytes((tensor.size() * width + 7) / 8, '\0');
   for (int64_t i = 0; i < tensor.size(); ++i) {
     const uint64_t bits = tensor.bits(i) << (is_widened(tensor.type(), release) ? 16 : 0);
-    if (width == 4) {
-      bytes[i / 2] =
-          static_cast<char>(bytes[i / 2] | static_cast<char>((bits & 0xF) << (4 * (i % 2))));
+    if (width < 8) {
+      // An element of 6 bits may reach into the next byte.
+      uint64_t placed = (bits & low_mask(width)) << (i * width % 8);
+      for (int64_t at = i * width / 8; placed != 0; placed >>= 8, ++at)
+        bytes[at] = static_cast<char>(bytes[at] | static_cast<char>(placed));
     } else {
       std::memcpy(&bytes[i * width / 8], &bits, width / 8);
     }
@@ -64,11 +68,13 @@ Tensor unpack(std::string_view bytes, DType type, const Shape& shape, Release re
   }
   for (int64_t i = 0; i < count; ++i) {
     uint64_t bits = 0;
-    std::memcpy(&bits, &bytes[i * width / 8], (width + 7) / 8);
+    std::memcpy(&bits, &bytes[i * width / 8], (i * width % 8 + width + 7) / 8);
     if (type == DType::Bool) {
       tensor.set_integer(i, bits != 0 ? 1 : 0);
     } else if (type == DType::Bf16) {
       tensor.set_number(i, unpack_number(bytes.substr(i * 4, 4), DType::Fp32));
+    } else if (is_float(type)) {
+      tensor.set_bits(i, bits >> (i * width % 8) & low_mask(width));
     } else {
       tensor.set_integer(i, sign_extended(bits >> (i * width % 8), width));
     }
@@ -77,6 +83,7 @@ Tensor unpack(std::string_view bytes, DType type, const Shape& shape, Release re
 }
 
 double unpack_number(std::string_view bytes, DType type) {
+  type = value_type(type);
   std::string padded(bytes.substr(0, kPadding));
   padded.resize(kPadding);
   return unpack(padded, type, {}, kRelease1).number(0);
@@ -87,7 +94,7 @@ std::string pack_number(double value, DType type) {
   constexpr double kWidest = 0x1p62;
   if (!is_float(type)) value = std::isnan(value) ? 0 : std::clamp(value, -kWidest, kWidest);
   if (type == DType::Bool && value != 0) value = 1;
-  return pack(Tensor::of_numbers(type, {}, {value}), kRelease1);
+  return pack(Tensor::of_numbers(value_type(type), {}, {value}), kRelease1);
 }
 
 }  // namespace tosavec::wire

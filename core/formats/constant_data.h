@@ -5,8 +5,8 @@
 
 #include "tosavec/core/tensor.h"
 
-// A tensor's bytes inside a graph file: little-endian, INT4 two to a byte, INT48 in six bytes and,
-// before 1.0, BF16 widened to FP32.
+// A tensor's bytes inside a graph file: little-endian, elements of 4 or 6 bits without gaps, INT48
+// in six bytes and, before 1.0, BF16 widened to FP32. A block-scaled tensor goes as its two planes.
 
 namespace tosavec::wire {
 

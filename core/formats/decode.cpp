@@ -80,7 +80,10 @@ class Decoder {
       path_.pop_back();
     }
     verifier_.EndTable();
-    if (definition.name == "TosaTensor") fetch_appended_data(record);
+    if (definition.name == "TosaTensor") {
+      fetch_appended_data(record, "data", "offset", "size");
+      fetch_appended_data(record, "scale_data", "scale_offset", "scale_size");
+    }
     ++tables_read_;
     return record;
   }
@@ -97,9 +100,10 @@ class Decoder {
 
   /// A writer may put data after the FlatBuffer, and give its place in the file. An offset of 0
   /// or 1 means that it did not.
-  void fetch_appended_data(Record& tensor) {
-    const auto offset = static_cast<uint64_t>(tensor.get<int64_t>("offset"));
-    const auto size = static_cast<uint64_t>(tensor.get<int64_t>("size"));
+  void fetch_appended_data(Record& tensor, std::string_view data_field,
+                           std::string_view offset_field, std::string_view size_field) {
+    const auto offset = static_cast<uint64_t>(tensor.get<int64_t>(offset_field));
+    const auto size = static_cast<uint64_t>(tensor.get<int64_t>(size_field));
     if (offset <= 1) return;
     if (long_lists_ != nullptr)
       fail("its data is given by offset and size, which JSON cannot hold");
@@ -107,9 +111,9 @@ class Decoder {
       fail(fmt::format("its {} bytes at offset {} do not fit the file's {}", size, offset, size_));
     }
     spend(size);
-    tensor.set("data", std::string_view(reinterpret_cast<const char*>(start_) + offset, size));
-    tensor.set("offset", 0);
-    tensor.set("size", 0);
+    tensor.set(data_field, std::string_view(reinterpret_cast<const char*>(start_) + offset, size));
+    tensor.set(offset_field, 0);
+    tensor.set(size_field, 0);
   }
 
   template <typename T>

@@ -30,7 +30,7 @@ Graph parse_graph(const std::string& bytes, Encoding encoding,
 }
 
 Graph read_graph(const Path& path, const std::optional<Version>& assumed) {
-  if (is_mlir(path)) return MlirFile(path).read();
+  if (is_mlir(path)) return MlirFile(path).read("", assumed);
   const std::string bytes = read_file(path);
   return with_place(path.string(), [&] { return parse_graph(bytes, encoding_of(path), assumed); });
 }

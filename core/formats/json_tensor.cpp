@@ -101,7 +101,8 @@ Tensor parse_json_tensor(std::string_view text) {
   return tensor;
 }
 
-std::string serialize_json_tensor(const Tensor& tensor) {
+std::string serialize_json_tensor(const Tensor& typed) {
+  const Tensor tensor = typed.reinterpreted(numpy_storage(typed.type()));
   std::string text = fmt::format("{{\"type\": \"{}\", \"data\":\n", numpy_type(tensor.type()).name);
   text += nested_lists(tensor.shape(), ",\n",
                        [&](int64_t index) { return element_text(tensor, index); });

@@ -1,8 +1,11 @@
+#include <algorithm>
+#include "tosavec/core/block_scaling.h"
 #include "tosavec/core/error.h"
 #include "tosavec/core/formats/attribute_records.h"
 #include "tosavec/core/formats/constant_data.h"
 #include "tosavec/core/formats/graph_records.h"
 #include "tosavec/core/formats/legacy_operators.h"
+#include "tosavec/core/formats/operand_order.h"
 #include "tosavec/core/formats/schemas.h"
 #include "tosavec/core/operators/table.h"
 
@@ -41,6 +44,8 @@ std::vector<bool> folded_values(const Block& block, Release release) {
 Record lower_operator(const Operator& node, const Block& block, const Version& version) {
   const Release release = version.release();
   if (!info(node.op).releases.contain(release)) throw Error("it has no such operator");
+  if (node.op == Op::Cast && node.attributes.input_unsigned && release < kDraft)
+    throw Error("it casts from no unsigned type");
   Record record;
   record.set("op", std::string(info(node.op).name));
   const std::string_view table =
@@ -52,7 +57,7 @@ Record lower_operator(const Operator& node, const Block& block, const Version& v
     record.set("attribute_type", std::string(table));
     record.set_table("attribute", std::move(attributes));
   }
-  record.set("inputs", names_of(block, written_inputs(node, release)));
+  record.set("inputs", in_file_order(node.op, names_of(block, written_inputs(node, release))));
   record.set("outputs", names_of(block, node.outputs));
   if (!node.location.empty()) {
     Record location;
@@ -62,13 +67,51 @@ Record lower_operator(const Operator& node, const Block& block, const Version& v
   return record;
 }
 
+/// Turns the record of a block-scaled value into that of its values, beside their scales.
+void lower_blocks(const Value& value, Record& record) {
+  record.set("type", dtype_name(value_type(value.type), kDraft));
+  record.set("scale_type", dtype_name(DType::Fp8E8M0, kDraft));
+  record.set("block_shape", std::string("BLOCK_SHAPE_32"));
+  if (!value.data) return;
+  const Planes planes = split_planes(value.data);
+  record.set("data", pack(planes.values, kDraft));
+  record.set("scale_data", pack(planes.scales, kDraft));
+}
+
+/// Tells a reader from before these features to refuse the file, which it would misread.
+void add_compatibility(const Graph& graph, Record& root) {
+  constexpr int64_t kBlockScaling = 1 << 1;
+  constexpr int64_t kUnsignedCast = 1 << 2;
+  int64_t features = 0;
+  for (const Block& block : graph.blocks) {
+    if (std::ranges::any_of(block.values, is_block_scaled, &Value::type)) features |= kBlockScaling;
+    for (const Operator& node : block.operators) {
+      if (node.op == Op::Cast && node.attributes.input_unsigned) features |= kUnsignedCast;
+    }
+  }
+  if (features == 0) return;
+  Record reader;
+  reader.set("_major", 2026);
+  reader.set("_minor", (features & kUnsignedCast) != 0 ? 11 : 8);
+  reader.set("_micro", 0);
+  reader.set("_modifier", std::string());
+  Record compatibility;
+  compatibility.set_table("min_reader_version", std::move(reader));
+  compatibility.set("features", features);
+  root.set_table("compatibility", std::move(compatibility));
+}
+
 Record lower_value(const Value& value, Release release) {
   Record record;
   record.set("name", value.name);
   record.set("shape", value.shape);
   record.set("rank", element_count(value.shape));
   record.set("type", dtype_name(value.type, release));
-  if (value.data) record.set("data", pack(value.data, release));
+  if (is_block_scaled(value.type)) {
+    lower_blocks(value, record);
+  } else if (value.data) {
+    record.set("data", pack(value.data, release));
+  }
   if (!value.ranked) {
     if (release < 80) throw Error("TOSA before 0.80 needs a rank, and '{}' has none", value.name);
     record.set("is_unranked", 1);
@@ -129,6 +172,7 @@ Record version_record(const Version& version) {
 Record lower(const Graph& graph) {
   Record root;
   root.set_table("version", version_record(graph.version));
+  if (graph.version.release() >= kDraft) add_compatibility(graph, root);
   Records blocks;
   for (const Block& block : graph.blocks) blocks.push_back(lower_block(block, graph.version));
   if (layouts_of(graph.version).front() < Layout::V060) {

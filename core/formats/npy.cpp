@@ -104,7 +104,7 @@ Tensor parse_npy(std::string_view bytes) {
 
 std::string serialize_npy(const Tensor& tensor) {
   const std::string_view code = numpy_type(tensor.type()).code;
-  const bool ordered = tensor.element_bytes() > 1 || is_fp8(tensor.type());
+  const bool ordered = tensor.element_bytes() > 1 || is_float(numpy_storage(tensor.type()));
   std::string header = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
                                    ordered ? '<' : '|', code, join(tensor.shape(), ", "),
                                    tensor.rank() == 1 ? "," : "");

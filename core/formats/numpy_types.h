@@ -14,8 +14,8 @@ struct NumpyType {
   std::string_view name;  ///< in a JSON tensor
 };
 
-/// NumPy has no narrow floats of its own: the last three are spelled as ml_dtypes spells them.
-inline constexpr std::array<NumpyType, 13> kNumpyTypes = {{
+/// NumPy has no narrow floats of its own: from BF16 on, they are spelled as ml_dtypes spells them.
+inline constexpr std::array<NumpyType, 17> kNumpyTypes = {{
     {DType::Bool, "b1", "bool"},
     {DType::Int8, "i1", "int8"},
     {DType::Int16, "i2", "int16"},
@@ -29,6 +29,10 @@ inline constexpr std::array<NumpyType, 13> kNumpyTypes = {{
     {DType::Bf16, "V2", "bfloat16"},
     {DType::Fp8E4M3, "V1", "float8_e4m3fn"},
     {DType::Fp8E5M2, "f1", "float8_e5m2"},
+    {DType::Fp8E8M0, "V1", "float8_e8m0fnu"},
+    {DType::Fp6E2M3, "V1", "float6_e2m3fn"},
+    {DType::Fp6E3M2, "V1", "float6_e3m2fn"},
+    {DType::Fp4E2M1, "V1", "float4_e2m1fn"},
 }};
 
 /// The type of kNumpyTypes in which the elements of `type` are stored.
@@ -38,6 +42,17 @@ constexpr DType numpy_storage(DType type) {
     case DType::Int4: return DType::Int8;
     case DType::Int48:
     case DType::ShapeValue: return DType::Int64;
+    case DType::MxInt8: return DType::UInt8;
+    case DType::BlockFp8E4M3:
+    case DType::BlockFp8E5M2:
+    case DType::BlockFp6E3M2:
+    case DType::BlockFp6E2M3:
+    case DType::BlockFp4E2M1:
+    case DType::BlockMxInt8: return DType::UInt16;
+    case DType::Fp4E2M1:
+    case DType::Fp6E2M3:
+    case DType::Fp6E3M2:
+    case DType::Fp8E8M0:
     case DType::Bool:
     case DType::Int8:
     case DType::Int16:

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "tosavec/core/block_scaling.h"
 #include "tosavec/core/error.h"
 #include "tosavec/core/formats/attribute_records.h"
 #include "tosavec/core/formats/captures.h"
@@ -8,6 +9,7 @@
 #include "tosavec/core/formats/graph_records.h"
 #include "tosavec/core/formats/legacy_operators.h"
 #include "tosavec/core/formats/location.h"
+#include "tosavec/core/formats/operand_order.h"
 #include "tosavec/core/formats/schemas.h"
 #include "tosavec/core/operators/table.h"
 
@@ -60,8 +62,6 @@ class BlockReader {
     at_place("tensor '{}'", value.name, [&] {
       if (ids_.contains(value.name)) throw Error("it is declared twice");
       value.ranked = source.get<int64_t>("is_unranked") == 0;
-      if (enum_name(source, "scale_type") != "UNKNOWN")
-        throw Unsupported("block scaling is not in TOSA 1.0");
       value.type = is_shape ? DType::ShapeValue : read_dtype(source, "type");
       value.shape = is_shape ? Shape{source.get<int64_t>("rank")} : source.get<Ints>("shape");
       if (std::ssize(value.shape) > limits().rank) {
@@ -69,6 +69,9 @@ class BlockReader {
                     limits().rank);
       }
       read_data(Record::bytes(source.find("data")), is_shape, value);
+      if (source.find("scale_type") != nullptr) read_scales(source, value);
+      if (is_draft_type(value.type) && release_ < kDraft)
+        throw Unsupported("the type {} is not in TOSA 1.0", info(value.type).name);
     });
     if (source.get<int64_t>("variable") != 0) {
       value.variable = source.get<std::string>("variable_name");
@@ -89,6 +92,27 @@ class BlockReader {
     if (has_surplus(bytes, value.type, value.shape, release_)) overlong_.push_back(value.name);
   }
 
+  /// Makes `value` block-scaled, if its record says so.
+  void read_scales(const Record& source, Value& value) const {
+    const DType scale_type = read_dtype(source, "scale_type");
+    if (scale_type == DType::Unknown) return;
+    const DType type = block_scaled_type(value.type);
+    if (type == DType::Unknown || scale_type != DType::Fp8E8M0 ||
+        enum_name(source, "block_shape") != "BLOCK_SHAPE_32") {
+      throw Error("TOSA has no {} in blocks of the shape {} with scales of {}",
+                  info(value.type).name, enum_name(source, "block_shape"), info(scale_type).name);
+    }
+    value.type = type;
+    if (!value.data) return;
+    const Shape shape = scale_shape(value.shape);
+    std::string bytes(Record::bytes(source.find("scale_data")));
+    // Writers differ in how many scales an illegal shape has.
+    if (!has_whole_blocks(value.shape)) bytes.resize(element_count(shape));
+    value.data = join_planes(value.data, with_place("its scales", [&] {
+                               return unpack(bytes, scale_type, shape, release_);
+                             }));
+  }
+
   ValueIds look_up(const Record& source, std::string_view field) {
     ValueIds ids;
     for (const std::string& name : source.get<Record::Strings>(field)) {
@@ -104,7 +128,7 @@ class BlockReader {
     if (name == "UNKNOWN" || name == "RESERVED")
       throw Error("its operator code is not in TOSA {}", to_string(version_));
     const std::optional<Op> op = find_operator(name);
-    if (!op || (release_ >= kRelease1 && !info(*op).releases.contain(kRelease1))) {
+    if (!op || (release_ >= kRelease1 && !info(*op).releases.contain(release_))) {
       throw Unsupported("the operator {} is not in TOSA 1.0", name);
     }
     return *op;
@@ -113,6 +137,7 @@ class BlockReader {
   void read_operator(const Record& source) {
     Operator node{read_op(source), Attributes{}, look_up(source, "inputs"),
                   look_up(source, "outputs")};
+    node.inputs = in_memory_order(node.op, std::move(node.inputs));
     node.location = readable_location(source.table("location").get<std::string>("text"));
     const bool legacy = release_ < kRelease1;
     const std::string_view expected =
@@ -122,7 +147,7 @@ class BlockReader {
       refuse_early_draft(node, !found.empty() && found != "NONE" && found != expected);
     const bool needs_table =
         legacy ? !expected.empty() && node.op != Op::Custom && node.op != Op::Rfft2d
-               : !info(node.op).attributes.empty();
+               : !info(node.op).attributes.empty() && node.op != Op::Cast;
     const bool has_quant_info = source.find("quant_info") != nullptr;
     if (needs_table && found != expected && !(has_quant_info && found.empty())) {
       throw Error("{} needs a {} but has {}", info(node.op).name, expected,
@@ -146,7 +171,7 @@ class BlockReader {
           [&](std::string_view name, const Tensor& data) { return add_constant(name, data); },
           node);
     } else {
-      if (node.op == Op::Cast && table.get<int64_t>("input_unsigned") != 0)
+      if (node.op == Op::Cast && release_ < kDraft && table.get<int64_t>("input_unsigned") != 0)
         throw Unsupported("CAST from unsigned is not in TOSA 1.0");
       node.attributes = read_attributes(node.op, table, first_type(block_, node.inputs));
     }

@@ -180,11 +180,14 @@ std::optional<Path> find_tensor_file(const Path& named) {
 std::string convert_tensor_file(const Path& input, const Path& output, std::optional<DType> type,
                                 const std::optional<Shape>& shape) {
   const bool from_raw = is_raw(tensor_format_of(input));
+  if (type && is_block_scaled(*type))
+    throw Error("{}: convert the values and the scales of a block-scaled tensor one by one",
+                input.string());
   if (from_raw && !(type && shape))
     throw Error("{}: this format holds no type or shape: give --dtype and --shape", input.string());
   const Tensor stored = from_raw ? read_raw(input, *type, *shape) : read_tensor(input);
   if (!type && !shape && !is_raw(tensor_format_of(output))) return serialize_tensor(stored, output);
-  Graph graph;
+  Graph graph{parse_version("1.1")};
   const ValueId id = graph.main().add_input(input.stem().string(), type.value_or(stored.type()),
                                             shape.value_or(stored.shape()));
   const Tensor typed =

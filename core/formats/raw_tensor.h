@@ -37,7 +37,8 @@ Tensor parse_raw(std::string_view bytes, TensorFormat format, DType type, const 
 /// The same for a .bin or .hex file, which the error names.
 Tensor read_raw(const Path& file, DType type, const Shape& shape);
 
-/// The value `id` of the entry block as a file of this name, in any format.
+/// The value `id` of the entry block as a file of this name, in any format. value_files.h also
+/// takes block-scaled ones.
 std::string serialize_value(const Tensor& tensor, const Graph& graph, ValueId id, const Path& file);
 
 /// `named`, or else a file of its stem in another format: suites ship JSON under the names of

@@ -168,45 +168,23 @@ std::string field_type(const AttributeField& field) {
   static constexpr std::array kTypes = {
       "int32",      "[int32]",      "DType", "NanPropagationMode",
       "ResizeMode", "RoundingMode", "bool",  "[ubyte](force_align:8)",
-      "string"};
+      "string",     "BlockSize"};
   return field.name == "implementation_attrs" ? "[ubyte]" : kTypes.at(field.member.index());
 }
 
-/// What the 1.1 draft adds, so that its files can be told apart from broken ones and converted.
-void add_draft_operators(Schema& schema, Names& ops) {
-  constexpr const char* kBlock = "block_size:BlockSize";
-  static constexpr std::pair<const char*, const char*> kDraft[] = {
-      {"MATMUL_T_BLOCK_SCALED", kBlock},
-      {"CAST_FROM_BLOCK_SCALED", kBlock},
-      {"CAST_TO_BLOCK_SCALED", kBlock},
-      {"DIM", "axis:int32"},
-      {"CONCAT_SHAPE", ""},
-      {"ADD_SHAPE", ""},
-      {"SUB_SHAPE", ""},
-      {"MUL_SHAPE", ""},
-      {"SLICE_SHAPE", ""},
-      {"EXP2_SHAPE", ""},
-      {"LOG2_CEIL_SHAPE", ""},
-      {"LOG2_FLOOR_SHAPE", ""},
-      {"MAX_SHAPE", ""},
-      {"MIN_SHAPE", ""},
-      {"MOD_SHAPE", ""},
-      {"DIV_CEIL_SHAPE", ""},
-      {"DIV_FLOOR_SHAPE", ""},
-      {"ASSERT_EQUAL_SHAPE", "allow_broadcast:bool"},
-      {"CONV2D_BLOCK_SCALED", kBlock},
-      {"MAX_POOL2D_ADAPTIVE", "nan_mode:NanPropagationMode"},
-      {"AVG_POOL2D_ADAPTIVE", "acc_type:DType"},
-      {"RESHAPE_BLOCK_SCALED", kBlock},
-      {"ROW_GATHER_BLOCK_SCALED", kBlock},
-      {"ROW_GATHER", ""},
-      {"MATMUL_T", ""},
-      {"ARGMIN", "axis:int32 nan_mode:NanPropagationMode"}};
-  for (const auto& [name, fields] : kDraft)
-    schema.attribute(table_name(ops.emplace_back(name)), fields);
-  schema.table("SoftwareVersion",
-               "_major:int32=-1 _minor:int32=-1 _micro:int32=-1 _modifier:string");
-  schema.table("Compatibility", "min_reader_version:SoftwareVersion features:uint64");
+/// The operators of a layout from 1.0 on, in the order of their codes.
+std::vector<Op> wire_operators(Layout layout) {
+  std::vector<Op> ops;
+  for (const OperatorInfo& entry : all_operators()) {
+    if (entry.releases.contain(kRelease1)) ops.push_back(entry.op);
+  }
+  if (layout != Layout::V110) return ops;
+  for (const OperatorInfo& entry : all_operators()) {
+    // Op has DIM among those of 0.80.
+    if (entry.op == Op::ConcatShape) ops.push_back(Op::Dim);
+    if (entry.releases.first == kDraft) ops.push_back(entry.op);
+  }
+  return ops;
 }
 
 std::string current_schema(Layout layout) {
@@ -224,15 +202,18 @@ std::string current_schema(Layout layout) {
   schema.enumeration("BlockSize", {"BLOCK_SIZE_1", "BLOCK_SIZE_32=32"});
   schema.enumeration("BlockShape", {"BLOCK_SHAPE_32=32"});
   Names ops;
-  for (const OperatorInfo& entry : all_operators()) {
-    if (!entry.releases.contain(kRelease1)) continue;
-    ops.emplace_back(entry.name);
-    std::string fields = draft && entry.op == Op::Cast ? "input_unsigned:bool" : "";
-    for (const AttributeField& field : entry.attributes)
+  for (const Op op : wire_operators(layout)) {
+    ops.emplace_back(info(op).name);
+    std::string fields;
+    for (const AttributeField& field : info(op).attributes_in(draft ? kDraft : kRelease1))
       fields += fmt::format(" {}:{}", field.name, field_type(field));
-    schema.attribute(attribute_table(entry.op), fields);
+    schema.attribute(attribute_table(op), fields);
   }
-  if (draft) add_draft_operators(schema, ops);
+  if (draft) {
+    schema.table("SoftwareVersion",
+                 "_major:int32=-1 _minor:int32=-1 _micro:int32=-1 _modifier:string");
+    schema.table("Compatibility", "min_reader_version:SoftwareVersion features:uint64");
+  }
   // An enumeration must be declared before a table uses it, and only TosaOperator uses this one.
   schema.enumeration("Op", ops);
   schema.table("OpLocation", "text:string");

@@ -6,9 +6,37 @@ namespace {
 template <typename Differs>
 bool any_output_differs(const OpView& view, Differs differs) {
   const std::optional<Shape> inferred = info(view.node.op).infer(view);
-  return inferred && std::ranges::any_of(view.node.outputs, [&](ValueId id) {
-           return differs(view.block.values[id].shape, *inferred);
-         });
+  for (size_t i = 0; inferred && i < view.node.outputs.size(); ++i) {
+    if (differs(view.out(i).shape, info(view.node.op).output_shape(i, *inferred))) return true;
+  }
+  return false;
+}
+
+/// Calls `action` with the view of the operator's plain form, less any block scales.
+template <typename Action>
+auto as_plain_form(const OpView& view, const Action& action) {
+  const OperatorInfo& entry = info(view.node.op);
+  Operator node{entry.plain_form.value(), view.attrs(), {}, view.node.outputs};
+  std::vector<Tensor> running;
+  for (size_t i = 0; i < entry.inputs.size(); ++i) {
+    const Operand& operand = entry.inputs[i];
+    if (operand.stands_for != nullptr) {
+      node.attributes.*operand.stands_for = view.shape_values(i);
+    } else if (operand.role != Operand::Role::Scale) {
+      node.inputs.push_back(view.node.inputs[i]);
+      if (!view.running.empty()) running.push_back(view.running[i]);
+    }
+  }
+  return action(OpView{view.graph, view.block, node, view.device, running, view.constants});
+}
+
+bool wrong_window_length(const OpView& view) {
+  const std::vector<Operand>& inputs = info(view.node.op).inputs;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const size_t length = inputs[i].stands_for == &Attributes::pad ? 4 : 2;
+    if (inputs[i].stands_for != nullptr && view.shape_values(i).size() != length) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -73,6 +101,28 @@ Rules stride_and_pad_levels() {
           rule::kMaxPad,
           [](const OpView& view) { return any_above(view.attrs().pad, view.level().max_kernel); }),
   };
+}
+
+Rule since_draft(Rule rule) {
+  rule.releases = kSinceDraft;
+  return rule;
+}
+
+Rules rules_of_plain_form(const Rules& plain_rules) {
+  Rules rules{structural_error_if("InputShapeRankMismatch", wrong_window_length)};
+  for (Rule rule : plain_rules) {
+    if (rule.broken) {
+      rule.broken = [broken = rule.broken](const OpView& view) {
+        return as_plain_form(view, broken);
+      };
+    }
+    rules.push_back(std::move(rule));
+  }
+  return rules;
+}
+
+std::optional<Shape> infer_as_plain_form(const OpView& view) {
+  return as_plain_form(view, [](const OpView& plain) { return info(plain.node.op).infer(plain); });
 }
 
 }  // namespace tosavec::entries

@@ -31,13 +31,23 @@ OperatorInfo cast() {
       rows.push_back({{from, to}, cast_needs(from, to)});
     }
   }
+  const Types reals{Fp8E4M3, Fp8E5M2, Fp16, Bf16, Fp32};
+  rows = rows + product({{Bool}, {Fp32}}) + product({{Fp32}, {Bool}}) +
+         product({{Bool, Int32}, {Int64}}, kProfiles) +
+         product({{Int64}, {Bool, Int32}}, kProfiles) + product({reals, kBlockTypes}) +
+         product({kBlockTypes, reals});
+  const auto is_unsigned_real = [](const OpView& view) {
+    return view.attrs().input_unsigned && (is_float(view.in(0).type) || view.in(0).type == Bool);
+  };
   return {.op = Op::Cast,
           .name = "CAST",
           .inputs = {{"input", 0}},
           .outputs = {{"output", 1}},
+          .attributes = {{"input_unsigned", &Attributes::input_unsigned, 0, kSinceDraft}},
           .rows = rows,
           .infer = same_as_input,
-          .rules = {output_shape("DimensionMismatch"), requirement(rule::kNanToInteger)},
+          .rules = {output_shape("DimensionMismatch"), requirement(rule::kNanToInteger),
+                    error_if("CastInputUnsignedInvalidType", is_unsigned_real, kSinceDraft)},
           .family = Family::TypeConversion};
 }
 

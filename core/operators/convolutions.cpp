@@ -20,6 +20,19 @@ Rows convolution_rows() {
   };
 }
 
+Rows rows_of(Op op) {
+  Rows rows = convolution_rows();
+  if (op == Op::FullyConnected) return rows;
+  if (op == Op::DepthwiseConv2d) {
+    return rows + product({{Fp8E4M3}, {Fp8E4M3}, {Fp32}, {Fp32}}) +
+           product({{Fp8E5M2}, {Fp8E5M2}, {Fp32}, {Fp32}});
+  }
+  const Types narrow = Types{Fp8E4M3, Fp8E5M2, Fp16, Bf16} + kBlockTypes;
+  const Types all = narrow + Types{Fp32};
+  return with_new_rows(
+      rows, product({narrow, narrow, {Fp16}, {Bf16, Fp32}}) + product({all, all, {Fp32}, {Fp32}}));
+}
+
 bool is_depthwise(const OpView& view) { return view.node.op == Op::DepthwiseConv2d; }
 
 size_t spatial_axes(const OpView& view) { return view.in(0).shape.size() - 2; }
@@ -150,7 +163,7 @@ OperatorInfo entry(Op op, std::string_view name, size_t axes,
                      with_role(Operand::Role::WeightZeroPoint, scalar_constant("weight_zp", 1))},
           .outputs = {{"output", 2, ranks}},
           .attributes = std::move(attributes),
-          .rows = convolution_rows(),
+          .rows = rows_of(op),
           .infer = infer,
           .rules = std::move(rules),
           .accumulator_column = 3,
@@ -168,6 +181,14 @@ OperatorInfo forward(Op op, std::string_view name, size_t axes) {
 }
 
 }  // namespace
+
+Rules convolution_shape_rules() {
+  Rules rules = forward_rules(2);
+  std::erase_if(rules, [](const Rule& rule) {
+    return rule.name.ends_with("ZeroPointNotZero") || rule.name == rule::kOverflow;
+  });
+  return rules;
+}
 
 Entries convolutions() {
   // FULLY_CONNECTED is a convolution over no axes.

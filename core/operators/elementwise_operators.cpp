@@ -69,7 +69,8 @@ OperatorInfo comparison(Op op, std::string_view name) {
                               {{{Int32, Bool}, kInt},
                                {{Fp16, Bool}, kFp},
                                {{Bf16, Bool}, kFp | kBf16},
-                               {{Fp32, Bool}, kFp}});
+                               {{Fp32, Bool}, kFp},
+                               {{Int64, Bool}, kProfiles | kInt64}});
   entry.family = Family::Comparison;
   return entry;
 }
@@ -85,7 +86,8 @@ OperatorInfo mul() {
        {{Int32, Int32}, kProfiles},
        {{Fp16, Fp16}, kFp},
        {{Bf16, Bf16}, kFp | kBf16},
-       {{Fp32, Fp32}, kFp}},
+       {{Fp32, Fp32}, kFp},
+       {{Int64, Int64}, kProfiles | kInt64}},
       {requirement(rule::kShiftRange,
                    [](const OpView& view) {
                      const double shift = view.scalar(2).value_or(0);
@@ -113,7 +115,7 @@ OperatorInfo table() {
 }
 
 OperatorInfo negate() {
-  OperatorInfo entry = unary(Op::Negate, "NEGATE", kIntegerRows + kFloatRows);
+  OperatorInfo entry = unary(Op::Negate, "NEGATE", kIntegerRows + kFloatRows + Rows{kRowInt64});
   entry.inputs =
       entry.inputs + std::vector{scalar_constant("input1_zp", 0), scalar_constant("output_zp", 0)};
   entry.rules = entry.rules + Rules{zero_point_only_for_int8("InputZeroPointNotZero", 1, 0),
@@ -139,7 +141,8 @@ OperatorInfo clamp() {
 }
 
 OperatorInfo select() {
-  OperatorInfo entry = binary(Op::Select, "SELECT", Rows{kRowBool} + kIntegerRows + kFloatRows);
+  OperatorInfo entry =
+      binary(Op::Select, "SELECT", Rows{kRowBool} + kIntegerRows + kFloatRows + Rows{kRowInt64});
   entry.family = Family::ElementwiseTernary;
   entry.inputs = {{.name = "input1", .fixed_type = Bool}, {"input2", 0}, {"input3", 0}};
   return entry;
@@ -148,12 +151,13 @@ OperatorInfo select() {
 }  // namespace
 
 Entries elementwise_operators() {
-  const Rows int32_in_both{{{Int32}, kProfiles}};
-  const Rows integers_in_both = Rows{{{Int8}, kProfiles}, {{Int16}, kProfiles}} + int32_in_both;
-  const Rows int32_and_floats = Rows{kRowInt32} + kFloatRows;
+  const Rows integers = kIntegerRows + Rows{kRowInt64};
+  const Rows wide_in_both{{{Int32}, kProfiles}, kRowInt64};
+  const Rows integers_in_both = Rows{{{Int8}, kProfiles}, {{Int16}, kProfiles}} + wide_in_both;
+  const Rows wide_and_floats = Rows{kRowInt32, kRowInt64} + kFloatRows;
   const Rule overflow = requirement(rule::kOverflow);
   const Rule shift_range = requirement(rule::kShiftRange);
-  OperatorInfo abs = unary(Op::Abs, "ABS", int32_and_floats);
+  OperatorInfo abs = unary(Op::Abs, "ABS", wide_and_floats);
   abs.rules.push_back(overflow);
   return {
       clamp(),
@@ -161,29 +165,29 @@ Entries elementwise_operators() {
       unary(Op::Sigmoid, "SIGMOID", kFloatRows, Family::Activation),
       unary(Op::Tanh, "TANH", kFloatRows, Family::Activation),
 
-      binary(Op::Add, "ADD", int32_in_both + kFloatRows, {overflow}),
-      binary(Op::ArithmeticRightShift, "ARITHMETIC_RIGHT_SHIFT", kIntegerRows, {shift_range},
+      binary(Op::Add, "ADD", wide_in_both + kFloatRows, {overflow}),
+      binary(Op::ArithmeticRightShift, "ARITHMETIC_RIGHT_SHIFT", integers, {shift_range},
              {{"round", &Attributes::round}}),
-      binary(Op::BitwiseAnd, "BITWISE_AND", kIntegerRows),
-      binary(Op::BitwiseOr, "BITWISE_OR", kIntegerRows),
-      binary(Op::BitwiseXor, "BITWISE_XOR", kIntegerRows),
-      binary(Op::IntDiv, "INTDIV", int32_in_both, {requirement(rule::kDivisionByZero), overflow}),
+      binary(Op::BitwiseAnd, "BITWISE_AND", integers),
+      binary(Op::BitwiseOr, "BITWISE_OR", integers),
+      binary(Op::BitwiseXor, "BITWISE_XOR", integers),
+      binary(Op::IntDiv, "INTDIV", wide_in_both, {requirement(rule::kDivisionByZero), overflow}),
       binary(Op::LogicalAnd, "LOGICAL_AND", {kRowBool}),
       binary(Op::LogicalLeftShift, "LOGICAL_LEFT_SHIFT", integers_in_both, {shift_range}),
       binary(Op::LogicalRightShift, "LOGICAL_RIGHT_SHIFT", integers_in_both, {shift_range}),
       binary(Op::LogicalOr, "LOGICAL_OR", {kRowBool}),
       binary(Op::LogicalXor, "LOGICAL_XOR", {kRowBool}),
-      binary(Op::Maximum, "MAXIMUM", int32_and_floats, {}, {kNanMode}),
-      binary(Op::Minimum, "MINIMUM", int32_and_floats, {}, {kNanMode}),
+      binary(Op::Maximum, "MAXIMUM", wide_and_floats, {}, {kNanMode}),
+      binary(Op::Minimum, "MINIMUM", wide_and_floats, {}, {kNanMode}),
       mul(),
       binary(Op::Pow, "POW", kFloatRows, {requirement(rule::kPowDomain, {}, kSince1)}),
-      binary(Op::Sub, "SUB", int32_in_both + kFloatRows, {overflow}),
+      binary(Op::Sub, "SUB", wide_in_both + kFloatRows, {overflow}),
       table(),
 
       abs,
-      unary(Op::BitwiseNot, "BITWISE_NOT", kIntegerRows),
+      unary(Op::BitwiseNot, "BITWISE_NOT", integers),
       unary(Op::Ceil, "CEIL", kFloatRows),
-      unary(Op::Clz, "CLZ", {kRowInt32}),
+      unary(Op::Clz, "CLZ", {kRowInt32, kRowInt64}),
       unary(Op::Cos, "COS", kFloatRows, Family::ElementwiseUnary, kSince1),
       unary(Op::Exp, "EXP", kFloatRows),
       unary(Op::Floor, "FLOOR", kFloatRows),

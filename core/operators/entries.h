@@ -20,9 +20,12 @@ Entries matrix_operators();
 Entries elementwise_operators();
 Entries reductions();
 Entries layout_operators();
+Entries indexed_operators();
 Entries resize_operator();
 Entries conversions();
 Entries graph_operators();
+Entries block_scaled_operators();
+Entries shape_operators();
 
 /// Puts the rules that follow from an entry's operands, attributes and rows around its own.
 void add_signature_rules(OperatorInfo& entry);
@@ -39,6 +42,21 @@ inline const TypeRow kRowInt16Extension{{Int16}, kInt | kInt16};
 inline const Rows kIntegerRows{kRowInt8, kRowInt16, kRowInt32};
 inline const Rows kFloatRows{{{Fp16}, kFp}, {{Bf16}, kFp | kBf16}, {{Fp32}, kFp}};
 inline const Rows kFp8Rows{{{Fp8E4M3}, kFp | kFp8E4M3}, {{Fp8E5M2}, kFp | kFp8E5M2}};
+inline const TypeRow kRowInt64{{Int64}, kProfiles | kInt64};
+
+using Types = std::vector<DType>;
+inline const Types kBlockTypes{BlockFp8E4M3, BlockFp8E5M2, BlockFp6E3M2,
+                               BlockFp6E2M3, BlockFp4E2M1, BlockMxInt8};
+
+/// The extensions that the draft deduces from a type.
+Features extensions_of(DType type);
+/// The draft's rows with each choice of one type for each column. They need `profiles`, and the
+/// extensions of their types.
+Rows product(const std::vector<Types>& columns, Features profiles = kFp);
+/// `rows`, and then those of `more` whose types are new.
+Rows with_new_rows(Rows rows, const Rows& more);
+/// Each of `rows` with INT64 in one more column.
+Rows with_int64_column(Rows rows);
 
 template <typename T>
 std::vector<T> operator+(std::vector<T> first, const std::vector<T>& second) {
@@ -58,6 +76,12 @@ inline Operand with_role(Operand::Role role, Operand operand) {
 }
 inline Operand shape_operand(std::string_view name) {
   return {name, -1, rank(1), Operand::Form::ShapeInput};
+}
+/// A shape that a plain form takes as this attribute.
+inline Operand window_operand(std::string_view name, Ints Attributes::*attribute) {
+  Operand operand = shape_operand(name);
+  operand.stands_for = attribute;
+  return operand;
 }
 
 inline const AttributeField kAxis{"axis", &Attributes::axis};
@@ -107,5 +131,20 @@ Rule stride_smaller_one();
 Rule pad_smaller_zero();
 /// The LEVEL_CHECKs on the stride and pad attributes.
 Rules stride_and_pad_levels();
+/// Makes `rule` one of the draft alone.
+Rule since_draft(Rule rule);
+
+/// For an operator with shapes in place of its plain form's window attributes: a rule on their
+/// lengths, and then `plain_rules`, which see the plain form without block scales.
+Rules rules_of_plain_form(const Rules& plain_rules);
+std::optional<Shape> infer_as_plain_form(const OpView& view);
+
+/// Those of CONV2D that are not about its zero points or its sums.
+Rules convolution_shape_rules();
+/// ROW_GATHER, and RESHAPE, for the operators that extend them.
+OperatorInfo row_gather();
+OperatorInfo reshape();
+/// The rows of GATHER and SCATTER.
+Rows indexed_rows();
 
 }  // namespace tosavec::entries

@@ -14,7 +14,7 @@ Rows data_rows() {
               {{Int16}, kProfiles},
               {{Int32}, kProfiles},
               {{Int48}, kInt | kInt16}} +
-         kFp8Rows + kFloatRows;
+         kFp8Rows + kFloatRows + Rows{kRowInt64} + product({kBlockTypes});
 }
 
 Entries data_nodes() {
@@ -26,7 +26,8 @@ Entries data_nodes() {
       {.op = Op::Const,
        .name = "CONST",
        .outputs = {{"output", 0}},
-       .rows = data_rows() + unsigned_rows,
+       .rows =
+           data_rows() + unsigned_rows + product({{Fp8E8M0, Fp6E3M2, Fp6E2M3, Fp4E2M1, MxInt8}}),
        .rules = {without_data},
        .family = Family::DataNodes},
       {.op = Op::Identity,

@@ -1,9 +1,13 @@
+#include "tosavec/core/block_scaling.h"
 #include "tosavec/core/operators/entries.h"
 
 namespace tosavec::entries {
 namespace {
 
-Rows movable_rows() { return kIntegerRows + kFp8Rows + kFloatRows; }
+Rows layout_rows(Op op) {
+  const Rows rows = Rows{kRowBool} + kIntegerRows + kFp8Rows + kFloatRows + Rows{kRowInt64};
+  return op == Op::Pad ? rows : rows + product({kBlockTypes});
+}
 
 OperatorInfo layout(Op op, std::string_view name, const std::vector<Operand>& other_inputs,
                     std::vector<AttributeField> attributes, ShapeInference infer, Rules rules) {
@@ -13,7 +17,7 @@ OperatorInfo layout(Op op, std::string_view name, const std::vector<Operand>& ot
           .inputs = std::vector<Operand>{{"input1", 0, ranks}} + other_inputs,
           .outputs = {{"output", 0, ranks}},
           .attributes = std::move(attributes),
-          .rows = Rows{kRowBool} + movable_rows(),
+          .rows = layout_rows(op),
           .infer = infer,
           .rules = std::move(rules),
           .family = Family::DataLayout};
@@ -73,7 +77,7 @@ OperatorInfo concat() {
                   [](const OpView& view) { return differs_off_axis(view, view.node.outputs[0]); }),
           });
   entry.inputs[0].form = Operand::Form::List;
-  entry.rows = Rows{kRowBool, kRowInt8, kRowInt16Extension, kRowInt32} + kFp8Rows + kFloatRows;
+  *std::ranges::find(entry.rows, kRowInt16.types, &TypeRow::types) = kRowInt16Extension;
   return entry;
 }
 
@@ -93,17 +97,6 @@ OperatorInfo pad() {
                  output_dimensions("PadOutputShapeMismatch")});
 }
 
-OperatorInfo reshape() {
-  const auto sizes_differ = [](const OpView& view) {
-    return element_count(view.in(0).shape) != element_count(view.out().shape);
-  };
-  Rule new_shape = output_shape("ReshapeNewShapeOutputMismatch");
-  new_shape.releases = kSince1;
-  return layout(Op::Reshape, "RESHAPE", {shape_operand("shape")}, {},
-                [](const OpView& view) { return std::optional(view.shape_values(1)); },
-                {error_if("TensorSizeInputOutputMismatch", sizes_differ), new_shape});
-}
-
 bool slice_passes_end(const OpView& view) {
   const Ints start = view.shape_values(1);
   const Ints size = view.shape_values(2);
@@ -111,6 +104,10 @@ bool slice_passes_end(const OpView& view) {
     if (start[axis] + size[axis] > view.in(0).shape[axis]) return true;
   }
   return false;
+}
+
+bool starts_inside_block(const OpView& view) {
+  return is_block_scaled(view.in(0).type) && view.shape_values(1).back() % kBlockSize != 0;
 }
 
 OperatorInfo slice() {
@@ -126,7 +123,8 @@ OperatorInfo slice() {
                  error_if("SizeSmallerEqualZero",
                           [](const OpView& view) { return any_below(view.shape_values(2), 1); }),
                  error_if("StartSizeOutsideBounds", slice_passes_end),
-                 output_dimensions("SizeOutputShapeMismatch")});
+                 output_dimensions("SizeOutputShapeMismatch"),
+                 error_if("StartInsideBlock", starts_inside_block, kSinceDraft)});
 }
 
 OperatorInfo tile() {
@@ -150,6 +148,10 @@ bool perms_repeat(const OpView& view) {
   return std::ranges::adjacent_find(perms) != perms.end();
 }
 
+bool moves_blocks_apart(const OpView& view) {
+  return is_block_scaled(view.in(0).type) && view.attrs().perms.back() != view.rank() - 1;
+}
+
 OperatorInfo transpose() {
   const auto infer = [](const OpView& view) -> std::optional<Shape> {
     if (perms_outside(view) || perms_repeat(view)) return std::nullopt;
@@ -168,67 +170,53 @@ OperatorInfo transpose() {
                  same_rank(), error_if("IndexOutsideBounds", perms_outside),
                  error_if("IndexUsedTwice", perms_repeat),
                  error_if("TensorSizeInputOutputMismatch", sizes_differ),
-                 output_dimensions("TransposePermsOutputShapeMismatch")});
+                 output_dimensions("TransposePermsOutputShapeMismatch"),
+                 error_if("BlockAxisMoved", moves_blocks_apart, kSinceDraft)});
 }
 
 OperatorInfo dim() {
   OperatorInfo entry = layout(
-      Op::Dim, "DIM", {}, {kAxis}, [](const OpView&) { return std::optional(Shape{}); },
+      Op::Dim, "DIM", {}, {kAxis},
+      [](const OpView& view) { return std::optional(Shape(view.release() < kDraft ? 0 : 1, 1)); },
       axis_rules());
-  entry.outputs = {{.name = "output", .ranks = {0, 1}, .fixed_type = DType::ShapeValue}};
+  // 0.80 gave a tensor that could leave the graph. The draft gives a shape.
+  entry.outputs = {
+      {.name = "output", .ranks = {0, 1}, .fixed_type = DType::ShapeValue, .draft_ranks = rank(1)}};
+  Rows draft_rows = entry.rows + product({{Fp8E8M0, Fp6E3M2, Fp6E2M3, Fp4E2M1, MxInt8}});
+  for (TypeRow& row : draft_rows) row = {row.types, row.needs | kShape, kSinceDraft};
+  for (TypeRow& row : entry.rows) row.releases = kBefore1;
+  entry.rows = entry.rows + draft_rows;
   entry.rules.push_back(error_if("DimensionMismatch", [](const OpView& view) {
     return element_count(view.out().shape) != 1;
   }));
-  entry.releases = {80, 80};
+  entry.releases = {.first = 80, .except = kRelease1};
   return entry;
-}
-
-OperatorInfo indexed(Op op, std::string_view name, std::vector<Operand> inputs,
-                     ShapeInference infer, const Rules& rules) {
-  return {.op = op,
-          .name = name,
-          .inputs = std::move(inputs),
-          .outputs = {{op == Op::Gather ? "output" : "values_out", 0, rank(3)}},
-          .rows = movable_rows(),
-          .infer = infer,
-          .rules = Rules{error_if("BatchMismatch",
-                                  [](const OpView& view) {
-                                    return view.in(0).shape[0] != view.in(1).shape[0];
-                                  }),
-                         output_shape("DimensionMismatch"), requirement(rule::kIndexRange)} +
-                   rules,
-          .family = Family::ScatterGather};
-}
-
-Entries gather_and_scatter() {
-  const Operand indices{.name = "indices", .ranks = rank(2), .fixed_type = Int32};
-  static constexpr auto kSelectedRows = [](const OpView& view) -> std::optional<Shape> {
-    return Shape{view.in(0).shape[0], view.in(1).shape[1], view.in(0).shape[2]};
-  };
-  return {
-      indexed(Op::Gather, "GATHER", {{"values", 0, rank(3)}, indices}, kSelectedRows, {}),
-      indexed(Op::Scatter, "SCATTER", {{"values_in", 0, rank(3)}, indices, {"input", 0, rank(3)}},
-              same_as_input,
-              {error_if("InputDimensionMismatch",
-                        [](const OpView& view) { return view.in(2).shape != kSelectedRows(view); }),
-               requirement(rule::kIndexRepeated)}),
-  };
 }
 
 }  // namespace
 
+OperatorInfo reshape() {
+  const auto sizes_differ = [](const OpView& view) {
+    return element_count(view.in(0).shape) != element_count(view.out().shape);
+  };
+  Rule new_shape = output_shape("ReshapeNewShapeOutputMismatch");
+  new_shape.releases = kSince1;
+  return layout(Op::Reshape, "RESHAPE", {shape_operand("shape")}, {},
+                [](const OpView& view) { return std::optional(view.shape_values(1)); },
+                {error_if("TensorSizeInputOutputMismatch", sizes_differ), new_shape});
+}
+
 Entries layout_operators() {
   return Entries{
-             concat(),
-             pad(),
-             reshape(),
-             slice(),
-             tile(),
-             transpose(),
-             dim(),
-             layout(Op::Reverse, "REVERSE", {}, {kAxis}, same_as_input,
-                    axis_rules() + Rules{rank_at_most_4(50), output_shape("DimensionMismatch")})} +
-         gather_and_scatter();
+      concat(),
+      pad(),
+      reshape(),
+      slice(),
+      tile(),
+      transpose(),
+      dim(),
+      layout(Op::Reverse, "REVERSE", {}, {kAxis}, same_as_input,
+             axis_rules() + Rules{rank_at_most_4(50), output_shape("DimensionMismatch")})};
 }
 
 }  // namespace tosavec::entries

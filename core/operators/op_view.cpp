@@ -18,18 +18,26 @@ std::string describe_value(const Value& value, const Tensor* data) {
   std::string text = fmt::format("'{}' {}", value.name, describe(value.type, value.shape));
   if (data == nullptr || data->size() > kMostElementsShown) return text;
   std::vector<std::string> elements;
-  for (int64_t i = 0; i < data->size(); ++i) elements.push_back(fmt::format("{}", data->number(i)));
+  for (int64_t i = 0; i < data->size(); ++i) elements.push_back(data->text(i));
   return fmt::format("{} = {{{}}}", text, join(elements, ", "));
+}
+
+const Tensor* folded_input(const OpView& view, size_t index) {
+  if (view.folded == nullptr || view.folded->empty()) return nullptr;
+  const Tensor& shape = (*view.folded)[view.node.inputs[index]];
+  return shape ? &shape : nullptr;
 }
 
 }  // namespace
 
 bool OpView::is_constant(size_t index) const {
+  if (folded_input(*this, index) != nullptr) return true;
   return in(index).data && (constants == nullptr || (*constants)[node.inputs[index]]);
 }
 
 const Tensor* OpView::known(size_t index) const {
   if (!running.empty()) return &running[index];
+  if (const Tensor* shape = folded_input(*this, index)) return shape;
   return is_constant(index) ? &in(index).data : nullptr;
 }
 
@@ -55,7 +63,7 @@ std::string describe(const OpView& view) {
   if (view.node.inputs.size() > kMostOperandsShown) {
     arguments.push_back(fmt::format("... {} inputs", view.node.inputs.size()));
   }
-  for (const AttributeField& field : entry.attributes) {
+  for (const AttributeField& field : entry.attributes_in(view.release())) {
     arguments.push_back(fmt::format("{}={}", field.name, to_string(view.attrs(), field)));
   }
   std::vector<std::string> results;

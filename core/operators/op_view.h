@@ -20,6 +20,8 @@ struct OpView {
   const std::vector<bool>* constants = nullptr;
   /// How many COND_IF and WHILE_LOOP operators enclose the block, at the most.
   int64_t nesting = 0;
+  /// For each value of the block, what a shape operator makes of it. Null or empty if none does.
+  const std::vector<Tensor>* folded = nullptr;
 
   [[nodiscard]] const Attributes& attrs() const { return node.attributes; }
   [[nodiscard]] const Level& level() const { return device.level; }
@@ -30,6 +32,7 @@ struct OpView {
   }
   [[nodiscard]] int64_t rank(size_t index = 0) const { return std::ssize(in(index).shape); }
 
+  /// True for a constant, and for a shape that is computed from constants.
   [[nodiscard]] bool is_constant(size_t index) const;
   /// An input's value, or null while it is not known.
   [[nodiscard]] const Tensor* known(size_t index) const;

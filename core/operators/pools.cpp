@@ -48,9 +48,7 @@ Rules pool_rules() {
          stride_and_pad_levels();
 }
 
-}  // namespace
-
-Entries pools() {
+Entries plain_pools() {
   const std::vector<AttributeField> window{{"kernel", &Attributes::kernel, 2},
                                            {"stride", &Attributes::stride, 2},
                                            {"pad", &Attributes::pad, 4}};
@@ -87,6 +85,29 @@ Entries pools() {
        .rules = pool_rules(),
        .family = Family::Tensor},
   };
+}
+
+/// The same pool with shapes for its window.
+OperatorInfo adaptive(Op op, std::string_view name, OperatorInfo entry) {
+  entry.plain_form = entry.op;
+  entry.op = op;
+  entry.name = name;
+  entry.inputs = entry.inputs + std::vector{window_operand("kernel", &Attributes::kernel),
+                                            window_operand("stride", &Attributes::stride),
+                                            window_operand("pad", &Attributes::pad)};
+  entry.attributes = {entry.attributes.back()};
+  entry.infer = infer_as_plain_form;
+  entry.rules = rules_of_plain_form(entry.rules);
+  entry.releases = kSinceDraft;
+  return entry;
+}
+
+}  // namespace
+
+Entries pools() {
+  const Entries plain = plain_pools();
+  return plain + Entries{adaptive(Op::AvgPool2dAdaptive, "AVG_POOL2D_ADAPTIVE", plain[0]),
+                         adaptive(Op::MaxPool2dAdaptive, "MAX_POOL2D_ADAPTIVE", plain[1])};
 }
 
 }  // namespace tosavec::entries

@@ -50,24 +50,30 @@ OperatorInfo reduction(Op op, std::string_view name, Rows rows,
           .family = Family::Reduction};
 }
 
-OperatorInfo argmax() {
+Rows index_rows() {
   Rows rows = Rows{kRowInt8, kRowInt16Extension} + kFp8Rows + kFloatRows;
   for (TypeRow& row : rows) row.types.push_back(Int32);
-  return {.op = Op::Argmax,
-          .name = "ARGMAX",
+  const Rows integers{{{Int8}, kProfiles}, {{Int16}, kProfiles}, {{Int32}, kProfiles}, kRowInt64};
+  return rows + with_int64_column(integers + kFp8Rows + kFloatRows);
+}
+
+OperatorInfo index_of_extreme(Op op, std::string_view name, std::string_view rank_rule,
+                              std::string_view shape_rule) {
+  return {.op = op,
+          .name = name,
           .inputs = {{"input", 0, kRankAtLeast1}},
           .outputs = {{"output", 1}},
           .attributes = {kAxis, kNanMode},
-          .rows = rows,
+          .rows = index_rows(),
           .infer = infer_without_axis,
           .rules = axis_rules() +
                    Rules{
                        rank_at_most_4(60),
-                       error_if("ArgmaxOutputRankMismatch",
+                       error_if(rank_rule,
                                 [](const OpView& view) {
                                   return std::ssize(view.out().shape) != view.rank() - 1;
                                 }),
-                       output_dimensions("ArgmaxOutputShapeMismatch"),
+                       output_dimensions(shape_rule),
                    },
           .family = Family::Tensor};
 }
@@ -79,14 +85,22 @@ Entries reductions() {
                                {{{Int32, Int32}, kInt},
                                 {{Fp16, Fp16}, kFp},
                                 {{Bf16, Fp32}, kFp | kBf16},
-                                {{Fp32, Fp32}, kFp}});
+                                {{Fp32, Fp32}, kFp},
+                                {{Int64, Int64}, kProfiles | kInt64}});
   sum.rules.push_back(requirement(rule::kOverflow));
+  OperatorInfo argmin = index_of_extreme(Op::Argmin, "ARGMIN", "ArgminOutputRankMismatch",
+                                         "ArgminOutputShapeMismatch");
+  argmin.releases = kSinceDraft;
+  for (TypeRow& row : argmin.rows) row.needs |= kArgmin;
+  const Rows ordered = kIntegerRows + kFloatRows + Rows{kRowInt64};
   return {
-      argmax(),
+      index_of_extreme(Op::Argmax, "ARGMAX", "ArgmaxOutputRankMismatch",
+                       "ArgmaxOutputShapeMismatch"),
+      argmin,
       reduction(Op::ReduceAll, "REDUCE_ALL", {kRowBool}),
       reduction(Op::ReduceAny, "REDUCE_ANY", {kRowBool}),
-      reduction(Op::ReduceMax, "REDUCE_MAX", kIntegerRows + kFloatRows, {kAxis, kNanMode}),
-      reduction(Op::ReduceMin, "REDUCE_MIN", kIntegerRows + kFloatRows, {kAxis, kNanMode}),
+      reduction(Op::ReduceMax, "REDUCE_MAX", ordered, {kAxis, kNanMode}),
+      reduction(Op::ReduceMin, "REDUCE_MIN", ordered, {kAxis, kNanMode}),
       reduction(Op::ReduceProduct, "REDUCE_PRODUCT", kFloatRows),
       sum,
   };

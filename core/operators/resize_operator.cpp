@@ -64,6 +64,23 @@ bool over_max_scale(const OpView& view) {
   });
 }
 
+Rows resize_rows() {
+  Rows rows{{{Int8, Int32}, kInt},
+            {{Int8, Int8}, kInt},
+            {{Int16, Int48}, kInt | kInt16},
+            {{Int16, Int16}, kInt | kInt16},
+            {{Fp16, Fp16}, kFp},
+            {{Bf16, Bf16}, kFp | kBf16},
+            {{Fp32, Fp32}, kFp}};
+  for (const DType type : Types{Fp8E4M3, Fp8E5M2} + kBlockTypes)
+    rows = rows + product({{type}, {type}});
+  return rows;
+}
+
+bool interpolates_blocks(const OpView& view) {
+  return is_block_scaled(view.in(0).type) && view.attrs().mode == ResizeMode::Bilinear;
+}
+
 }  // namespace
 
 Entries resize_operator() {
@@ -76,13 +93,7 @@ Entries resize_operator() {
                  shape_operand("border")},
       .outputs = {{"output", 1, rank(4)}},
       .attributes = {{"mode", &Attributes::mode}},
-      .rows = {{{Int8, Int32}, kInt},
-               {{Int8, Int8}, kInt},
-               {{Int16, Int48}, kInt | kInt16},
-               {{Int16, Int16}, kInt | kInt16},
-               {{Fp16, Fp16}, kFp},
-               {{Bf16, Bf16}, kFp | kBf16},
-               {{Fp32, Fp32}, kFp}},
+      .rows = resize_rows(),
       .infer = infer_resize,
       .rules =
           {
@@ -110,6 +121,7 @@ Entries resize_operator() {
               output_dimensions("ResizeOutputShapeMismatch", 1, 2),
               output_dimensions("BatchMismatch", 0, 0),
               output_dimensions("ChannelMismatch", 3, 3),
+              error_if("BlockScaledNotNearest", interpolates_blocks, kSinceDraft),
               level_check("MaxScale", over_max_scale),
           },
       .family = Family::Image,

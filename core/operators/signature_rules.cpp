@@ -3,6 +3,7 @@
 
 #include <type_traits>
 
+#include "tosavec/core/block_scaling.h"
 #include "tosavec/core/operators/entries.h"
 
 namespace tosavec::entries {
@@ -11,8 +12,10 @@ namespace {
 using Form = Operand::Form;
 
 bool wrong_list(const std::vector<Operand>& operands, const ValueIds& ids, const Block& block) {
-  const bool open = !operands.empty() && operands.back().form == Form::List;
-  const bool right_count = open ? ids.size() + 1 >= operands.size() : ids.size() == operands.size();
+  const Form last = operands.empty() ? Form::Tensor : operands.back().form;
+  const size_t least = operands.size() - (last == Form::List || last == Form::Optional ? 1 : 0);
+  const bool right_count =
+      ids.size() >= least && (last == Form::List || ids.size() <= operands.size());
   return !right_count ||
          std::ranges::any_of(ids, [&](ValueId id) { return !block.values[id].declared; });
 }
@@ -21,8 +24,15 @@ bool wrong_input_list(const OpView& view) {
   return wrong_list(info(view.node.op).inputs, view.node.inputs, view.block);
 }
 
+bool has_optional(const std::vector<Operand>& operands, const ValueIds& ids) {
+  return ids.size() == operands.size() && !ids.empty() && operands.back().form == Form::Optional;
+}
+
 bool wrong_output_list(const OpView& view) {
-  return wrong_list(info(view.node.op).outputs, view.node.outputs, view.block);
+  const OperatorInfo& entry = info(view.node.op);
+  return wrong_list(entry.outputs, view.node.outputs, view.block) ||
+         has_optional(entry.inputs, view.node.inputs) !=
+             has_optional(entry.outputs, view.node.outputs);
 }
 
 template <typename Test>
@@ -47,11 +57,24 @@ bool any_operand(const OpView& view, Test test) {
   return any_input(view, test) || any_output(view, test);
 }
 
-bool wrong_rank(const Operand& operand, const Value& value) {
-  const int64_t value_rank = std::ssize(value.shape);
-  return operand.form != Form::Scalar &&
-         (value_rank < operand.ranks.min ||
-          (operand.ranks.max != kAnyRank && value_rank > operand.ranks.max));
+bool wrong_rank(const OpView& view) {
+  return any_operand(view, [&](const Operand& operand, const Value& value) {
+    const int64_t value_rank = std::ssize(value.shape);
+    const Ranks ranks = operand.ranks_in(view.release());
+    return operand.form != Form::Scalar &&
+           (value_rank < ranks.min || (ranks.max != kAnyRank && value_rank > ranks.max));
+  });
+}
+
+bool has_part_of_a_block(const OpView& view) {
+  return any_operand(view, [](const Operand& /*operand*/, const Value& value) {
+    return is_block_scaled(value.type) && !has_whole_blocks(value.shape);
+  });
+}
+
+bool takes_shape(const Operand& operand) {
+  return operand.form == Form::ShapeInput ||
+         (operand.form == Form::List && operand.fixed_type == DType::ShapeValue);
 }
 
 bool wrong_scalar(const Operand& operand, const Value& value) {
@@ -61,7 +84,7 @@ bool wrong_scalar(const Operand& operand, const Value& value) {
 bool wrong_shape_operand(const OpView& view) {
   for (size_t i = 0; i < view.node.inputs.size(); ++i) {
     const bool is_shape = view.in(i).type == DType::ShapeValue && view.is_constant(i);
-    if (info(view.node.op).input(i).form == Form::ShapeInput && !is_shape) return true;
+    if (takes_shape(info(view.node.op).input(i)) && !is_shape) return true;
   }
   return false;
 }
@@ -98,8 +121,9 @@ Stage stage_of(const Operand& input) {
 Stage first_mismatch(const OpView& view, const TypeRow& row) {
   const OperatorInfo& entry = info(view.node.op);
   const auto differs = [&](const Operand& operand, const Value& value) {
-    if (operand.column >= 0) return value.type != row.types[operand.column];
-    if (operand.form == Form::ShapeInput) return value.type != DType::ShapeValue;
+    if (operand.column >= 0 || operand.optional_column >= 0)
+      return value.type != row.type_of(operand);
+    if (takes_shape(operand)) return value.type != DType::ShapeValue;
     if (operand.form == Form::List) return value.type == DType::ShapeValue || value.type == Unknown;
     return operand.fixed_type != Unknown && value.type != operand.fixed_type;
   };
@@ -108,6 +132,9 @@ Stage first_mismatch(const OpView& view, const TypeRow& row) {
       return stage_of(operand) == stage && differs(operand, value);
     });
   };
+  const bool takes_optional = !entry.inputs.empty() && entry.inputs.back().form == Form::Optional &&
+                              row.has(entry.inputs.back());
+  if (takes_optional != has_optional(entry.inputs, view.node.inputs)) return Stage::DataInputs;
   if (input_differs(Stage::DataInputs)) return Stage::DataInputs;
   if (any_output(view, differs)) return Stage::Outputs;
   if (entry.accumulator_column >= 0 &&
@@ -125,6 +152,7 @@ std::pair<Stage, const TypeRow*> closest_row(const OpView& view) {
   const bool keyed = !view.node.inputs.empty() && entry.inputs[0].column == 0;
   for (const TypeRow& row : entry.rows) {
     if (keyed && row.types[0] != view.in(0).type) continue;
+    if (!row.releases.contain(view.release())) continue;
     const Stage stage = first_mismatch(view, row);
     if (stage > closest.first && row.exists_in(view.release())) closest = {stage, &row};
     if (closest.first == Stage::Matched) break;
@@ -139,7 +167,8 @@ Rule type_rule(std::string_view name, Stage stage) {
 }
 
 bool is_over_max_rank(const OpView& view, const Operand& operand, const Value& value) {
-  return operand.ranks.max == kAnyRank && std::ssize(value.shape) > view.level().max_rank;
+  return operand.ranks_in(view.release()).max == kAnyRank &&
+         std::ssize(value.shape) > view.level().max_rank;
 }
 
 /// The operands on which the specification puts a LEVEL_CHECK of the rank. On the others the limit
@@ -147,6 +176,7 @@ bool is_over_max_rank(const OpView& view, const Operand& operand, const Value& v
 enum class RankChecked : uint8_t { None, Inputs, Outputs, All };
 
 RankChecked rank_checked(const OperatorInfo& entry) {
+  if (entry.op == Op::ReshapeBlockScaled) return RankChecked::All;
   switch (entry.family) {
     case Family::Reduction:
     case Family::DataNodes: return RankChecked::None;
@@ -216,19 +246,20 @@ Rules structure_rules(const OperatorInfo& entry, const std::vector<Operand>& ope
               structural_error_if("WrongOutputList", wrong_output_list)};
   if (std::ranges::any_of(operands, [](const Operand& o) { return o.ranks.max == kAnyRank; })) {
     rules.push_back(max_rank_rule(rank_checked(entry)));
+  } else if (std::ranges::any_of(operands, [](const Operand& o) { return !!o.draft_ranks; })) {
+    rules.push_back(since_draft(max_rank_rule(RankChecked::All)));
   }
   if (has_form(operands, Form::List)) {
     rules.push_back({"MaxTensorListSize", Rule::Kind::LevelCheck, over_max_list, kSince1});
   }
-  if (has_form(entry.inputs, Form::ShapeInput)) {
+  if (std::ranges::any_of(entry.inputs, takes_shape)) {
     rules.push_back(structural_error_if("WrongInputShapeType", wrong_shape_operand));
     rules.back().releases = kSince1;
   }
   if (std::ranges::any_of(
           operands, [](const Operand& o) { return o.form == Form::Tensor && o.ranks.min > 0; }) ||
-      entry.op == Op::ConstShape || entry.op == Op::Concat) {
-    rules.push_back(structural_error_if(
-        rule::kWrongRank, [](const OpView& view) { return any_operand(view, wrong_rank); }));
+      entry.family == Family::ShapeOperators || entry.op == Op::Concat) {
+    rules.push_back(structural_error_if(rule::kWrongRank, wrong_rank));
   }
   if (has_form(operands, Form::Scalar)) {
     rules.push_back(error_if(
@@ -247,13 +278,20 @@ Rules structure_rules(const OperatorInfo& entry, const std::vector<Operand>& ope
 
 Rules type_rules(const OperatorInfo& entry) {
   Rules rules;
-  if (!entry.inputs.empty()) rules.push_back(type_rule(rule::kWrongInputType, Stage::DataInputs));
-  rules.push_back(type_rule(rule::kWrongOutputType, Stage::Outputs));
+  // WrongInputShapeType speaks for the operands that are shapes.
+  const bool takes_tensor = entry.family != Family::ShapeOperators && !entry.inputs.empty();
+  if (takes_tensor) rules.push_back(type_rule(rule::kWrongInputType, Stage::DataInputs));
+  if (!entry.outputs.empty()) rules.push_back(type_rule(rule::kWrongOutputType, Stage::Outputs));
   if (entry.accumulator_column >= 0)
     rules.push_back(type_rule(rule::kWrongAccumulatorType, Stage::Accumulator));
   if (entry.has_input(Operand::Role::Bias)) {
     rules.push_back(type_rule("WrongBiasType", Stage::Bias));
   }
+  const auto has_blocks = [](const TypeRow& row) {
+    return std::ranges::any_of(row.types, is_block_scaled);
+  };
+  if (std::ranges::any_of(entry.rows, has_blocks))
+    rules.push_back(error_if("WrongScaledBlockShapeDimension", has_part_of_a_block, kSinceDraft));
   return rules;
 }
 
@@ -293,6 +331,7 @@ Features needed_features(const OpView& view) {
       needs |= feature::kDynamic;
     if (!view.in(i).variable.empty()) needs |= feature::kVariable;
   }
+  if (view.attrs().round) needs &= ~feature::kFp;
   if (view.attrs().rounding_mode == RoundingMode::Double) needs |= feature::kDoubleRound;
   if (view.attrs().rounding_mode == RoundingMode::Inexact) needs |= feature::kInexactRound;
   return needs;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tosavec/core/block_scaling.h"
 #include "tosavec/core/operators/entries.h"
 #include "tosavec/core/text.h"
 
@@ -13,6 +14,24 @@ bool TypeRow::exists_in(Release release) const {
          });
 }
 
+bool TypeRow::has(const Operand& operand) const {
+  return operand.form != Operand::Form::Optional || operand.optional_column < std::ssize(types);
+}
+
+DType TypeRow::type_of(const Operand& operand) const {
+  const bool is_longer =
+      operand.optional_column >= 0 && operand.optional_column < std::ssize(types);
+  const int column = is_longer ? operand.optional_column : operand.column;
+  if (column < 0) return operand.fixed_type;
+  const bool is_zero_point = operand.role == Operand::Role::InputZeroPoint ||
+                             operand.role == Operand::Role::WeightZeroPoint;
+  return is_zero_point && is_block_scaled(types[column]) ? DType::Fp32 : types[column];
+}
+
+Ranks Operand::ranks_in(Release release) const {
+  return release >= kDraft ? draft_ranks.value_or(ranks) : ranks;
+}
+
 std::string to_string(const TypeRow& row) {
   std::vector<std::string> names;
   for (const DType type : row.types) names.emplace_back(info(type).short_name);
@@ -22,6 +41,17 @@ std::string to_string(const TypeRow& row) {
 std::string_view to_string(Rule::Kind kind) {
   if (kind == Rule::Kind::ErrorIf) return "ERROR_IF";
   return kind == Rule::Kind::LevelCheck ? "LEVEL_CHECK" : "REQUIRE";
+}
+
+std::vector<AttributeField> OperatorInfo::attributes_in(Release release) const {
+  std::vector<AttributeField> fields = attributes;
+  std::erase_if(fields,
+                [=](const AttributeField& field) { return !field.releases.contain(release); });
+  return fields;
+}
+
+Shape OperatorInfo::output_shape(size_t index, const Shape& inferred) const {
+  return output(index).role == Operand::Role::Scale ? scale_shape(inferred) : inferred;
 }
 
 bool OperatorInfo::has_input(Operand::Role role) const { return position_of(role) < inputs.size(); }
@@ -44,7 +74,8 @@ std::span<const OperatorInfo> all_operators() {
     Entries all(kOpCount);
     for (const auto family :
          {convolutions, pools, matrix_operators, elementwise_operators, reductions,
-          layout_operators, resize_operator, conversions, graph_operators}) {
+          layout_operators, indexed_operators, resize_operator, conversions, graph_operators,
+          block_scaled_operators, shape_operators}) {
       for (OperatorInfo& entry : family()) {
         entry.group = folder_name(entry.family);
         add_signature_rules(entry);

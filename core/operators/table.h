@@ -27,9 +27,11 @@ struct Operand {
     Scalar,  ///< a tensor of shape [1]
     ShapeInput,
     List,  ///< any number of tensors; only the last operand
+    /// A tensor that only some type rows have; only the last operand. In files it stands second.
+    Optional,
   };
-  /// What an input of a convolution or MATMUL is for.
-  enum class Role : uint8_t { Other, Weight, Bias, InputZeroPoint, WeightZeroPoint };
+  /// What an input of a convolution or MATMUL is for, or that an operand holds block scales.
+  enum class Role : uint8_t { Other, Weight, Bias, InputZeroPoint, WeightZeroPoint, Scale };
 
   std::string_view name;
   /// The column of the type row that gives its type, or -1.
@@ -41,6 +43,14 @@ struct Operand {
   /// Its type where no column gives it; Unknown leaves it to the operator's own rules.
   DType fixed_type = DType::Unknown;
   Role role = Role::Other;
+  /// A column that only some rows have. There it gives the type, whatever else does.
+  int optional_column = -1;
+  /// Where the 1.1 draft takes more ranks.
+  std::optional<Ranks> draft_ranks{};
+  /// The attribute of the operator's plain form that a shape operand replaces.
+  Ints Attributes::*stands_for = nullptr;
+
+  [[nodiscard]] Ranks ranks_in(Release release) const;
 };
 
 /// One supported combination of types.
@@ -50,6 +60,10 @@ struct TypeRow {
   Releases releases{};
 
   [[nodiscard]] bool exists_in(Release release) const;
+  /// False for an optional operand that this row lacks.
+  [[nodiscard]] bool has(const Operand& operand) const;
+  /// Unknown where the row leaves it open.
+  [[nodiscard]] DType type_of(const Operand& operand) const;
 };
 
 /// As "i8,i8,i32,i32", or "any" for an operator without types.
@@ -71,7 +85,8 @@ struct Rule {
 
 std::string_view to_string(Rule::Kind kind);
 
-/// The shape of an operator's outputs; nothing when its inputs and attributes do not define one.
+/// The shape of an operator's outputs, block scales apart; nothing when its inputs and attributes
+/// do not define one.
 using ShapeInference = std::optional<Shape> (*)(const OpView&);
 
 struct OperatorInfo {
@@ -91,7 +106,13 @@ struct OperatorInfo {
   int accumulator_column = -1;
   Releases releases{};
   Family family = Family::Custom;
+  /// The operator that does the same with block-scaled types, or with attributes for shapes.
+  std::optional<Op> plain_form{};
 
+  /// Those that it has in one version.
+  [[nodiscard]] std::vector<AttributeField> attributes_in(Release release) const;
+  /// The shape of output `index`, given what `infer` gives.
+  [[nodiscard]] Shape output_shape(size_t index, const Shape& inferred) const;
   [[nodiscard]] bool has_input(Operand::Role role) const;
   /// The position of the input that has this role, which must be there.
   [[nodiscard]] size_t position_of(Operand::Role role) const;

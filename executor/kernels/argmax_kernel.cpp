@@ -116,9 +116,31 @@ void argmax(const OpCall& call) {
   });
 }
 
+/// The same elements in the opposite order: reals change sign, and integers every bit.
+Tensor mirrored(const Tensor& input) {
+  Tensor mirror = scratch(input.type(), input.shape());
+  with_integer_lanes(input.type(), [&]<class D>(D d) HWY_ATTR {
+    using T = hn::TFromD<D>;
+    const T flipped = is_float(input.type()) ? std::numeric_limits<T>::min() : T{-1};
+    const T* from = input.data<T>();
+    T* to = mirror.data<T>();
+    for_each_vector(d, input.size(), [=](auto place) HWY_ATTR {
+      place.store(hn::Xor(place.load(d, from), hn::Set(d, flipped)), d, to);
+    });
+  });
+  return mirror;
+}
+
 }  // namespace
 
-void add_argmax_kernel(Kernels& kernels) { kernels[Op::Argmax] = argmax; }
+void index_of_extreme(const OpCall& call) {
+  const Tensor input = call.op == Op::Argmin ? mirrored(call.in[0]) : call.in[0];
+  argmax(call.on({&input, 1}, call.out));
+}
+
+void add_argmax_kernel(Kernels& kernels) {
+  kernels[Op::Argmax] = kernels[Op::Argmin] = index_of_extreme;
+}
 
 }  // namespace tosavec::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

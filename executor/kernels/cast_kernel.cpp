@@ -46,13 +46,40 @@ void cast_to_float(const OpCall& call) {
   });
 }
 
+void cast_unsigned_to_float(const OpCall& call) {
+  const bool rounds_again = call.out[0].type() != DType::Fp32;
+  map_unary(call, DI32(), [=](DI32 d, VI value) HWY_ATTR {
+    const DF32 df;
+    const VI high = hn::And(hn::ShiftRight<8>(value), hn::Set(d, 0xFFFFFF));
+    const VI low = hn::And(value, hn::Set(d, 0xFF));
+    const auto join = [&](VI upper, VI lower) HWY_ATTR {
+      return hn::Add(hn::Mul(hn::ConvertTo(df, upper), hn::Set(df, 256)), hn::ConvertTo(df, lower));
+    };
+    if (!rounds_again) return join(high, low);
+    // As above, the low byte of a value of over 24 bits becomes one bit.
+    const auto folds = hn::And(hn::Gt(high, hn::Set(d, 0xFFFF)), hn::Ne(low, hn::Zero(d)));
+    return join(hn::Or(high, as_bool(d, folds)), hn::IfThenZeroElse(folds, low));
+  });
+}
+
 void cast(const OpCall& call) {
   const DType from = call.in[0].type();
   const DType to = call.out[0].type();
-  if (to == DType::Bool)
-    return map_unary(call, DI32(), [](DI32 d, VI value) HWY_ATTR {
-      return as_bool(d, hn::Ne(value, hn::Zero(d)));
+  if (is_block_scaled(to)) return cast_to_blocks(call);
+  if (to == DType::Bool) {
+    // A real's zero may have its sign bit set.
+    const int32_t significant = is_float(from) ? INT32_MAX : -1;
+    return map_unary(call, DI32(), [=](DI32 d, VI value) HWY_ATTR {
+      return as_bool(d, hn::Ne(hn::And(value, hn::Set(d, significant)), hn::Zero(d)));
     });
+  }
+  if (call.attrs.input_unsigned && (from == DType::Int8 || from == DType::Int16)) {
+    const Tensor input =
+        call.in[0].reinterpreted(from == DType::Int8 ? DType::UInt8 : DType::UInt16);
+    return cast(call.on({&input, 1}, call.out));
+  }
+  if (call.attrs.input_unsigned && from == DType::Int32 && is_float(to))
+    return cast_unsigned_to_float(call);
   if (is_float(from) != is_float(to))
     return is_float(from) ? cast_to_integer(call) : cast_to_float(call);
   // Between integers, or between reals, staging does the whole conversion.

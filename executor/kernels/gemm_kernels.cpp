@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "tosavec/core/block_scaling.h"
+#include "tosavec/executor/product/matrix_batches.h"
 #include "tosavec/executor/product/product.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -83,10 +85,24 @@ double largest_sum(const OpCall& call) {
   return largest;
 }
 
+/// True for blocks with a scale so large that their values could overflow FP32. Their products
+/// with small ones need not.
+bool may_pass_fp32(const Tensor& operand) {
+  // No value reaches 2^16, and a scale's code is its exponent plus 127.
+  constexpr int kMostCode = 127 + 128 - 16;
+  if (!is_block_scaled(operand.type())) return false;
+  for (int64_t i = 0; i < operand.size(); i += kBlockSize) {
+    if (operand.data<uint16_t>()[i] >> 8 > kMostCode) return true;
+  }
+  return false;
+}
+
 /// The cheapest way to sum that is exact, and that sees every overflow.
 template <bool kDepthwise>
 const TileKernels& choose_tile_kernels(const OpCall& call) {
   const DType output = call.out[0].type();
+  if (may_pass_fp32(call.in[0]) || may_pass_fp32(call.in[1]))
+    return tile_kernels_of<WideSums<>, kDepthwise, 2>();
   if (is_float(output)) return tile_kernels_of<FloatSums, kDepthwise>();
   if (output != DType::Int32 && output != DType::Int48) no_kernel_for(output);
   const double largest = largest_sum(call);
@@ -108,9 +124,18 @@ Product product_for(const OpCall& call) {
                                                : choose_tile_kernels<false>(call)};
 }
 
-void multiply(const OpCall& call) { product_for(call).run(call); }
+bool needs_regrouping(const OpCall& call) {
+  return (call.op == Op::Matmul || call.op == Op::MatmulT) && !is_plain_matmul(call);
+}
+
+void multiply(const OpCall& call) {
+  if (needs_regrouping(call)) return multiply_as_plain_matmul(call, multiply);
+  product_for(call).run(call);
+}
 
 Kernels::Prepared prepare(const OpCall& first_call) {
+  // With blocks, the way to sum depends on the input's data.
+  if (needs_regrouping(first_call) || is_block_scaled(first_call.in[0].type())) return multiply;
   Product product = product_for(first_call);
   product.keep_packed_weights();
   return [product](const OpCall& call) { product.run(call); };
@@ -120,7 +145,7 @@ Kernels::Prepared prepare(const OpCall& first_call) {
 
 void add_gemm_kernels(Kernels& kernels) {
   for (const Op op : {Op::Conv2d, Op::Conv3d, Op::DepthwiseConv2d, Op::TransposeConv2d,
-                      Op::FullyConnected, Op::Matmul}) {
+                      Op::FullyConnected, Op::Matmul, Op::MatmulT}) {
     kernels[op] = multiply;
     kernels.prepare[op] = prepare;
   }

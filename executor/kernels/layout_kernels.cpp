@@ -92,24 +92,28 @@ void transpose(const OpCall& call) {
   copy.run();
 }
 
-/// Calls move(index's number, the selected row's number) for each index.
+/// Calls move(index's number, the selected row's number) for each index. Each selects `row_count`.
 template <typename Move>
-void for_each_index(const OpCall& call, Move move) {
+void for_each_index(const OpCall& call, int64_t row_count, Move move) {
   const int64_t rows = call.in[0].dim(1);
-  const int64_t per_batch = call.in[1].dim(1);
-  const auto* indices = call.in[1].data<int32_t>();
-  for (int64_t batch = 0; batch < call.in[1].dim(0); ++batch) {
+  const Tensor& indices = call.in[1];
+  const int64_t per_batch = indices.dim(1);
+  for (int64_t batch = 0; batch < indices.dim(0); ++batch) {
     for (int64_t i = batch * per_batch; i < (batch + 1) * per_batch; ++i) {
-      require(indices[i] >= 0 && indices[i] < rows, rule::kIndexRange);
-      move(i, batch * rows + indices[i]);
+      const int64_t row =
+          indices.type() == DType::Int64 ? indices.data<int64_t>()[i] : indices.data<int32_t>()[i];
+      require(row >= 0 && row <= rows - row_count, rule::kIndexRange);
+      move(i, batch * rows + row);
     }
   }
 }
 
 void gather(const OpCall& call) {
-  const int64_t bytes = call.in[0].dim(2) * call.in[0].element_bytes();
-  for_each_index(call, [&](int64_t index, int64_t row) {
-    std::memcpy(call.out[0].data() + index * bytes, call.in[0].data() + row * bytes, bytes);
+  const int64_t row_count = call.op == Op::RowGather ? call.in[2].data<int32_t>()[0] : 1;
+  const int64_t row_bytes = call.in[0].dim(2) * call.in[0].element_bytes();
+  const int64_t bytes = row_count * row_bytes;
+  for_each_index(call, row_count, [&](int64_t index, int64_t row) {
+    std::memcpy(call.out[0].data() + index * bytes, call.in[0].data() + row * row_bytes, bytes);
   });
 }
 
@@ -117,7 +121,7 @@ void scatter(const OpCall& call) {
   const int64_t bytes = call.in[0].dim(2) * call.in[0].element_bytes();
   std::memcpy(call.out[0].data(), call.in[0].data(), call.in[0].byte_size());
   std::vector<bool> written(call.in[0].dim(0) * call.in[0].dim(1));
-  for_each_index(call, [&](int64_t index, int64_t row) {
+  for_each_index(call, 1, [&](int64_t index, int64_t row) {
     require(!written[row], rule::kIndexRepeated);
     written[row] = true;
     std::memcpy(call.out[0].data() + row * bytes, call.in[2].data() + index * bytes, bytes);
@@ -136,7 +140,7 @@ void add_layout_kernels(Kernels& kernels) {
   kernels[Op::Slice] = slice;
   kernels[Op::Tile] = tile;
   kernels[Op::Transpose] = transpose;
-  kernels[Op::Gather] = gather;
+  kernels[Op::Gather] = kernels[Op::RowGather] = gather;
   kernels[Op::Scatter] = scatter;
   kernels[Op::Dim] = [](const OpCall& call) {
     *call.out[0].data<int64_t>() = call.in[0].dim(call.attrs.axis);

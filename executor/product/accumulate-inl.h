@@ -67,8 +67,8 @@ struct PairSums {
   }
 };
 
-/// Integers of up to 48 bits, which FP64 holds exactly. With kBits, a sum that leaves that many
-/// bits at any step turns into NaN, and stays so until it is narrowed.
+/// Integers of up to 48 bits, or products of scaled reals, which FP64 holds exactly. With kBits, a
+/// sum that leaves that many bits at any step turns into NaN, and stays so until it is narrowed.
 template <int kBits = 0>
 struct WideSums {
   using In = double;

@@ -49,9 +49,30 @@ inline void offset_bytes(const Tensor& tensor, int64_t first, int64_t count, int
   });
 }
 
+/// Reals of any type in FP64, where no scale overflows. Few products need that.
+inline void to_doubles(const Tensor& tensor, int64_t first, int64_t count, double* to) {
+  constexpr int kScaleOfOne = 127;
+  for (int64_t i = 0; i < count; ++i) {
+    float value = 0;
+    if (!is_block_scaled(tensor.type())) {
+      to[i] = *stage(tensor, first + i, 1, &value);
+      continue;
+    }
+    const int element = tensor.data<uint16_t>()[first + i];
+    const int code = element >> 8;
+    // A NaN scale stays, and any other is applied in FP64.
+    const auto unscaled =
+        static_cast<uint16_t>((element & 0xFF) | (code == 0xFF ? code : kScaleOfOne) << 8);
+    widen(tensor.type(), &unscaled, 1, &value);
+    to[i] = std::ldexp(static_cast<double>(value), code - kScaleOfOne);
+  }
+}
+
 template <typename T>
 void to_operands(const Tensor& tensor, int64_t first, int64_t count, int32_t zero_point,
                  std::byte* to) {
+  if (is_float(tensor.type()) && std::is_same_v<T, double>)
+    return to_doubles(tensor, first, count, reinterpret_cast<double*>(to));
   if (is_float(tensor.type())) {
     const std::byte* wide = stage(tensor, first, count, to);
     if (wide != to) std::memcpy(to, wide, count * sizeof(float));
@@ -93,7 +114,7 @@ void pack_rows(const Submatrix& weights, int32_t zero_point, std::byte* to) {
     const auto [tensor, first, step, rows, columns] =
         std::tuple(&weights.tensor, weights.first, weights.step, weights.rows, weights.columns);
     for (int64_t row = 0; row < rows; ++row, panel += padded) {
-      if (tensor->type() != DType::Fp32) {
+      if (tensor->type() != DType::Fp32 || !std::is_same_v<Lane, float>) {
         to_operands<Lane>(*tensor, first + row * step, columns, zero_point,
                           reinterpret_cast<std::byte*>(panel));
         continue;
@@ -125,6 +146,8 @@ void append_zero_point_sums(std::byte* panel, int64_t taps, int64_t depth, int64
 template <typename Result>
 void stage_bias(const Tensor& bias, std::byte* to) {
   if constexpr (std::is_same_v<Result, double>) {
+    if (is_float(bias.type()))
+      return to_doubles(bias, 0, bias.size(), reinterpret_cast<double*>(to));
     for (int64_t i = 0; i < bias.size(); ++i)
       reinterpret_cast<double*>(to)[i] = static_cast<double>(bias.integer(i));
   } else {
@@ -148,6 +171,13 @@ inline void narrow_reals(const std::byte* results, int64_t count, Tensor& output
 }
 
 inline void narrow_wide(const std::byte* results, int64_t count, Tensor& output, int64_t first) {
+  if (is_float(output.type())) {
+    for (int64_t i = 0; i < count; ++i) {
+      const auto rounded = static_cast<float>(reinterpret_cast<const double*>(results)[i]);
+      unstage(&rounded, 1, output, first + i);
+    }
+    return;
+  }
   const DF64 d;
   const bool is_int48 = output.type() == DType::Int48;
   const double limit = is_int48 ? 0x1p47 : 0x1p31;

@@ -79,8 +79,10 @@ bool Panels::pack_group(int64_t batch, int64_t index, std::byte* to) const {
     }
     if (!kernels_.subtracts_zero_point())
       kernels_.append_zero_point_sums(to, taps_, depth_, padded, padding_);
+    // Weights in FP64 are too rare to be looked through.
     if (checks_finite_)
-      finite &= kernels_.all_finite(reinterpret_cast<const float*>(to), length_ * padded);
+      finite &= kernels_.operand == DType::Fp32 &&
+                kernels_.all_finite(reinterpret_cast<const float*>(to), length_ * padded);
   }
   return finite;
 }

@@ -47,7 +47,7 @@ class Source {
     return widens_ ? widen(input_.type(), from, count, staged_) : from;
   }
 
-  alignas(64) int32_t gathered_[2 * kChunk];
+  alignas(64) int64_t gathered_[2 * kChunk];
   alignas(64) int32_t staged_[2 * kChunk];
   const Tensor& input_;
   bool widens_;

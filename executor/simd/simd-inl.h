@@ -35,6 +35,11 @@ void add_reduction_kernels(Kernels& kernels);
 void add_argmax_kernel(Kernels& kernels);
 void add_resize_kernel(Kernels& kernels);
 void add_fourier_kernels(Kernels& kernels);
+void add_int64_kernels(Kernels& kernels);
+
+/// ARGMAX and ARGMIN of any type but INT64, with INT32 results.
+void index_of_extreme(const OpCall& call);
+void cast_to_blocks(const OpCall& call);
 
 using DI32 = hn::ScalableTag<int32_t>;
 using DF32 = hn::ScalableTag<float>;
@@ -149,7 +154,7 @@ HWY_INLINE hn::Mask<D> outside(D d, hn::Vec<D> v, hn::TFromD<D> least, hn::TFrom
   return hn::Or(hn::Lt(v, hn::Set(d, least)), hn::Gt(v, hn::Set(d, most)));
 }
 
-/// a + b in 32 bits, with the REQUIRE that it fits.
+/// a + b, with the REQUIRE that it fits.
 template <class D>
 HWY_INLINE hn::Vec<D> add_checked(D d, hn::Vec<D> a, hn::Vec<D> b) {
   const auto sum = hn::Add(a, b);

@@ -42,9 +42,10 @@ HWY_INLINE void store_halves(Place place, hn::Vec<DF32> values, void* to) {
 inline bool needs_staging(DType type) { return type != DType::Int32 && type != DType::Fp32; }
 
 /// `count` elements as 32-bit lanes: `from` itself if it needs no widening, otherwise `buffer`.
+/// A block-scaled element gives its value times its scale, which is exact unless it overflows.
 const void* widen(DType type, const void* from, int64_t count, void* buffer);
 
-/// Integers keep their low bits; reals round to nearest, ties to even.
+/// Integers keep their low bits; reals round to nearest, ties to even. Not for a block-scaled type.
 void narrow(DType type, const void* from, int64_t count, void* to);
 
 template <typename T>
@@ -112,6 +113,17 @@ void with_integer_lanes(DType type, const Action& action) {
     case DType::Bf16: return action(hn::ScalableTag<int16_t>());
     case DType::Int32:
     case DType::Fp32: return action(DI32());
+    case DType::Fp4E2M1:
+    case DType::Fp6E2M3:
+    case DType::Fp6E3M2:
+    case DType::Fp8E8M0:
+    case DType::MxInt8:
+    case DType::BlockFp8E4M3:
+    case DType::BlockFp8E5M2:
+    case DType::BlockFp6E3M2:
+    case DType::BlockFp6E2M3:
+    case DType::BlockFp4E2M1:
+    case DType::BlockMxInt8:
     case DType::Int48:
     case DType::ShapeValue:
     case DType::Int64:

@@ -6,6 +6,7 @@
 #include <limits>
 #include <unordered_map>
 
+#include "tosavec/core/block_scaling.h"
 #include "tosavec/core/error.h"
 #include "tosavec/core/float_format.h"
 #include "tosavec/generator/data/exponential.h"
@@ -20,7 +21,7 @@ IntegerRange legal_range(DType type) {
 
 int64_t extreme_integer(DType type, Random& random) {
   const IntegerRange range = legal_range(type);
-  const int64_t power = int64_t{1} << random.between(0, std::min(info(type).bits, 48) - 2);
+  const int64_t power = int64_t{1} << random.between(0, info(type).bits - 2);
   const int64_t options[] = {range.min,     range.max, range.min, range.max, range.min + 1,
                              range.max - 1, 0,         1,         -1,        power,
                              -power,        power - 1, -power - 1};
@@ -47,6 +48,12 @@ void draw_bits(Tensor& tensor, Random& random, const Draw draw) {
 
 template <typename Draw>
 void draw_reals(Tensor& tensor, Random& random, const Draw draw) {
+  if (is_block_scaled(tensor.type())) {
+    Tensor reals(DType::Fp32, tensor.shape());
+    draw_reals(reals, random, draw);
+    tensor = cast_to_blocks(reals, tensor.type());
+    return;
+  }
   if (tensor.type() == DType::Fp64 || !is_float(tensor.type())) {
     for (int64_t i = 0; i < tensor.size(); ++i) tensor.set_number(i, draw(random));
     return;
@@ -88,6 +95,43 @@ double extreme_real(DType type, bool with_nan, Random& random) {
   return random.one_in(2) ? -size : size;
 }
 
+/// Fills the values of a block-scaled tensor, and then its scales, as tensors of their own.
+Fill by_planes(Fill fill) {
+  return [fill = std::move(fill)](Tensor& tensor, Random& random) {
+    if (!is_block_scaled(tensor.type())) return fill(tensor, random);
+    Tensor values(value_type(tensor.type()), tensor.shape());
+    Tensor scales(DType::Fp8E8M0, scale_shape(tensor.shape()));
+    fill(values, random);
+    fill(scales, random);
+    tensor = join_planes(values, scales);
+  };
+}
+
+void draw_ordinary(Tensor& tensor, Random& random) {
+  const int bits = info(tensor.type()).bits;
+  const IntegerRange range = legal_range(tensor.type());
+  if (tensor.type() == DType::Fp8E8M0) {
+    return draw_reals(tensor, random, [](Random& stream) {
+      return power_of_two(static_cast<int>(stream.between(-5, 0)));
+    });
+  }
+  // FP4, FP6 and MXINT8 have few values, all of them finite.
+  if (is_float(tensor.type()) && is_draft_type(tensor.type()))
+    return draw_bits(tensor, random, [=](Random& stream) { return stream.next() >> (64 - bits); });
+  if (is_float(tensor.type())) {
+    return draw_reals(tensor, random, [](Random& stream) {
+      const auto scale = static_cast<double>(1 << stream.between(0, 4));
+      return stream.real(-0.25, 0.25) * scale;
+    });
+  }
+  if (bits <= 16) return fill::integers(range.min, range.max)(tensor, random);
+  // Half of them lose some of their bits.
+  draw_bits(tensor, random, [=](Random& stream) {
+    const int64_t dropped = std::max<int64_t>(stream.between(3 - bits, bits - 4), 0);
+    return stream.between(range.min, range.max) >> dropped;
+  });
+}
+
 }  // namespace
 
 double portable_exp(double x) { return exp_within_range(std::clamp(x, -700.0, 700.0)); }
@@ -111,27 +155,10 @@ Fill reals(double least, double most) {
   };
 }
 
-Fill ordinary() {
-  return [](Tensor& tensor, Random& random) {
-    const int bits = info(tensor.type()).bits;
-    const IntegerRange range = legal_range(tensor.type());
-    if (is_float(tensor.type())) {
-      return draw_reals(tensor, random, [](Random& stream) {
-        const auto scale = static_cast<double>(1 << stream.between(0, 4));
-        return stream.real(-0.25, 0.25) * scale;
-      });
-    }
-    if (bits <= 16) return integers(range.min, range.max)(tensor, random);
-    // Half of them lose some of their bits.
-    draw_bits(tensor, random, [=](Random& stream) {
-      const int64_t dropped = std::max<int64_t>(stream.between(3 - bits, bits - 4), 0);
-      return stream.between(range.min, range.max) >> dropped;
-    });
-  };
-}
+Fill ordinary() { return by_planes(draw_ordinary); }
 
 Fill extremes(bool with_nan) {
-  return [=](Tensor& tensor, Random& random) {
+  return by_planes([=](Tensor& tensor, Random& random) {
     for (int64_t i = 0; i < tensor.size(); ++i) {
       if (is_float(tensor.type())) {
         tensor.set_number(i, extreme_real(tensor.type(), with_nan, random));
@@ -139,32 +166,36 @@ Fill extremes(bool with_nan) {
         tensor.set_integer(i, extreme_integer(tensor.type(), random));
       }
     }
-  };
+  });
 }
 
 Fill mixed(Fill usual, Fill rare, int64_t odds) {
-  return [usual = std::move(usual), rare = std::move(rare), odds](Tensor& tensor, Random& random) {
-    usual(tensor, random);
-    // Only as many rare ones are drawn as are needed.
-    Tensor places(DType::Int64, {tensor.size()}, Tensor::kUnlimited);
-    int64_t count = 0;
-    for (int64_t i = 0; i < tensor.size(); ++i) {
-      places.data<int64_t>()[count] = i;
-      count += random.one_in(odds) ? 1 : 0;
-    }
-    Tensor others(tensor.type(), {count});
-    rare(others, random);
-    for (int64_t i = 0; i < count; ++i) tensor.set_bits(places.data<int64_t>()[i], others.bits(i));
-  };
+  return by_planes(
+      [usual = std::move(usual), rare = std::move(rare), odds](Tensor& tensor, Random& random) {
+        usual(tensor, random);
+        // Only as many rare ones are drawn as are needed.
+        Tensor places(DType::Int64, {tensor.size()}, Tensor::kUnlimited);
+        int64_t count = 0;
+        for (int64_t i = 0; i < tensor.size(); ++i) {
+          places.data<int64_t>()[count] = i;
+          count += random.one_in(odds) ? 1 : 0;
+        }
+        Tensor others(tensor.type(), {count});
+        rare(others, random);
+        for (int64_t i = 0; i < count; ++i)
+          tensor.set_bits(places.data<int64_t>()[i], others.bits(i));
+      });
 }
 
 Fill sweep(uint64_t first) {
   return [=](Tensor& tensor, Random& /*random*/) {
-    const int unused = 64 - (tensor.type() == DType::Bool ? 1 : info(tensor.type()).bits);
+    const DType type = tensor.type();
+    const int unused = 64 - (type == DType::Bool ? 1 : info(type).bits);
+    const bool has_sign_bits = type != DType::Bool && !is_float(type);
     for (int64_t i = 0; i < tensor.size(); ++i) {
       const uint64_t high = (first + i) << unused;
-      tensor.set_bits(
-          i, tensor.type() == DType::Bool ? high >> unused : static_cast<int64_t>(high) >> unused);
+      const uint64_t bits = has_sign_bits ? static_cast<int64_t>(high) >> unused : high >> unused;
+      tensor.set_bits(i, is_block_scaled(type) ? bits | (i & 0xFF00) : bits);
     }
   };
 }

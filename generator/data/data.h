@@ -7,7 +7,8 @@
 
 namespace tosavec {
 
-/// Sets every element of a tensor.
+/// Sets every element of a tensor. Numbers that are asked for are cast to a block-scaled type as
+/// CAST does it; kinds of data are drawn for its values and its scales apart.
 using Fill = std::function<void(Tensor&, Random&)>;
 
 namespace fill {
@@ -23,7 +24,7 @@ Fill ordinary();
 Fill extremes(bool with_nan = true);
 /// One element in `odds` from `rare`, the others from `usual`.
 Fill mixed(Fill usual, Fill rare, int64_t odds);
-/// Every bit pattern in turn, from `first`.
+/// Every bit pattern in turn, from `first`. A block-scaled type has the next scale after each 256.
 Fill sweep(uint64_t first = 0);
 /// Each row of a matrix holds different indices below `bound`.
 Fill distinct_indices(int64_t bound);
@@ -40,6 +41,8 @@ struct DotProductOperand {
   std::function<int64_t(const Ints& position)> term;
   /// The number of its first element in the sequence.
   int64_t first = 0;
+  /// Of the second operand, where that may differ from the first's.
+  DType weight_type = DType::Unknown;
 };
 Fill dot_product(DotProductOperand operand);
 

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <optional>
 
+#include "tosavec/core/block_scaling.h"
 #include "tosavec/core/error.h"
 #include "tosavec/generator/data/data.h"
 #include "tosavec/generator/data/exponential.h"
@@ -95,27 +96,21 @@ class Terms {
 
 /// The largest value of the input type whose square the output type holds.
 double scale_bound(DType input, DType output) {
-  const bool wide_output = output == DType::Fp32;
-  switch (input) {
-    case DType::Fp8E4M3: return wide_output ? 448 : output == input ? 20 : 240;
-    case DType::Fp8E5M2: return wide_output ? 57344 : 224;
-    case DType::Fp16: return wide_output ? 65504 : 255.875;
-    case DType::Bf16: return 0x1p64 - 0x1p56;
-    case DType::Fp32: return 0x1p64 - 0x1p40;
-    case DType::Unknown:
-    case DType::Bool:
-    case DType::Int4:
-    case DType::Int8:
-    case DType::Int16:
-    case DType::Int32:
-    case DType::Int48:
-    case DType::UInt8:
-    case DType::UInt16:
-    case DType::ShapeValue:
-    case DType::Int64:
-    case DType::Fp64: break;
-  }
-  throw Error("the specification has no dot-product data of {}", info(input).name);
+  const bool wide_output = output == DType::Fp32 || output == DType::Bf16;
+  if (input == DType::Fp8E4M3) return wide_output ? 448 : output == input ? 20 : 240;
+  if (input == DType::Fp8E5M2) return wide_output ? 57344 : 224;
+  if (!is_float(input))
+    throw Error("the specification has no dot-product data of {}", info(input).name);
+  if (!wide_output) return 255.875;
+  if (input == DType::Fp16) return 65504;
+  // Block-scaled data is made as FP32, and cast.
+  return input == DType::Bf16 ? 0x1p64 - 0x1p56 : 0x1p64 - 0x1p40;
+}
+
+double scale_bound(const DotProductOperand& operand) {
+  const double bound = scale_bound(operand.input_type, operand.output_type);
+  if (operand.weight_type == DType::Unknown) return bound;
+  return std::min(bound, scale_bound(operand.weight_type, operand.output_type));
 }
 
 class DataSet {
@@ -140,7 +135,7 @@ class DataSet {
       for (size_t i = 0; i < kBatch; ++i) values[i] = formula(a_[i], b_[i], term_[i]);
     };
     const auto length = static_cast<double>(operand_.length);
-    const double bound = scale_bound(operand_.input_type, operand_.output_type);
+    const double bound = scale_bound(operand_);
     const bool is_bias = operand_.parameter == 2;
     if (operand_.set == 1) {
       const double scale = is_bias ? bound * bound / (length + 1) : bound / std::sqrt(length + 1);
@@ -185,17 +180,24 @@ class DataSet {
   Batch term_{};
 };
 
+void fill_with_set(const DotProductOperand& operand, Tensor& tensor) {
+  DataSet set(operand, tensor.rank() == 0 ? Shape{1} : tensor.shape());
+  Batch values;
+  for (int64_t at = 0; at < tensor.size(); at += kBatch) {
+    set.next(values);
+    encode_floats(tensor.type(), std::span(values).first(std::min(kBatch, tensor.size() - at)),
+                  tensor.data() + at * tensor.element_bytes());
+  }
+}
+
 }  // namespace
 
 Fill dot_product(DotProductOperand operand) {
   return [operand = std::move(operand)](Tensor& tensor, Random& /*random*/) {
-    DataSet set(operand, tensor.rank() == 0 ? Shape{1} : tensor.shape());
-    Batch values;
-    for (int64_t at = 0; at < tensor.size(); at += kBatch) {
-      set.next(values);
-      encode_floats(tensor.type(), std::span(values).first(std::min(kBatch, tensor.size() - at)),
-                    tensor.data() + at * tensor.element_bytes());
-    }
+    if (!is_block_scaled(tensor.type())) return fill_with_set(operand, tensor);
+    Tensor reals(DType::Fp32, tensor.shape());
+    fill_with_set(operand, reals);
+    tensor = cast_to_blocks(reals, tensor.type());
   };
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "tosavec/core/block_scaling.h"
 #include "tosavec/core/validate.h"
 #include "tosavec/generator/data/dot_product_operands.h"
 #include "tosavec/oracles/accuracy/accuracy.h"
@@ -38,8 +39,11 @@ Fill required_data(const Graph& graph, const Value& value, const Use& use) {
   if (op == Op::Table && second) return fill::integers(-10000, 10000);
   if (op != Op::Pad && use.node != nullptr && info(op).input(use.position).compile_time_constant)
     return fill::integers(0, 0);
-  if ((op == Op::Gather || op == Op::Scatter) && second) {
-    const int64_t rows = graph.main().values[use.node->inputs[0]].shape[1];
+  if (info(op).family == Family::ScatterGather && second) {
+    int64_t rows = graph.main().values[use.node->inputs[0]].shape[1];
+    // Each index of a ROW_GATHER starts a run of rows.
+    if (op != Op::Scatter)
+      rows -= graph.main().values[use.node->outputs[0]].shape[1] / value.shape[1] - 1;
     return op == Op::Scatter && value.shape[1] <= rows ? fill::distinct_indices(rows)
                                                        : fill::integers(0, rows - 1);
   }
@@ -52,7 +56,7 @@ Fill required_data(const Graph& graph, const Value& value, const Use& use) {
     return fill::mixed(fill::integers(1, 300), fill::integers(-300, -1), 2);
   if (op == Op::Pow) return fill::reals(0.125, 2);
   if (op == Op::WhileLoop && value.shape.empty()) return fill::integers(0, 3);
-  if (value.type == DType::Int32 || value.type == DType::Int48)
+  if (value.type == DType::Int32 || value.type == DType::Int48 || value.type == DType::Int64)
     return fill::integers(-30000, 30000);
   return {};
 }
@@ -88,6 +92,12 @@ Fill pseudo_random(const Value& value, const Use& use, const Json& parameters) {
 }
 
 Tensor fixed_data(const Value& value, const Json& parameters) {
+  // A double would round these.
+  if (value.type == DType::Int64) {
+    const Ints integers = get_or<Ints>(parameters, "data");
+    if (std::ssize(integers) == element_count(value.shape))
+      return Tensor::of_integers(value.type, value.shape, integers);
+  }
   std::vector<double> numbers = get_or<std::vector<double>>(parameters, "data");
   const int64_t count = element_count(value.shape);
   if (numbers.size() != 1 && std::ssize(numbers) != count)
@@ -97,6 +107,7 @@ Tensor fixed_data(const Value& value, const Json& parameters) {
     const double number = numbers[i % numbers.size()];
     data.set_number(i, is_float(value.type) ? number : std::clamp(number, -0x1p62, 0x1p62));
   }
+  share_scales(data);
   return data;
 }
 

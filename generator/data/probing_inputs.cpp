@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "tosavec/core/block_scaling.h"
 #include "tosavec/generator/data/data.h"
 #include "tosavec/generator/data/made_inputs.h"
 
@@ -31,6 +32,7 @@ Fill beside(const std::vector<double>& landmarks) {
         tensor.set_integer(i, std::clamp(whole + step, range.min, range.max));
       }
     }
+    share_scales(tensor);
   };
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "tosavec/core/block_scaling.h"
 #include "tosavec/oracles/accuracy/bounds.h"
 
 namespace tosavec {
@@ -18,14 +19,15 @@ bool accepts_bytes(const OpCall& call, int byte) {
     Tensor& own = outputs.emplace_back(output.type(), output.shape());
     std::memset(own.data(), byte, own.byte_size());
   }
-  return !oracle::judge({call.op, call.attrs, call.in, outputs});
+  return !oracle::judge(call.on(call.in, outputs));
 }
 
 }  // namespace
 
 bool accepts_anything(const OpCall& call) {
+  if (call.out.empty()) return false;
   const DType type = call.out[0].type();
-  const oracle::Accuracy accuracy = oracle::accuracy_of(call.op, call.attrs, type);
+  const oracle::Accuracy accuracy = oracle::accuracy_of(call);
   if (!is_float(type) || accuracy == oracle::Accuracy::Exact || accuracy == oracle::Accuracy::Ulp)
     return false;
   // The oracle is slow, and is asked only about extreme data.
@@ -43,6 +45,7 @@ void tame_data(Graph& graph) {
       const double number = value.data.number(i);
       if (std::abs(number) > kTame) value.data.set_number(i, std::copysign(kTame, number));
     }
+    share_scales(value.data);
   }
 }
 

@@ -20,7 +20,7 @@ std::string stem(const CaseName& name) {
 
 bool has_variant(Op op) {
   return op == Op::Conv2d || op == Op::Conv3d || op == Op::DepthwiseConv2d ||
-         op == Op::TransposeConv2d || op == Op::CondIf;
+         op == Op::TransposeConv2d || op == Op::Conv2dBlockScaled || op == Op::CondIf;
 }
 
 }  // namespace

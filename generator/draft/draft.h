@@ -61,7 +61,14 @@ class Draft {
   [[nodiscard]] bool wants(Emphasis emphasis) const { return request_.emphasis == emphasis; }
   [[nodiscard]] const TypeRow& row() const { return *request_.row; }
   [[nodiscard]] DType type(size_t column = 0) const { return row().types[column]; }
+  [[nodiscard]] DType input_type(size_t position) const;
   [[nodiscard]] DType output_type() const;
+  /// The operator, or the one of which it is another form.
+  [[nodiscard]] Op plain_op() const { return info(op()).plain_form.value_or(op()); }
+  /// Whether scales are operands of their own.
+  [[nodiscard]] bool has_scales() const;
+  /// What the last axis must be a multiple of: 1, or the size of a block.
+  [[nodiscard]] int64_t block_size() const;
   /// Nothing, unless the case tests the LEVEL_CHECK `rule`. Then the level's limit, or for a case
   /// that must break the rule one more.
   std::optional<int64_t> limit(std::string_view rule, int64_t Level::*field);
@@ -74,6 +81,8 @@ class Draft {
   bool flip(std::string_view label) { return pick(label, {0, 1}) != 0; }
   /// The length of the innermost loop: around the widths of vectors.
   int64_t vector_size(std::string_view label, int64_t usual = 5);
+  /// The length of the last axis: vector_size(), or whole blocks.
+  int64_t last_size(std::string_view label);
   /// A shape of any rank from `least_rank` on, with dimensions of 1 in every position.
   Shape any_shape(int64_t least_rank);
 
@@ -106,7 +115,11 @@ class Draft {
   /// A compile-time constant; a graph input if the case uses the DYNAMIC extension.
   ValueId parameter(DType parameter_type, const Shape& shape, Fill fill);
   ValueId zero_point(std::string_view key, DType of_type, bool as_unsigned = false);
+  /// The scales that go with an operand.
+  ValueId scales_of(ValueId values, Fill fill, Source usual = Source::Input);
   ValueId shape_constant(const Ints& values);
+  /// An INT32 on which a shape depends.
+  ValueId count_constant(int64_t value);
   /// Adds the operator under test, with `attrs`. Its output shape is inferred.
   void apply(const ValueIds& inputs);
   /// The same for an operator whose outputs the space has made.
@@ -152,5 +165,10 @@ class Draft {
 /// The type rows from which an operator's cases are drawn. An operator without types gets rows for
 /// the tensors that pass through it.
 std::vector<const TypeRow*> case_rows(Op op, Release release);
+/// An operand's type in one of those rows.
+DType case_type(const Operand& operand, const TypeRow& row);
+
+/// True for the operators that take or give block scales as operands of their own.
+bool has_scale_operand(const OperatorInfo& entry);
 
 }  // namespace tosavec

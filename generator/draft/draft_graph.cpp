@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tosavec/core/block_scaling.h"
 #include "tosavec/core/error.h"
 #include "tosavec/generator/data/dot_product_operands.h"
 #include "tosavec/generator/draft/draft.h"
@@ -14,7 +15,7 @@ namespace {
 std::optional<Op> exact_unary(DType type) {
   if (type == DType::Bool) return Op::LogicalNot;
   if (type == DType::Int8 || type == DType::Int16 || type == DType::Int32) return Op::BitwiseNot;
-  return is_float(type) && !is_fp8(type) ? std::optional(Op::Abs) : std::nullopt;
+  return is_float(type) && !is_small_float(type) ? std::optional(Op::Abs) : std::nullopt;
 }
 
 /// What follows an operator in a chain, with its type. It is in the same profile as the operator.
@@ -77,6 +78,7 @@ ValueId Draft::parameter(DType parameter_type, const Shape& shape, Fill fill) {
 }
 
 ValueId Draft::zero_point(std::string_view key, DType of_type, bool as_unsigned) {
+  if (is_block_scaled(of_type)) of_type = DType::Fp32;
   IntegerRange range{0, 0};
   const int bits = is_float(of_type) ? 0 : info(of_type).bits;
   if (bits == 8 || (bits == 16 && as_unsigned)) {
@@ -100,6 +102,14 @@ ValueId Draft::zero_point(std::string_view key, DType of_type, bool as_unsigned)
   });
 }
 
+ValueId Draft::scales_of(ValueId values, Fill fill, Source usual) {
+  return operand(DType::Fp8E8M0, scale_shape(block().values[values].shape), std::move(fill), usual);
+}
+
+ValueId Draft::count_constant(int64_t value) {
+  return block().add_constant("", Tensor::of_integers(DType::Int32, {1}, {value}));
+}
+
 ValueId Draft::shape_constant(const Ints& values) {
   return block().add_constant("", shape_tensor(values));
 }
@@ -111,19 +121,25 @@ void Draft::apply(const ValueIds& inputs, const ValueIds& outputs) {
 }
 
 void Draft::apply(const ValueIds& inputs) {
+  const OperatorInfo& entry = info(op());
+  if (has_scale_operand(entry))
+    attrs.block_size = has_scales() ? BlockSize::ThirtyTwo : BlockSize::One;
   ValueIds outputs;
-  for (size_t i = 0; i < info(op()).outputs.size(); ++i)
-    outputs.push_back(block().add_value({"", output_type()}));
+  for (const Operand& output : entry.outputs) {
+    if (row().has(output)) outputs.push_back(block().add_value({"", case_type(output, row())}));
+  }
   apply(inputs, outputs);
   Shape shape =
-      info(op()).infer({graph, block(), subject(), {}}).value_or(block().values[inputs[0]].shape);
+      entry.infer({graph, block(), subject(), {}}).value_or(block().values[inputs[0]].shape);
   for (int64_t& size : shape) size = std::max<int64_t>(size, 1);
-  for (const ValueId id : outputs) block().values[id].shape = shape;
+  for (size_t i = 0; i < outputs.size(); ++i)
+    block().values[outputs[i]].shape = entry.output_shape(i, shape);
 
   if (request_.kind != CaseKind::Positive) return;
   if (data_ == DataKind::DotProductSet) {
     for (size_t i = 0; i < inputs.size(); ++i) {
-      if (info(op()).input(i).compile_time_constant) continue;
+      const Operand& input = entry.input(i);
+      if (input.compile_time_constant || input.form == Operand::Form::ShapeInput) continue;
       refill(inputs[i], dot_product_data(block(), subject(), i, request_.variant));
     }
   }
@@ -141,7 +157,8 @@ void Draft::add_chain(int64_t length) {
   if (length == 0) return;
   const ValueId input = subject().inputs[0];
   const ValueId result = subject().outputs[0];
-  const bool reduces = info(op()).family == Family::Reduction || op() == Op::Argmax;
+  const bool reduces =
+      info(op()).family == Family::Reduction || op() == Op::Argmax || op() == Op::Argmin;
   const std::optional<Op> before = exact_unary(type());
   if (before && reduces && op() != Op::ReduceSum && type() != DType::Bool) {
     const ValueId changed = block().add_value({"", type(), block().values[input].shape});
@@ -167,6 +184,7 @@ TestCase Draft::make(Random& random) {
     fill(tensor(id), random);
   }
   for (const auto& step : steps_) step(random);
+  for (const auto& [id, fill] : fills_) share_scales(tensor(id));
   TestCase test{.name = to_string(name_), .graph = graph};
   if (data_ == DataKind::DotProductSet) test.bounds.data_set = request_.variant;
   name_values(test.graph.main());

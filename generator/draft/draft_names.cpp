@@ -1,7 +1,9 @@
 // The half of Draft that makes decisions and keeps the name.
 
 #include <algorithm>
+#include <set>
 
+#include "tosavec/core/block_scaling.h"
 #include "tosavec/core/error.h"
 #include "tosavec/core/text.h"
 #include "tosavec/generator/draft/draft.h"
@@ -11,11 +13,25 @@ namespace {
 
 constexpr int64_t kLargeDimension = 65540;
 
+/// The first type, the weights', and those that only some rows have.
 std::string types_word(Op op, const TypeRow& row) {
-  const std::string first(info(row.types[0]).short_name);
-  return info(op).has_input(Operand::Role::Weight)
-             ? first + "x" + std::string(info(row.types[1]).short_name)
-             : first;
+  const OperatorInfo& entry = info(op);
+  std::string word(info(row.types[0]).short_name);
+  const auto add = [&](DType type) { word += "x" + std::string(info(type).short_name); };
+  if (entry.has_input(Operand::Role::Weight))
+    add(row.type_of(entry.inputs[entry.position_of(Operand::Role::Weight)]));
+  std::set<int> optional_columns;
+  for (const auto* operands : {&entry.inputs, &entry.outputs}) {
+    for (const Operand& operand : *operands) optional_columns.insert(operand.optional_column);
+  }
+  for (const int column : optional_columns) {
+    if (column >= 0 && column < std::ssize(row.types)) add(row.types[column]);
+  }
+  return word;
+}
+
+DType result_type(Op op, const TypeRow& row) {
+  return info(op).outputs.empty() ? DType::Unknown : case_type(info(op).outputs[0], row);
 }
 
 /// The type in a word such as "acci32" or "outf16".
@@ -26,15 +42,16 @@ std::optional<DType> type_in_word(const std::string& word) {
 
 bool fits(const CaseName& name, const TypeRow& row) {
   const OperatorInfo& entry = info(name.op);
-  const int output_column = std::max(entry.outputs[0].column, 0);
+  const int output_column = entry.outputs.empty() ? 0 : std::max(entry.outputs[0].column, 0);
   const auto agrees = [&](const std::string& word) {
     const std::optional<DType> type = type_in_word(word);
     const bool is_accumulator = word.starts_with("acc") && entry.accumulator_column >= 0;
     return !type || *type == row.types[is_accumulator ? entry.accumulator_column : output_column];
   };
   const std::string own = types_word(name.op, row);
-  return (name.types == own || name.types == own + "x" + own) &&
-         std::ranges::all_of(name.words, agrees);
+  // Upstream names MATMUL's type once for each operand.
+  const bool is_doubled = name.types == own + "x" + own && row.types[0] != DType::Int64;
+  return (name.types == own || is_doubled) && std::ranges::all_of(name.words, agrees);
 }
 
 CaseRequest request_for(const CaseName& name, const Version& version, const Level& level) {
@@ -65,6 +82,15 @@ std::vector<const TypeRow*> case_rows(Op op, Release release) {
   return rows;
 }
 
+DType case_type(const Operand& operand, const TypeRow& row) {
+  const DType type = row.type_of(operand);
+  return type != DType::Unknown ? type : row.types[0];
+}
+
+bool has_scale_operand(const OperatorInfo& entry) {
+  return entry.has_input(Operand::Role::Scale) || entry.op == Op::CastToBlockScaled;
+}
+
 Draft::Draft(CaseRequest request, Choices& choices)
     : graph{request.version},
       request_(std::move(request)),
@@ -82,9 +108,18 @@ Draft::Draft(const CaseName& name, const Version& version, const Level& level)
   given_ = name;
 }
 
-DType Draft::output_type() const {
-  const Operand& output = info(op()).outputs[0];
-  return output.fixed_type != DType::Unknown ? output.fixed_type : type(std::max(output.column, 0));
+DType Draft::input_type(size_t position) const {
+  return case_type(info(op()).input(position), row());
+}
+
+DType Draft::output_type() const { return result_type(op(), row()); }
+
+bool Draft::has_scales() const {
+  return has_scale_operand(info(op())) && row().has(info(op()).inputs.back());
+}
+
+int64_t Draft::block_size() const {
+  return has_scales() || std::ranges::any_of(row().types, is_block_scaled) ? kBlockSize : 1;
 }
 
 std::optional<int64_t> Draft::limit(std::string_view rule, int64_t Level::*field) {
@@ -108,14 +143,26 @@ int64_t Draft::vector_size(std::string_view label, int64_t usual) {
   return around(label, {usual, 1, 3, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 129});
 }
 
+int64_t Draft::last_size(std::string_view label) {
+  if (block_size() == 1) return vector_size(label);
+  if (wants(Emphasis::LargeDimension)) return (kLargeDimension / kBlockSize + 1) * kBlockSize;
+  const bool is_small = request_.link_data || !wants(Emphasis::None);
+  return kBlockSize * around("blocks", is_small ? Ints{2, 1} : Ints{2, 1, 3, 5});
+}
+
 Shape Draft::any_shape(int64_t least_rank) {
-  if (request_.shape && std::ssize(*request_.shape) >= least_rank) return *request_.shape;
-  if (wants(Emphasis::Sweep)) return {info(type()).bits == 8 ? 1 : 256, 256};
+  const bool has_blocks = block_size() > 1;
+  if (has_blocks) least_rank = 1;
+  if (request_.shape && std::ssize(*request_.shape) >= least_rank &&
+      (!has_blocks || has_whole_blocks(*request_.shape)))
+    return *request_.shape;
+  if (wants(Emphasis::Sweep)) return {info(type()).bits <= 8 && !has_blocks ? 1 : 256, 256};
   if (const std::optional<int64_t> rank = limit(rule::kMaxRank, &Level::max_rank)) {
     Shape shape(*rank, 1);
     // Up to seven dimensions of 2, evenly spread.
     const int64_t twos = std::min<int64_t>(*rank, 7);
     for (int64_t i = 0; i < twos; ++i) shape[i * *rank / twos] = 2;
+    if (has_blocks) shape.back() = kBlockSize;
     return shape;
   }
   const bool is_large = wants(Emphasis::LargeDimension);
@@ -126,15 +173,17 @@ Shape Draft::any_shape(int64_t least_rank) {
   // A few dimensions are 3, so that a mix-up of axes shows.
   if (!is_large && shape.size() % 2 == 1) shape[0] = 3;
   if (!is_large && shape.size() > 2) shape[2] = 3;
-  shape.back() = vector_size("inner");
-  if (is_large) std::swap(shape.back(), shape[pick("large axis", {0, 1, 2}) % shape.size()]);
+  shape.back() = last_size("inner");
+  if (is_large && !has_blocks)
+    std::swap(shape.back(), shape[pick("large axis", {0, 1, 2}) % shape.size()]);
   const int64_t unit = wants(Emphasis::None) ? pick("unit axis", {-1, 0, 1, 2, 3, 4}) : -1;
   if (unit >= 0 && unit + 1 < std::ssize(shape)) shape[unit] = 1;
   return shape;
 }
 
 Shape Draft::named_shape(const Shape& shape) {
-  const Ranks ranks = info(op()).inputs.empty() ? Ranks{} : info(op()).inputs[0].ranks;
+  const Ranks ranks =
+      info(op()).inputs.empty() ? Ranks{} : info(op()).inputs[0].ranks_in(release());
   name_.shape = given_ ? given_->shape : shape;
   if (request_.link_data) name_.shape = request_.shape.value_or(shape);
   if (std::ssize(name_.shape) < ranks.min ||

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "tosavec/core/shape_folding.h"
 #include "tosavec/generator/draft/draft.h"
 
 namespace tosavec::graphs {
@@ -39,6 +40,8 @@ std::vector<Op> linkable_operators(Release release) {
                                 entry.family == Family::ControlFlow ||
                                 entry.family == Family::Variable;
     if (has_own_wiring || entry.inputs.empty() || !entry.releases.contain(release)) continue;
+    // A link joins one tensor to the next, which neither a shape nor a pair of planes is.
+    if (is_folded(entry.op, release) || has_scale_operand(entry)) continue;
     if (entry.outputs[0].form == Operand::Form::Tensor) ops.push_back(entry.op);
   }
   return ops;
@@ -58,10 +61,7 @@ bool holds_data(Op op, size_t position) {
   return is_tensor && !is_index && !operand.compile_time_constant;
 }
 
-DType operand_type(const Operand& operand, const TypeRow& row) {
-  if (operand.fixed_type != DType::Unknown) return operand.fixed_type;
-  return row.types[std::max(operand.column, 0)];
-}
+DType operand_type(const Operand& operand, const TypeRow& row) { return case_type(operand, row); }
 
 std::vector<DType> fed_types(Op op, const TypeRow& row) {
   std::vector<DType> types{operand_type(info(op).inputs[0], row)};
@@ -94,8 +94,8 @@ std::vector<TypePath> type_paths(const std::vector<Op>& ops, Release release) {
 }
 
 bool can_meet(Op first, Op second, Release release) {
-  const Ranks given = info(first).outputs[0].ranks;
-  const Ranks taken = info(second).inputs[0].ranks;
+  const Ranks given = info(first).outputs[0].ranks_in(release);
+  const Ranks taken = info(second).inputs[0].ranks_in(release);
   const auto reaches = [](const Ranks& ranks, int64_t rank) {
     return ranks.max == kAnyRank || ranks.max >= rank;
   };

@@ -12,9 +12,9 @@ constexpr int64_t kMostElements = 1 << 11;
 /// Room for a side that is padded to the level's limit.
 constexpr int64_t kMostElementsAtLimit = 1 << 17;
 
-bool takes_rank(Op op, const Shape& shape) {
-  const Ranks ranks = info(op).inputs[0].ranks;
-  const int64_t rank = std::ssize(shape);
+bool takes_rank(const LinkRequest& request) {
+  const Ranks ranks = info(request.op).inputs[0].ranks_in(request.version.release());
+  const int64_t rank = std::ssize(request.shape);
   return rank >= ranks.min && (ranks.max == kAnyRank || rank <= ranks.max);
 }
 
@@ -64,7 +64,7 @@ void Link::make_constant(ValueId id) {
 std::optional<Link> draw_link(const LinkRequest& request, Random& structure, Random& data) {
   const std::vector<const TypeRow*> rows =
       rows_between(request.op, request.input, request.output, request.version.release());
-  if (rows.empty() || !takes_rank(request.op, request.shape)) return std::nullopt;
+  if (rows.empty() || !takes_rank(request)) return std::nullopt;
 
   const bool at_limit = !request.rule.empty();
   RandomChoices choices(structure, false);

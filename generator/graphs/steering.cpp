@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "tosavec/core/block_scaling.h"
 #include "tosavec/core/graph_edits.h"
 #include "tosavec/generator/data/data.h"
 #include "tosavec/generator/graphs/joints.h"
@@ -167,6 +168,7 @@ void tame(Link& link, Taming taming) {
         data.set_integer(i, tamed_integer(data.integer(i), taming));
       }
     }
+    share_scales(data);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tosavec/core/block_scaling.h"
 #include "tosavec/generator/illegal/mutations.h"
 
 // What the files of this folder share.
@@ -19,12 +20,17 @@ inline Mutation set_element(ValueId id, int64_t index, double number) {
     // A copy of a graph shares its elements with the original.
     data = data.clone();
     data.set_number(index, number);
+    share_scales(data);
   };
 }
 
+/// Other types and shapes for one operand.
+void add_value_mutations(Mutations& all, const Graph& graph, Op op, ValueId id);
 void add_attribute_mutations(Mutations& all, const Graph& graph, const Operator& node);
 /// For input `id`, a compile-time constant or a shape.
 void add_constant_mutations(Mutations& all, const Graph& graph, const Operator& node, ValueId id);
 void add_resize_mutations(Mutations& all);
+/// For the rules that only the 1.1 draft has.
+void add_draft_mutations(Mutations& all, const Graph& graph, const Operator& node);
 
 }  // namespace tosavec

@@ -62,7 +62,8 @@ void add_attribute_mutations(Mutations& all, const Graph& graph, const Operator&
       set("missing");  // the name of a subgraph
     }
   };
-  for (const AttributeField& field : info(node.op).attributes) std::visit(visit, field.member);
+  for (const AttributeField& field : info(node.op).attributes_in(graph.version.release()))
+    std::visit(visit, field.member);
 }
 
 void add_constant_mutations(Mutations& all, const Graph& graph, const Operator& node, ValueId id) {
@@ -83,6 +84,9 @@ void add_constant_mutations(Mutations& all, const Graph& graph, const Operator& 
       const int64_t numerator = graph.main().values[node.inputs[1]].data.integer(2 * axis);
       limits = {numerator, numerator + 1, 16 * numerator, 16 * numerator + 1, 2049, 3};
     }
+    if (info(node.op).family == Family::ShapeOperators) limits = {INT32_MAX};
+    // A pool's padding is compared with its kernel.
+    if (node.op == Op::AvgPool2dAdaptive || node.op == Op::MaxPool2dAdaptive) limits = {2, 3};
     for (const int64_t number : boundaries(limits, value.data.integer(i)))
       all.push_back(set_element(id, i, static_cast<double>(number)));
   }

@@ -40,47 +40,6 @@ void add_list_mutations(Mutations& all) {
   all.emplace_back([](Graph& /*graph*/, Operator& node) { node.inputs.clear(); });
 }
 
-/// Other types and shapes for one operand.
-void add_value_mutations(Mutations& all, const Graph& graph, Op op, ValueId id) {
-  const Value& value = graph.main().values[id];
-  const bool takes_any_type =
-      info(op).family == Family::DataNodes || info(op).rows[0].types.empty();
-  const auto change = [&](DType type, const Shape& shape) {
-    all.emplace_back([=](Graph& changed, Operator& node) {
-      redefine(changed.main().values[id], type, shape);
-      for (Operator& other : changed.main().operators) {
-        const bool makes_it =
-            other.inputs.empty() && other.op != Op::Variable && other.outputs == ValueIds{id};
-        if (makes_it && &other != &node)
-          other.op = type == DType::ShapeValue ? Op::ConstShape : Op::Const;
-      }
-    });
-  };
-  for (const DType type : {DType::Bool, DType::Int4, DType::Int8, DType::Int16, DType::Int32,
-                           DType::Int48, DType::Fp16, DType::Fp32}) {
-    if (type != value.type) change(type, value.shape);
-  }
-  // A shape in place of a tensor. Other readers may not even load that, so it is only for the
-  // operators to which no type of tensor is wrong.
-  if (takes_any_type && value.type != DType::ShapeValue) change(DType::ShapeValue, {2});
-  const auto change_shape = [&](const std::function<void(Shape&)>& edit) {
-    Shape shape = value.shape;
-    edit(shape);
-    change(value.type, shape);
-  };
-  if (value.type != DType::ShapeValue || op == Op::ConstShape) {
-    change_shape([](Shape& shape) { shape.insert(shape.begin(), 1); });
-    if (value.shape.size() < 5) change_shape([](Shape& shape) { shape.resize(5, 1); });
-    if (!value.shape.empty()) change_shape([](Shape& shape) { shape.pop_back(); });
-    if (value.shape.size() > 1) change_shape([](Shape& shape) { shape.clear(); });
-  }
-  if (value.shape.empty()) change(value.type, {2});
-  for (size_t axis = 0; axis < value.shape.size(); ++axis) {
-    change_shape([=](Shape& shape) { ++shape[axis]; });
-    if (value.shape[axis] > 2) change_shape([=](Shape& shape) { --shape[axis]; });
-  }
-}
-
 /// Sets the first dimension of the operator's result, and of every tensor of `shape`, so that
 /// they still agree.
 void set_first_dimensions(Graph& graph, const Operator& node, const Shape& shape, int64_t size) {
@@ -126,6 +85,47 @@ void add_subgraph_mutations(Mutations& all, size_t index) {
 
 }  // namespace
 
+void add_value_mutations(Mutations& all, const Graph& graph, Op op, ValueId id) {
+  const Value& value = graph.main().values[id];
+  const bool takes_any_type = info(op).family == Family::DataNodes ||
+                              info(op).rows[0].types.empty() ||
+                              (op == Op::Dim && graph.version.release() >= kDraft);
+  const auto change = [&](DType type, const Shape& shape) {
+    all.emplace_back([=](Graph& changed, Operator& node) {
+      redefine(changed.main().values[id], type, shape);
+      for (Operator& other : changed.main().operators) {
+        const bool makes_it =
+            other.inputs.empty() && other.op != Op::Variable && other.outputs == ValueIds{id};
+        if (makes_it && &other != &node)
+          other.op = type == DType::ShapeValue ? Op::ConstShape : Op::Const;
+      }
+    });
+  };
+  for (const DType type : {DType::Bool, DType::Int4, DType::Int8, DType::Int16, DType::Int32,
+                           DType::Int48, DType::Fp16, DType::Fp32}) {
+    if (type != value.type) change(type, value.shape);
+  }
+  // A shape in place of a tensor. Other readers may not even load that, so it is only for the
+  // operators to which no type of tensor is wrong.
+  if (takes_any_type && value.type != DType::ShapeValue) change(DType::ShapeValue, {2});
+  const auto change_shape = [&](const std::function<void(Shape&)>& edit) {
+    Shape shape = value.shape;
+    edit(shape);
+    change(value.type, shape);
+  };
+  if (value.type != DType::ShapeValue || op == Op::ConstShape) {
+    change_shape([](Shape& shape) { shape.insert(shape.begin(), 1); });
+    if (value.shape.size() < 5) change_shape([](Shape& shape) { shape.resize(5, 1); });
+    if (!value.shape.empty()) change_shape([](Shape& shape) { shape.pop_back(); });
+    if (value.shape.size() > 1) change_shape([](Shape& shape) { shape.clear(); });
+  }
+  if (value.shape.empty()) change(value.type, {2});
+  for (size_t axis = 0; axis < value.shape.size(); ++axis) {
+    change_shape([=](Shape& shape) { ++shape[axis]; });
+    if (value.shape[axis] > 2) change_shape([=](Shape& shape) { --shape[axis]; });
+  }
+}
+
 Mutations structure_mutations(const Graph& graph, const Operator& node) {
   Mutations all;
   add_list_mutations(all);
@@ -145,6 +145,7 @@ Mutations structure_mutations(const Graph& graph, const Operator& node) {
   if (node.op == Op::Resize) add_resize_mutations(all);
   for (size_t index = 1; index < std::min<size_t>(graph.blocks.size(), 3); ++index)
     add_subgraph_mutations(all, index);
+  if (graph.version.release() >= kDraft) add_draft_mutations(all, graph, node);
   return all;
 }
 

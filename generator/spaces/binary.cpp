@@ -31,10 +31,18 @@ std::vector<Shape> broadcast_shapes(Draft& c, size_t operands) {
   return shapes;
 }
 
-using Adjust = std::function<void(double& a, double& b, Random&)>;
+/// A double holds an element of any type but INT64.
+template <typename Number>
+using Adjust = std::function<void(Number& a, Number& b, Random&)>;
+
+void read_element(const Tensor& tensor, int64_t index, double& to) { to = tensor.number(index); }
+void read_element(const Tensor& tensor, int64_t index, int64_t& to) { to = tensor.integer(index); }
+void write_element(Tensor& tensor, int64_t index, double from) { tensor.set_number(index, from); }
+void write_element(Tensor& tensor, int64_t index, int64_t from) { tensor.set_integer(index, from); }
 
 /// Passes each pair of elements that meet through `adjust`, which may change either.
-void adjust_pairs(Tensor& a, Tensor& b, Random& random, const Adjust& adjust) {
+template <typename Number>
+void adjust_pairs(Tensor& a, Tensor& b, Random& random, const Adjust<Number>& adjust) {
   Shape shape = a.shape();
   for (size_t axis = 0; axis < shape.size(); ++axis)
     shape[axis] = std::max(shape[axis], b.dim(axis));
@@ -50,17 +58,35 @@ void adjust_pairs(Tensor& a, Tensor& b, Random& random, const Adjust& adjust) {
     };
     const int64_t a_index = index_in(a);
     const int64_t b_index = index_in(b);
-    double x = a.number(a_index);
-    double y = b.number(b_index);
+    Number x{};
+    Number y{};
+    read_element(a, a_index, x);
+    read_element(b, b_index, y);
     adjust(x, y, random);
-    a.set_number(a_index, x);
-    b.set_number(b_index, y);
+    write_element(a, a_index, x);
+    write_element(b, b_index, y);
   }
+}
+
+/// Does nothing if `adjust` is empty.
+template <typename Number>
+void adjust_operands(Draft& c, ValueId a, ValueId b, Adjust<Number> adjust) {
+  if (!adjust) return;
+  c.then([&c, a, b, adjust = std::move(adjust)](Random& random) {
+    if (a != b) return adjust_pairs(c.tensor(a), c.tensor(b), random, adjust);
+    // In one tensor the second operand's value is written last, so it must carry either change.
+    adjust_pairs<Number>(c.tensor(a), c.tensor(a), random,
+                         [&](Number& x, Number& y, Random& inner) {
+                           const Number before = y;
+                           adjust(x, y, inner);
+                           if (y == before) y = x;
+                         });
+  });
 }
 
 /// Halves `b` until `result` fits 32 bits. That keeps the pairs before it legal, whatever is
 /// broadcast.
-Adjust until_fits(std::function<double(double, double)> result, bool same) {
+Adjust<double> until_fits(std::function<double(double, double)> result, bool same) {
   return [result = std::move(result), same](double& a, double& b, Random& /*random*/) {
     while (result(a, b) < INT32_MIN || result(a, b) > INT32_MAX) {
       b = std::trunc(b / 2);
@@ -70,7 +96,7 @@ Adjust until_fits(std::function<double(double, double)> result, bool same) {
 }
 
 /// What keeps an operator's data inside its REQUIREs, or makes it more telling.
-Adjust adjustment(const Draft& c, int shift, bool same, bool change_second) {
+Adjust<double> adjustment(const Draft& c, int shift, bool same, bool change_second) {
   const bool int32 = c.type() == DType::Int32;
   if (c.op() == Op::Add && int32) return until_fits(std::plus<>(), same);
   if (c.op() == Op::Sub && int32) return until_fits(std::minus<>(), same);
@@ -100,6 +126,32 @@ Adjust adjustment(const Draft& c, int shift, bool same, bool change_second) {
   if (info(c.op()).family != Family::Comparison) return {};
   return [change_second](double& a, double& b, Random& random) {
     if (random.one_in(3)) (change_second ? b : a) = change_second ? a : b;
+  };
+}
+
+/// As adjustment(), for INT64.
+Adjust<int64_t> wide_adjustment(Op op, bool same, bool change_second) {
+  if (op == Op::Add || op == Op::Sub) {
+    return [=](int64_t& a, int64_t& b, Random& /*random*/) {
+      int64_t result = 0;
+      while (op == Op::Add ? __builtin_add_overflow(a, b, &result)
+                           : __builtin_sub_overflow(a, b, &result)) {
+        b /= 2;
+        if (same) a = b;
+      }
+    };
+  }
+  if (op == Op::IntDiv) {
+    return [](int64_t& a, int64_t& b, Random& /*random*/) {
+      if (b == 0 || (a == INT64_MIN && b == -1)) b = 3;
+    };
+  }
+  if (info(op).family != Family::Comparison && op != Op::Maximum && op != Op::Minimum) return {};
+  // Pairs that a double, or either half of the bits, cannot tell apart.
+  return [change_second](int64_t& a, int64_t& b, Random& random) {
+    if (random.one_in(2)) return;
+    const int64_t flipped = random.among(Ints{0, 0, 1, int64_t{1} << 31, int64_t{1} << 32});
+    (change_second ? b : a) = (change_second ? a : b) ^ flipped;
   };
 }
 
@@ -133,18 +185,12 @@ void binary(Draft& c) {
   const ValueId a = c.operand(c.type(), shapes[0], same ? second : c.data());
   const ValueId b = same ? a : c.operand(c.type(), shapes[1], second);
   const bool second_is_splat = std::ranges::count(c.name().words, "bS") > 0;
-  if (Adjust adjust =
-          adjustment(c, shift, same,
-                     !second_is_splat && element_count(shapes[1]) >= element_count(shapes[0]))) {
-    c.then([&c, a, b, same, adjust = std::move(adjust)](Random& random) {
-      if (!same) return adjust_pairs(c.tensor(a), c.tensor(b), random, adjust);
-      // In one tensor the second operand's value is written last, so it must carry either change.
-      adjust_pairs(c.tensor(a), c.tensor(a), random, [&](double& x, double& y, Random& inner) {
-        const double before = y;
-        adjust(x, y, inner);
-        if (y == before) y = x;
-      });
-    });
+  const bool change_second =
+      !second_is_splat && element_count(shapes[1]) >= element_count(shapes[0]);
+  if (c.type() == DType::Int64) {
+    adjust_operands(c, a, b, wide_adjustment(c.op(), same, change_second));
+  } else {
+    adjust_operands(c, a, b, adjustment(c, shift, same, change_second));
   }
   if (c.op() != Op::Mul) return c.apply({a, b});
   c.apply({a, b, c.parameter(DType::Int8, {1}, fill::integers(shift, shift))});

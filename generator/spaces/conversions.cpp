@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "tosavec/core/block_scaling.h"
 #include "tosavec/core/float_format.h"
 #include "tosavec/generator/spaces/spaces.h"
 
@@ -37,10 +38,69 @@ Fill near_ties(DType to) {
   };
 }
 
+/// Blocks of ties of the type `to`, each moved to a binade of its own. Now and then one is zero.
+Fill blocks_of_ties(DType to) {
+  return [to](Tensor& tensor, Random& random) {
+    Tensor ties(DType::Fp32, tensor.shape());
+    near_ties(to)(ties, random);
+    const int own = std::ilogb(largest_finite(to));
+    const int64_t lowest = std::ilogb(smallest_normal(tensor.type())) - own - 2;
+    const int64_t highest = std::ilogb(largest_finite(tensor.type())) - own - 1;
+    double scale = 0;
+    for (int64_t i = 0; i < tensor.size(); ++i) {
+      if (i % kBlockSize == 0) {
+        const int64_t near_one = std::clamp(random.between(-3, 3), lowest, highest);
+        const int64_t exponent = random.one_in(2) ? random.between(lowest, highest) : near_one;
+        scale = random.one_in(16) ? 0 : power_of_two(static_cast<int>(exponent));
+      }
+      tensor.set_number(i, ties.number(i) * scale);
+    }
+  };
+}
+
+/// Scales of every size, which is where the result of a cast overflows or underflows.
+void widen_scales(Tensor& tensor, Random& random) {
+  const bool is_joined = is_block_scaled(tensor.type());
+  Planes planes = is_joined ? split_planes(tensor) : Planes{{}, tensor};
+  for (int64_t i = 0; i < planes.scales.size(); ++i) {
+    const int64_t reach = random.among(Ints{0, 16, 127});
+    if (reach > 0) planes.scales.set_bits(i, 127 + random.between(-reach, reach));
+  }
+  if (is_joined) tensor = join_planes(planes.values, planes.scales);
+}
+
+/// To a block-scaled type, or to its two planes.
+void cast_to_scaled(Draft& c, const Shape& shape) {
+  const DataKind kind = c.named_data();
+  Fill data = blocks_of_ties(value_type(c.output_type()));
+  // One infinity or NaN spoils its whole block.
+  if (kind == DataKind::Extremes) data = fill::mixed(data, fill::extremes(), kBlockSize / 2);
+  c.apply({c.operand(c.type(), shape, kind == DataKind::Sweep ? c.data() : data)});
+}
+
+void cast_from_scaled(Draft& c, const Shape& shape) {
+  Fill scaled;
+  if (c.named_data() == DataKind::Ordinary) {
+    scaled = [](Tensor& tensor, Random& random) {
+      fill::ordinary()(tensor, random);
+      widen_scales(tensor, random);
+    };
+  } else {
+    scaled = c.data();
+  }
+  if (!c.has_scales()) return c.apply({c.operand(c.type(), shape, scaled)});
+  const ValueId values = c.operand(c.type(), shape, c.data());
+  c.apply({values, c.scales_of(values, scaled)});
+}
+
 void cast(Draft& c) {
   const Shape shape = c.named_shape(c.any_shape(0));
   const DType to = c.output_type();
   c.name_type("out", to);
+  if (c.op() == Op::CastToBlockScaled || is_block_scaled(to)) return cast_to_scaled(c, shape);
+  if (c.block_size() > 1) return cast_from_scaled(c, shape);
+  if (c.release() >= kDraft && !is_float(c.type()) && c.type() != DType::Bool)
+    c.attrs.input_unsigned = c.named_number("iu", c.pick("unsigned", {0, 1}), 0) != 0;
   const DataKind kind = c.named_data();
   Fill data = c.data();
   if (kind == DataKind::Ordinary && (is_float(to) || is_float(c.type())))
@@ -49,7 +109,7 @@ void cast(Draft& c) {
     data = fill::mixed(data, fill::integers(0, 0), 2);
   const ValueId input = c.operand(c.type(), shape, data);
   c.apply({input});
-  if (!is_float(c.type()) || is_float(to)) return;
+  if (!is_float(c.type()) || is_float(to) || to == DType::Bool) return;
   c.then([&c, input](Random& /*random*/) {
     Tensor& values = c.tensor(input);
     for (int64_t i = 0; i < values.size(); ++i) {
@@ -178,7 +238,7 @@ void rescale(Draft& c) {
 }  // namespace
 
 void add_conversions(Spaces& spaces) {
-  spaces[Op::Cast] = cast;
+  spaces[Op::Cast] = spaces[Op::CastFromBlockScaled] = spaces[Op::CastToBlockScaled] = cast;
   spaces[Op::Rescale] = rescale;
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "tosavec/core/shape_folding.h"
 #include "tosavec/generator/spaces/spaces.h"
 
 namespace tosavec::spaces {
@@ -13,6 +14,11 @@ ValueId add_input(Draft& c, const Shape& shape) {
 
 void choose_axis(Draft& c, const Shape& shape) {
   c.attrs.axis = c.named_number("axis", c.pick("axis", {0, 1, 2, 3, 4, 5}) % std::ssize(shape));
+}
+
+/// The least step along an axis: blocks stay whole.
+int64_t unit_of(const Draft& c, const Shape& shape, int64_t axis) {
+  return axis + 1 == std::ssize(shape) ? c.block_size() : 1;
 }
 
 /// A number for each axis: one decision for the last, and one each for the even and the odd others.
@@ -40,7 +46,8 @@ void concat(Draft& c) {
   ValueIds inputs{add_input(c, shape)};
   for (int64_t i = 1; i < std::min<int64_t>(count, 1024); ++i) {
     Shape other = shape;
-    other[std::clamp<int64_t>(c.attrs.axis, 0, std::ssize(shape) - 1)] = 1 + i % 3;
+    const int64_t axis = std::clamp<int64_t>(c.attrs.axis, 0, std::ssize(shape) - 1);
+    other[axis] = (1 + i % 3) * unit_of(c, shape, axis);
     inputs.push_back(repeats && i == count - 1 ? inputs[0] : c.operand(c.type(), other, c.data()));
   }
   c.apply(inputs);
@@ -62,24 +69,30 @@ void pad(Draft& c) {
 
 void reshape(Draft& c) {
   const Shape shape = c.named_shape(c.any_shape(0));
-  int64_t left = element_count(shape);
-  Shape target(c.pick("new rank", left == 1 ? Ints{1, 2, 3, 4, 5, 6, 0} : Ints{1, 2, 3, 4, 5, 6}),
-               1);
+  const bool is_one_element = element_count(shape) == 1;
+  int64_t left = element_count(shape) / c.block_size();
+  Shape target(
+      c.pick("new rank", is_one_element ? Ints{1, 2, 3, 4, 5, 6, 0} : Ints{1, 2, 3, 4, 5, 6}), 1);
   // The prime factors are dealt out in turn.
   size_t axis = c.pick("first axis", {0, 1});
   for (int64_t factor = 2; left > 1; ++factor) {
     if (factor * factor > left) factor = left;
     for (; left % factor == 0; left /= factor) target[axis++ % target.size()] *= factor;
   }
+  if (!target.empty()) target.back() *= c.block_size();
   target = c.named("out", target.empty() ? Ints{0} : target, {}, true);
   const ValueId input = add_input(c, shape);
-  c.apply({input, c.shape_constant(target == Ints{0} ? Ints{} : target)});
+  ValueIds inputs{input, c.shape_constant(target == Ints{0} ? Ints{} : target)};
+  if (c.has_scales()) inputs.push_back(c.scales_of(input, c.data()));
+  c.apply(inputs);
 }
 
 void along_axis(Draft& c) {
   const Shape shape = c.named_shape(c.any_shape(1));
   choose_axis(c, shape);
-  c.apply({add_input(c, shape)});
+  const ValueId input = add_input(c, shape);
+  if (is_folded(c.op(), c.release())) return apply_to_shapes(c, {input});
+  c.apply({input});
 }
 
 void slice(Draft& c) {
@@ -89,11 +102,13 @@ void slice(Draft& c) {
   Ints start;
   Ints size;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    const int64_t all = shape[axis];
+    const int64_t unit = unit_of(c, shape, static_cast<int64_t>(axis));
+    const int64_t all = shape[axis] / unit;
     const int64_t one = std::min<int64_t>(all - 1, 1);
     const int64_t skipped[][2] = {{0, 0}, {one, 0}, {0, one}, {all / 3, all / 3}, {all - 1, 0}};
-    start.push_back(skipped[parts[axis]][0]);
-    size.push_back(all - start.back() - skipped[parts[axis]][1]);
+    const auto [before, after] = skipped[parts[axis]];
+    start.push_back(before * unit);
+    size.push_back((all - before - after) * unit);
   }
   start = c.named("start", start);
   size = c.named("size", size);
@@ -119,8 +134,10 @@ void transpose(Draft& c) {
   shape = c.named_shape(shape);
   Ints perms(shape.size());
   std::iota(perms.begin(), perms.end(), 0);
-  for (size_t axis = 0; axis + 1 < perms.size(); ++axis) {
-    Ints later(std::min<size_t>(perms.size() - axis, 6));
+  // Blocks stay on the last axis.
+  const size_t movable = perms.size() - (c.block_size() > 1 ? 1 : 0);
+  for (size_t axis = 0; axis + 1 < movable; ++axis) {
+    Ints later(std::min<size_t>(movable - axis, 6));
     std::iota(later.rbegin(), later.rend(), static_cast<int64_t>(axis));
     std::swap(perms[axis], perms[c.pick("axis " + std::to_string(axis), later)]);
   }
@@ -128,42 +145,16 @@ void transpose(Draft& c) {
   c.apply({add_input(c, shape)});
 }
 
-void indexed(Draft& c) {
-  const bool large = c.wants(Emphasis::LargeDimension);
-  const Shape shape =
-      c.named_shape(large ? Shape{1, c.vector_size("rows"), 1}
-                          : Shape{c.around("batch", {1, 3}), c.around("rows", {13, 1, 2, 40}),
-                                  c.vector_size("channels")});
-  const bool scatter = c.op() == Op::Scatter;
-  const int64_t usual = scatter ? std::min<int64_t>(shape[1], 12) : 12;
-  int64_t count = large ? usual : c.around("indices", {usual, 1, 2, shape[1]});
-  count =
-      std::max<int64_t>(c.named_number("w", scatter ? std::min(count, shape[1]) : count, usual), 1);
-  const ValueId values = add_input(c, shape);
-  const Fill any_index =
-      fill::mixed(fill::integers(0, shape[1] - 1), fill::integers(shape[1] - 1, shape[1] - 1), 6);
-  const ValueId indices =
-      c.operand(DType::Int32, {shape[0], count},
-                scatter ? fill::distinct_indices(shape[1]) : any_index, Draft::Source::Constant);
-  if (!scatter) return c.apply({values, indices});
-  // Indices may not repeat, so they cannot be all equal.
-  c.then([&c, indices, rows = shape[1]](Random& random) {
-    fill::distinct_indices(rows)(c.tensor(indices), random);
-  });
-  c.apply({values, indices, c.operand(c.type(), {shape[0], count, shape[2]}, c.data())});
-}
-
 }  // namespace
 
 void add_layout(Spaces& spaces) {
   spaces[Op::Concat] = concat;
   spaces[Op::Pad] = pad;
-  spaces[Op::Reshape] = reshape;
+  spaces[Op::Reshape] = spaces[Op::ReshapeBlockScaled] = reshape;
   spaces[Op::Reverse] = spaces[Op::Dim] = along_axis;
   spaces[Op::Slice] = slice;
   spaces[Op::Tile] = tile;
   spaces[Op::Transpose] = transpose;
-  spaces[Op::Gather] = spaces[Op::Scatter] = indexed;
 }
 
 }  // namespace tosavec::spaces

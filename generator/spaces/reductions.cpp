@@ -21,7 +21,7 @@ Fill line_data(const Draft& c, DataKind kind, int64_t length) {
     default: break;
   }
   if (c.op() == Op::ReduceSum && !is_float(c.type())) {
-    const int64_t most = INT32_MAX / length;
+    const int64_t most = integer_range(c.type()).max / length;
     return kind == DataKind::Extremes
                ? fill::mixed(fill::integers(most - 1, most), fill::integers(-most, 1 - most), odds)
                : fill::integers(-most, most);
@@ -69,8 +69,8 @@ void reduction(Draft& c) {
 }  // namespace
 
 void add_reductions(Spaces& spaces) {
-  for (const Op op : {Op::Argmax, Op::ReduceAll, Op::ReduceAny, Op::ReduceMax, Op::ReduceMin,
-                      Op::ReduceProduct, Op::ReduceSum}) {
+  for (const Op op : {Op::Argmax, Op::Argmin, Op::ReduceAll, Op::ReduceAny, Op::ReduceMax,
+                      Op::ReduceMin, Op::ReduceProduct, Op::ReduceSum}) {
     spaces[op] = reduction;
   }
 }

@@ -54,12 +54,16 @@ void resize(Draft& c) {
     channels = 1;
   }
   const auto& [y, x] = axes;
-  if (channels == 0)
-    channels = y.size * x.size > 100 ? c.around("few channels", {3, 1}) : c.vector_size("channels");
+  if (channels == 0 && y.size * x.size <= 100) {
+    channels = c.last_size("channels");
+  } else {
+    channels = c.block_size() * (channels == 0 ? c.around("few channels", {3, 1}) : 1);
+  }
   const Shape shape = c.named_shape({c.pick("batch", {1, 2}), y.size, x.size, channels});
   const std::optional<size_t> mode =
-      is_float(c.type()) ? std::nullopt
-                         : std::optional<size_t>(c.type() == c.output_type() ? 1 : 0);
+      is_float(c.type()) && !is_block_scaled(c.type())
+          ? std::nullopt
+          : std::optional<size_t>(c.type() == c.output_type() ? 1 : 0);
   c.attrs.mode =
       c.named_word("mode", {"B", "N"}, mode) == 0 ? ResizeMode::Bilinear : ResizeMode::Nearest;
   c.name_type("out", c.output_type());

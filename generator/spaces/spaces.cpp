@@ -5,8 +5,9 @@ namespace tosavec::spaces {
 void describe(Draft& draft) {
   static const Spaces spaces = [] {
     Spaces all;
-    for (const auto add : {add_windows, add_matrices, add_unary, add_binary, add_reductions,
-                           add_layout, add_resize, add_conversions, add_graph_operators}) {
+    for (const auto add :
+         {add_windows, add_matrices, add_unary, add_binary, add_reductions, add_layout, add_resize,
+          add_conversions, add_graph_operators, add_indexed, add_shape_operators}) {
       add(all);
     }
     return all;

@@ -20,6 +20,8 @@ void add_layout(Spaces& spaces);
 void add_resize(Spaces& spaces);
 void add_conversions(Spaces& spaces);
 void add_graph_operators(Spaces& spaces);
+void add_indexed(Spaces& spaces);
+void add_shape_operators(Spaces& spaces);
 
 /// Runs the space of the draft's operator.
 void describe(Draft& draft);
@@ -27,6 +29,10 @@ void describe(Draft& draft);
 /// Data for an operand of a sum of `terms` terms. Special values are rare enough that most sums
 /// meet none.
 Fill summed_data(const Draft& draft, DataKind kind, int64_t terms);
+
+/// As Draft::apply(), for an operator that gives a shape or nothing. A shape cannot leave a graph,
+/// so more operators follow, whose output shows it.
+void apply_to_shapes(Draft& draft, const ValueIds& inputs);
 
 /// The specification's statistical tests need this many results.
 inline constexpr int64_t kLeastDotProducts = 1000;

@@ -24,12 +24,13 @@ Fill usual_data(const Draft& c) {
 ValueId add_unary_input(Draft& c, const Shape& shape) {
   const ValueId input =
       c.operand(c.type(), shape, c.named_data() == DataKind::Ordinary ? usual_data(c) : c.data());
-  if (c.type() != DType::Int32 || (c.op() != Op::Abs && c.op() != Op::Negate)) return input;
-  // The least INT32 has no negation.
+  const bool is_wide = c.type() == DType::Int32 || c.type() == DType::Int64;
+  if (!is_wide || (c.op() != Op::Abs && c.op() != Op::Negate)) return input;
+  // The least value has no negation.
   c.then([&c, input](Random& /*random*/) {
     Tensor& data = c.tensor(input);
     for (int64_t i = 0; i < data.size(); ++i)
-      data.set_integer(i, std::max<int64_t>(data.integer(i), -INT32_MAX));
+      data.set_integer(i, std::max<int64_t>(data.integer(i), -integer_range(data.type()).max));
   });
   return input;
 }

@@ -1,6 +1,7 @@
 // Convolutions and pools.
 
 #include <algorithm>
+#include <utility>
 
 #include "tosavec/core/error.h"
 #include "tosavec/core/text.h"
@@ -24,12 +25,13 @@ struct Axis {
 void apply_limits(Draft& c, Axis& axis) {
   const bool transposed = c.op() == Op::TransposeConv2d;
   if (const auto most = c.limit("MaxKernel", &Level::max_kernel)) {
-    const bool dilate = !is_pool(c.op()) && !transposed && *most % 2 == 0 && c.flip("dilate");
+    const bool dilate = !is_pool(c.plain_op()) && !transposed && *most % 2 == 0 && c.flip("dilate");
     axis = {.kernel = dilate ? 2 : *most, .dilation = dilate ? *most / 2 : 1, .positions = 2};
   }
   if (const auto most = c.limit("MaxStride", &Level::max_stride))
     axis = {.kernel = 2, .stride = *most, .positions = 2};
-  if (const auto most = c.limit(rule::kMaxPad, &Level::max_kernel); most && !is_pool(c.op())) {
+  if (const auto most = c.limit(rule::kMaxPad, &Level::max_kernel);
+      most && !is_pool(c.plain_op())) {
     axis = {.positions = transposed ? 2 : *most + 2};
     (c.flip("side") ? axis.before : axis.after) = *most;
   } else if (most) {
@@ -44,9 +46,9 @@ Axis draw_axis(Draft& c, const std::string& name) {
   Axis axis;
   axis.kernel = c.around(name + " kernel", plain ? Ints{2, 3} : Ints{1, 2, 3, 5});
   axis.stride = c.around(name + " stride", plain ? Ints{1, 2} : Ints{1, 2, 3});
-  if (!is_pool(c.op()) && !transposed)
+  if (!is_pool(c.plain_op()) && !transposed)
     axis.dilation = c.around(name + " dilation", plain ? Ints{1} : Ints{1, 2, 3});
-  const int64_t most = is_pool(c.op()) ? axis.kernel - 1 : 3;
+  const int64_t most = is_pool(c.plain_op()) ? axis.kernel - 1 : 3;
   const Ints pads =
       transposed ? Ints{0, 1, 1 - axis.kernel, 3} : Ints{0, std::min<int64_t>(1, most), most};
   axis.before = plain ? 0 : c.around(name + " before", pads);
@@ -82,7 +84,7 @@ Shape draw_window(Draft& c, size_t axes) {
     if (index == special && on_limit) apply_limits(c, axis);
     if (index == special && !on_limit) axis = {.kernel = 2, .positions = c.vector_size("large")};
     // Enough terms for a sum of 8-bit products to pass 2^24, where FP32 stops being exact.
-    if (c.wants(Emphasis::LargestSum) && !is_pool(c.op()))
+    if (c.wants(Emphasis::LargestSum) && !is_pool(c.plain_op()))
       axis = {.kernel = axes == 3 ? 7 : 17, .positions = 2};
     if (has_set) axis.positions = axes == 3 ? 6 : 13;
     // Three axes of full size would be thousands of pixels.
@@ -138,14 +140,44 @@ void reach_accumulator_ends(Draft& c, const ValueIds& operands, Random& random) 
   }
 }
 
+/// Where the operator takes its window as shapes, moves it there from the attributes.
+void add_window_operands(Draft& c, ValueIds& inputs) {
+  for (const Operand& operand : info(c.op()).inputs) {
+    if (operand.stands_for != nullptr)
+      inputs.push_back(c.shape_constant(std::exchange(c.attrs.*operand.stands_for, {})));
+  }
+}
+
+bool choose_one_bias(Draft& c) {
+  return c.release() >= 80 &&
+         c.named_number("bc", c.wants(Emphasis::None) ? c.pick("one bias", {0, 0, 1}) : 0, 0) != 0;
+}
+
+void add_scaled_convolution(Draft& c, const Shape& shape, const Shape& weight_shape) {
+  using Source = Draft::Source;
+  const int64_t channels = weight_shape.front();
+  const int64_t biases = choose_one_bias(c) ? 1 : channels;
+  const DataKind kind = c.named_data();
+  const int64_t terms = element_count(weight_shape) / channels;
+  const Fill input_data = summed_data(c, kind, terms);
+  const Fill weight_data = summed_data(c, kind, 4 * terms);
+  c.attrs.kernel.clear();
+  ValueIds inputs{c.operand(c.type(), shape, input_data)};
+  inputs.push_back(c.scales_of(inputs.back(), input_data));
+  inputs.push_back(c.operand(c.type(), weight_shape, weight_data, Source::Constant));
+  inputs.push_back(c.scales_of(inputs.back(), weight_data, Source::Constant));
+  inputs.push_back(
+      c.operand(c.output_type(), {biases}, bias_data(c, kind, terms), Source::Constant));
+  add_window_operands(c, inputs);
+  c.apply(inputs);
+}
+
 void add_convolution(Draft& c, const Shape& shape, const Shape& weight_shape, int64_t channels) {
   const bool has_local_bound = c.op() != Op::FullyConnected && c.release() >= kRelease1;
   c.attrs.local_bound =
       has_local_bound &&
       c.named_number("lclbnd", is_float(c.type()) ? c.pick("local bound", {0, 1}) : 0) != 0;
-  const bool one_bias =
-      c.release() >= 80 &&
-      c.named_number("bc", c.wants(Emphasis::None) ? c.pick("one bias", {0, 0, 1}) : 0, 0) != 0;
+  const bool one_bias = choose_one_bias(c);
   const DataKind kind = c.named_data();
   const int64_t terms = element_count(weight_shape) / channels;
   c.attrs.acc_type = c.type(3);
@@ -173,14 +205,20 @@ void convolution(Draft& c) {
   Shape shape = draw_window(c, axes);
   const Ints depths =
       c.wants(Emphasis::None) ? (axes == 3 ? Ints{3, 1, 2, 8} : Ints{3, 1, 2, 8, 17}) : Ints{3};
-  shape.push_back(has_large_axis(c)                  ? 2
-                  : c.wants(Emphasis::DotProductSet) ? 9
-                  : depthwise                        ? c.vector_size("channels")
-                                                     : c.around("channels", depths));
+  if (c.block_size() > 1) {
+    shape.push_back(c.wants(Emphasis::None) ? c.last_size("channels") : c.block_size());
+  } else {
+    shape.push_back(has_large_axis(c)                  ? 2
+                    : c.wants(Emphasis::DotProductSet) ? 9
+                    : depthwise                        ? c.vector_size("channels")
+                                                       : c.around("channels", depths));
+  }
   shape = c.named_shape(shape);
   const std::optional<Shape> kernel = parse_shape_word(c.named_variant(join(c.attrs.kernel, "x")));
   if (!kernel || kernel->size() != axes) throw Error("its kernel should be {} sizes", axes);
-  c.name_type("acc", c.type(3));
+  if (!c.has_scales()) c.name_type("acc", c.type(3));
+  // In 1.0 the other types decide the output's.
+  if (c.release() >= kDraft && !c.row().exists_in(kRelease1)) c.name_type("out", c.output_type());
   c.attrs.stride = c.named("st", c.attrs.stride);
   c.attrs.pad = c.named("pad", c.attrs.pad);
   c.attrs.dilation = transposed ? Ints{} : c.named("dilat", c.attrs.dilation);
@@ -208,6 +246,7 @@ void convolution(Draft& c) {
     channels = c.named_number("oc", channels, 8);
   }
   weight.insert(weight.begin(), std::max<int64_t>(channels, 1));
+  if (c.has_scales()) return add_scaled_convolution(c, shape, weight);
   add_convolution(c, shape, weight, weight.front());
 }
 
@@ -232,7 +271,7 @@ void fully_connected(Draft& c) {
 }
 
 void pool(Draft& c) {
-  const bool average = c.op() == Op::AvgPool2d;
+  const bool average = c.plain_op() == Op::AvgPool2d;
   Shape shape = draw_window(c, 2);
   shape.push_back(has_large_axis(c)                  ? 2
                   : c.wants(Emphasis::DotProductSet) ? 6
@@ -250,16 +289,19 @@ void pool(Draft& c) {
                 summed_data(c, kind, std::max<int64_t>(element_count(c.attrs.kernel) / 2, 1)))};
   for (const char* key : average ? std::vector{"izp", "ozp"} : std::vector<const char*>())
     inputs.push_back(c.zero_point(key, c.type()));
+  add_window_operands(c, inputs);
   c.apply(inputs);
 }
 
 }  // namespace
 
 void add_windows(Spaces& spaces) {
-  for (const Op op : {Op::Conv2d, Op::Conv3d, Op::DepthwiseConv2d, Op::TransposeConv2d})
+  for (const Op op :
+       {Op::Conv2d, Op::Conv3d, Op::DepthwiseConv2d, Op::TransposeConv2d, Op::Conv2dBlockScaled})
     spaces[op] = convolution;
   spaces[Op::FullyConnected] = fully_connected;
-  spaces[Op::AvgPool2d] = spaces[Op::MaxPool2d] = pool;
+  for (const Op op : {Op::AvgPool2d, Op::MaxPool2d, Op::AvgPool2dAdaptive, Op::MaxPool2dAdaptive})
+    spaces[op] = pool;
 }
 
 }  // namespace tosavec::spaces

@@ -14,8 +14,9 @@ bool takes_every_tensor(Op op) {
 }
 
 std::string_view why_impossible(Op op, std::string_view rule, Release release) {
+  const Op plain = info(op).plain_form.value_or(op);
   if (rule == rule::kUnsupportedFeature) return "it depends on the device, which no file states";
-  if (rule == rule::kMaxPad && (op == Op::AvgPool2d || op == Op::MaxPool2d))
+  if (rule == rule::kMaxPad && (plain == Op::AvgPool2d || plain == Op::MaxPool2d))
     return "such padding needs a kernel that is past its own limit";
   if (op == Op::ConstShape && rule == rule::kDimensionSmallerOne) return "a shape may be empty";
   if (release >= kRelease1) return "";

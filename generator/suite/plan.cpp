@@ -13,6 +13,7 @@
 #include "tosavec/generator/graphs/graphs.h"
 #include "tosavec/generator/graphs/name_list.h"
 #include "tosavec/generator/spaces/spaces.h"
+#include "tosavec/generator/suite/covering_rows.h"
 
 namespace tosavec {
 namespace {
@@ -54,7 +55,8 @@ class OperatorPlan {
       : entry_(info(op)),
         options_(options),
         device_{options.limits.level},
-        rows_(case_rows(op, options.version.release())) {}
+        all_rows_(case_rows(op, options.version.release())),
+        rows_(entry_.family == Family::Tensor ? rows_with_every_type(all_rows_) : all_rows_) {}
 
   std::vector<PlannedTest> plan() && {
     if (rows_.empty()) return {};
@@ -131,7 +133,7 @@ class OperatorPlan {
   }
 
   void add_positive() {
-    for (const TypeRow* row : rows_) {
+    for (const TypeRow* row : smoke() ? rows_with_every_pair(all_rows_) : all_rows_) {
       if (!add_one(request(row, Emphasis::None), TestKind::Positive))
         add_one(request(row, Emphasis::Small), TestKind::Positive);
     }
@@ -140,17 +142,22 @@ class OperatorPlan {
          options_.size == SuiteSize::Full ? rows_ : std::vector<const TypeRow*>{nullptr}) {
       cover_pairs(
           Random(0, entry_.name),
-          [&](Choices& choices) { return draw(request(row, Emphasis::None), choices); },
+          [&](Choices& choices) {
+            const TypeRow* own = row != nullptr ? row : rows_[choices.choose("row", rows_.size())];
+            return draw(request(own, Emphasis::None), choices);
+          },
           [&] { return accept(TestKind::Positive); });
     }
-    for (const TypeRow* row : rows_) add_emphases(row);
+    for (const TypeRow* row : options_.size == SuiteSize::Full ? all_rows_ : rows_)
+      add_emphases(row);
   }
 
   void add_emphases(const TypeRow* row) {
     const DType type = row->types[0];
     const bool has_constant = entry_.op == Op::Const;
     if (!has_constant &&
-        (options_.size == SuiteSize::Full || row == rows_.front() || row == rows_.back())) {
+        (options_.size == SuiteSize::Full ? std::ranges::count(rows_, row) > 0
+                                          : row == rows_.front() || row == rows_.back())) {
       add_one(request(row, Emphasis::LargeDimension), TestKind::Positive);
     }
     const bool elementwise = entry_.family == Family::ElementwiseUnary ||
@@ -230,6 +237,8 @@ class OperatorPlan {
   const OperatorInfo& entry_;
   const SuiteOptions& options_;
   Device device_;
+  std::vector<const TypeRow*> all_rows_;
+  /// Those that are tried with every decision and rule.
   std::vector<const TypeRow*> rows_;
   std::unique_ptr<Draft> draft_;
   std::set<std::string> names_;

@@ -48,8 +48,9 @@ std::set<TestKind> parse_kinds(const std::vector<std::string>& names) {
 }
 
 void narrow_to(const DeviceDescription& device, DeviceLimits& limits, TestFilter& filter) {
-  for (const auto limit : {&Level::max_rank, &Level::max_kernel, &Level::max_stride,
-                           &Level::max_scale, &Level::max_nesting, &Level::max_tensor_list_size})
+  for (const auto limit :
+       {&Level::max_rank, &Level::max_kernel, &Level::max_stride, &Level::max_scale,
+        &Level::max_nesting, &Level::max_tensor_list_size, &Level::max_shape_len})
     limits.level.*limit = std::min(limits.level.*limit, device.level.*limit);
   limits.max_dimension = std::min(limits.max_dimension, device.max_dimension);
   limits.max_elements = std::min(limits.max_elements, device.max_elements);

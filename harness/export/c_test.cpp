@@ -6,6 +6,7 @@
 #include <cmath>
 #include <iterator>
 
+#include "tosavec/core/draft_features.h"
 #include "tosavec/core/error.h"
 #include "tosavec/core/formats/graph_file.h"
 #include "tosavec/core/schedule.h"
@@ -178,7 +179,7 @@ class Printer {
 
   std::string attribute_table(const Operator& node) {
     Strings attributes;
-    for (const AttributeField& field : info(node.op).attributes) {
+    for (const AttributeField& field : info(node.op).attributes_in(kRelease1)) {
       Strings numbers;
       for (const double number : numbers_of(node.attributes, field))
         numbers.push_back(c_number(number));
@@ -243,7 +244,10 @@ std::string c_test_id(const TestCase& test) {
   return fmt::format("{:016x}", digest);
 }
 
-CTest to_c(const TestCase& test, const Device& device) { return Printer(test, device).print(); }
+CTest to_c(const TestCase& test, const Device& device) {
+  if (needs_draft(test.graph)) throw Unsupported("the C runner does not know the 1.1 draft");
+  return Printer(test, device).print();
+}
 
 CTest to_c_left_out(const TestCase& test, std::string_view reason) {
   return Printer(test, {}).print_left_out(reason);

@@ -8,8 +8,11 @@
 #include <deque>
 
 #include <tosavec_plugin.h>
+#include "tosavec/core/block_scaling.h"
+#include "tosavec/core/draft_features.h"
 #include "tosavec/core/error.h"
 #include "tosavec/core/formats/graph_file.h"
+#include "tosavec/core/formats/operand_order.h"
 #include "tosavec/core/validate.h"
 #include "tosavec/harness/implementations/external.h"
 #include "tosavec/harness/implementations/process.h"
@@ -34,27 +37,52 @@ tosavec_tensor describe_tensor(DType type, const Shape& shape, const Tensor& dat
           static_cast<size_t>(data.size()), data.byte_size(), const_cast<void*>(data.data<void>())};
 }
 
+/// The C form of some values. That of a block-scaled one is in planes of its own.
+class CTensors {
+ public:
+  CTensors(const Block& block, const ValueIds& ids, std::span<const Tensor> data) {
+    for (size_t i = 0; i < ids.size(); ++i) {
+      const Value& value = block.values[ids[i]];
+      const bool is_split = is_block_scaled(value.type) && data[i];
+      const Planes& own =
+          planes_.emplace_back(is_split ? split_planes(data[i]) : Planes{data[i], {}});
+      values.push_back(describe_tensor(value.type, value.shape, own.values));
+      scales.push_back(is_split ? describe_tensor(DType::Fp8E8M0, own.scales.shape(), own.scales)
+                                : tosavec_tensor{});
+    }
+  }
+
+  /// Takes what a plugin has written into planes.
+  void join_into(std::span<Tensor> data) const {
+    for (size_t i = 0; i < data.size(); ++i) {
+      if (!planes_[i].scales) continue;
+      const Tensor joined = join_planes(planes_[i].values, planes_[i].scales);
+      std::memcpy(data[i].data(), joined.data(), joined.byte_size());
+    }
+  }
+
+  std::vector<tosavec_tensor> values;
+  std::vector<tosavec_tensor> scales;
+
+ private:
+  std::deque<Planes> planes_;
+};
+
 /// Calls `function` with the C form of these tensors.
 template <typename Function>
 Reply call_with(const Block& block, const ValueIds& input_ids, std::span<const Tensor> inputs,
                 const ValueIds& output_ids, std::span<Tensor> outputs, const Level& level,
                 const Function& function) {
-  const auto describe_all = [&](const ValueIds& ids, std::span<const Tensor> tensors) {
-    std::vector<tosavec_tensor> all;
-    for (size_t i = 0; i < ids.size(); ++i)
-      all.push_back(
-          describe_tensor(block.values[ids[i]].type, block.values[ids[i]].shape, tensors[i]));
-    return all;
-  };
   for (Tensor& output : outputs) {
     if (output) std::memset(output.data(), kUnset, output.byte_size());
   }
-  const std::vector<tosavec_tensor> c_inputs = describe_all(input_ids, inputs);
-  const std::vector<tosavec_tensor> c_outputs = describe_all(output_ids, outputs);
+  const CTensors in(block, input_ids, inputs);
+  const CTensors out(block, output_ids, outputs);
   Reply reply;
-  reply.status =
-      function(tosavec_call{c_inputs.size(), c_inputs.data(), c_outputs.size(), c_outputs.data(),
-                            level_word(level), reply.message.data(), kMessageSize - 1});
+  reply.status = function(tosavec_call{in.values.size(), in.values.data(), out.values.size(),
+                                       out.values.data(), level_word(level), reply.message.data(),
+                                       kMessageSize - 1, in.scales.data(), out.scales.data()});
+  out.join_into(outputs);
   return reply;
 }
 
@@ -84,6 +112,8 @@ class Plugin : public Implementation {
   [[nodiscard]] std::string name() const override { return name_; }
 
   [[nodiscard]] Outcome run(const TestCase& test, const RunOptions& options) const override {
+    if (functions_.version < TOSAVEC_PLUGIN_VERSION_2 && needs_draft(test.graph))
+      return Outcome::unsupported("the 1.1 draft needs version 2 of the plugin interface");
     const bool legal = validate(test.graph, options.device).valid();
     if (!legal && functions_.run_graph == nullptr)
       return Outcome::unsupported("a plugin of operators is not given illegal graphs");
@@ -152,13 +182,15 @@ class Plugin : public Implementation {
   [[nodiscard]] Reply run_operator(const OpView& view, const OpCall& call) const {
     std::deque<std::pair<std::vector<double>, std::string>> storage;
     std::vector<tosavec_attribute> attributes;
-    for (const AttributeField& field : info(call.op).attributes) {
+    const Release release = functions_.version < TOSAVEC_PLUGIN_VERSION_2 ? kRelease1 : kDraft;
+    for (const AttributeField& field : info(call.op).attributes_in(release)) {
       const auto& [numbers, text] =
           storage.emplace_back(numbers_of(call.attrs, field), to_string(call.attrs, field));
       attributes.push_back({c_name(field.name), numbers.size(), numbers.data(), text.c_str()});
     }
-    return call_with(view.block, view.node.inputs, call.in, view.node.outputs, call.out,
-                     view.level(), [&](const tosavec_call& tensors) {
+    const Tensors inputs = in_file_order(call.op, Tensors(call.in.begin(), call.in.end()));
+    return call_with(view.block, in_file_order(call.op, view.node.inputs), inputs,
+                     view.node.outputs, call.out, view.level(), [&](const tosavec_call& tensors) {
                        return functions_.run_operator(c_name(info(call.op).name), attributes.data(),
                                                       attributes.size(), &tensors);
                      });
@@ -216,9 +248,9 @@ std::unique_ptr<Implementation> make_plugin(std::string name, const Path& librar
   if (functions == nullptr)
     throw Error("{}: it is no plugin: tosavec_get_plugin() is missing or gives null",
                 library.string());
-  if (functions->version < 1 || functions->version > TOSAVEC_PLUGIN_VERSION)
+  if (functions->version < 1 || functions->version > TOSAVEC_PLUGIN_VERSION_2)
     throw Error("{}: it has version {} of the plugin interface, and this tosavec knows 1 to {}",
-                library.string(), functions->version, TOSAVEC_PLUGIN_VERSION);
+                library.string(), functions->version, TOSAVEC_PLUGIN_VERSION_2);
   if (functions->run_graph == nullptr && functions->run_operator == nullptr)
     throw Error("{}: it has neither run_graph nor run_operator", library.string());
   return std::make_unique<Plugin>(std::move(name), *functions, options);

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "tosavec/core/block_scaling.h"
 #include "tosavec/core/context.h"
 #include "tosavec/core/error.h"
 #include "tosavec/core/graph_edits.h"
@@ -165,6 +166,8 @@ Assessment worse_of(Assessment a, Assessment b) {
 bool same_values(const Tensor& a, const Tensor& b) {
   if (identical(a, b)) return true;
   if (!is_float(a.type()) || a.type() != b.type() || a.shape() != b.shape()) return false;
+  if (is_block_scaled(a.type()) && !identical(split_planes(a).scales, split_planes(b).scales))
+    return false;
   for (int64_t i = 0; i < a.size(); ++i) {
     if (a.bits(i) != b.bits(i) && !(std::isnan(a.number(i)) && std::isnan(b.number(i))))
       return false;

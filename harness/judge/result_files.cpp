@@ -44,7 +44,7 @@ void write_results(const Path& folder, const StoredTest& test, const RunResult& 
   const Block& block = test.graph.main();
   std::map<Path, std::string> files;
   const auto add = [&](const Path& file, const Tensor& tensor, ValueId id) {
-    files[file] = serialize_value(tensor, test.graph, id, file);
+    files.merge(value_files(tensor, test.graph, id, file));
   };
   for (const auto& [id, tensor] : intermediates)
     add(intermediate_file(folder, block.values[id]), tensor, id);
@@ -67,9 +67,16 @@ void remove_results(const Path& folder, const StoredTest& test) {
     // An output that is an input too has that input's name, and `folder` may be the test's own.
     if (std::ranges::count(block.inputs, block.outputs[i]) > 0) continue;
     Path file = path_inside(folder, test.output_files[i]);
-    std::filesystem::remove(file, missing);
-    for (const char* raw : {".bin", ".hex"})
-      std::filesystem::remove(file.replace_extension(raw), missing);
+    const auto remove = [&] {
+      std::filesystem::remove(file, missing);
+      if (is_block_scaled(block.values[block.outputs[i]].type))
+        std::filesystem::remove(scale_file(file), missing);
+    };
+    remove();
+    for (const char* raw : {".bin", ".hex"}) {
+      file.replace_extension(raw);
+      remove();
+    }
   }
   if (!std::filesystem::exists(folder / "intermediates", missing)) return;
   for (const Value& value : test.graph.main().values)

@@ -7,6 +7,7 @@
 
 #include "tosavec/oracles/accuracy/bounds.h"
 #include "tosavec/oracles/operators/rescale_terms.h"
+#include "tosavec/oracles/operators/scalars.h"
 #include "tosavec/oracles/oracle.h"
 
 namespace tosavec {
@@ -61,10 +62,19 @@ Assessment judge_by_tolerance(const TestCase& test, const Results& results, cons
       const double reference = number(unrounded.outputs[output], i);
       const double nearest = is_float(value.type) ? round_to(value.type, reference) : reference;
       measure.add(value.type, actual, reference, bound_at(reference));
-      if (is_within(actual, reference) || actual == nearest ||
-          is_within(actual, number(rounded.outputs[output], i)))
+      if (value.type == DType::Int64) {
+        const Tensor& own = rounded.outputs[output];
+        const auto distance = oracle::wide(results.at(id).integer(i)) - own.integer(i);
+        if (std::abs(static_cast<double>(distance)) <= bound_at(own.number(i))) continue;
+      } else if (is_within(actual, reference) || actual == nearest ||
+                 is_within(actual, number(rounded.outputs[output], i))) {
         continue;
-      if (!violation) violation = {output, i, actual, reference, bound_at(reference), "tolerance"};
+      }
+      if (!violation) {
+        violation = {output, i, actual, reference, bound_at(reference), "tolerance"};
+        if (value.type == DType::Int64)
+          violation->integers = {results.at(id).integer(i), rounded.outputs[output].integer(i)};
+      }
       violation->elements.push_back(i);
     }
     if (!violation) continue;

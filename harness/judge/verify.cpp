@@ -132,7 +132,8 @@ class Verifier {
     Tensors outputs = origin.outputs;
     outputs[output] = actual;
     const OpView view{test_.graph, origin.block, origin.node, device_, origin.inputs};
-    const OpCall call{origin.node.op, origin.node.attributes, origin.inputs, outputs};
+    const OpCall call{origin.node.op, origin.node.attributes, origin.inputs, outputs,
+                      view.release()};
     try {
       return judge_operator(view, call, test_, log_ ? &*log_ : nullptr);
     } catch (const RequireFailure&) {

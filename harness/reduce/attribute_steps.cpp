@@ -91,7 +91,7 @@ void simplify_shape_value(Search& search, ValueId id) {
 void simplify_attributes(Search& search) {
   for (size_t index = 0; index < search.graph().main().operators.size(); ++index) {
     const Op op = search.graph().main().operators[index].op;
-    for (const AttributeField& field : info(op).attributes)
+    for (const AttributeField& field : info(op).attributes_in(search.graph().version.release()))
       std::visit([&](auto member) { simplify_attribute(search, index, member); }, field.member);
     level_shape_operands(search, index);
   }

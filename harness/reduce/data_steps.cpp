@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "tosavec/core/block_scaling.h"
 #include "tosavec/harness/reduce/chunks.h"
 #include "tosavec/harness/reduce/steps.h"
 
@@ -17,6 +18,7 @@ void simplify_value(Search& search, size_t block, ValueId id) {
     for (int64_t i = chunk.first; i < std::min(chunk.end, data.size()); ++i) {
       if (data.bits(i) != 0) data.set_number(i, number);
     }
+    share_scales(data);
     if (identical(data, current().data)) return false;
     Graph candidate = search.graph();
     candidate.blocks[block].values[id].data = data;

@@ -4,6 +4,8 @@
 #include <set>
 #include <utility>
 
+#include "tosavec/core/block_scaling.h"
+#include "tosavec/core/operators/table.h"
 #include "tosavec/harness/reduce/steps.h"
 
 namespace tosavec {
@@ -24,6 +26,22 @@ void crop(Value& value, size_t axis, int64_t first, int64_t size) {
   for (int64_t run = 0; run < runs; ++run) {
     std::memcpy(value.data.data() + run * size * step, old.data() + (run * old_size + first) * step,
                 size * step);
+  }
+}
+
+/// Scales that are operands of their own lose what their values have lost, from the same end.
+void crop_scales(Block& block, bool from_start) {
+  for (const Operator& node : block.operators) {
+    const std::vector<Operand>& operands = info(node.op).inputs;
+    for (size_t i = 1; i < std::min(operands.size(), node.inputs.size()); ++i) {
+      if (operands[i].role != Operand::Role::Scale) continue;
+      const ValueId values = node.inputs[operands[i].form == Operand::Form::Optional ? 0 : i - 1];
+      const Shape wanted = scale_shape(block.values[values].shape);
+      Value& scales = block.values[node.inputs[i]];
+      if (wanted.empty() || scales.shape.size() != wanted.size()) continue;
+      const int64_t lost = scales.shape.back() - wanted.back();
+      if (lost > 0) crop(scales, wanted.size() - 1, from_start ? lost : 0, wanted.back());
+    }
   }
 }
 
@@ -51,6 +69,7 @@ std::vector<Places> groups_among(const Places& places) {
 Ints smaller_sizes(int64_t size) {
   std::set<int64_t> sizes{1,         2,        3,        size / 2, size / 2 + 1, size / 2 + 2,
                           size - 16, size - 4, size - 3, size - 2, size - 1};
+  if (size % kBlockSize == 0) sizes.insert({kBlockSize, size - kBlockSize});
   std::erase_if(sizes, [&](int64_t other) { return other < 1 || other >= size; });
   return {sizes.begin(), sizes.end()};
 }
@@ -75,6 +94,7 @@ bool shrink_one_size(Search& search, int64_t size) {
         Graph candidate = graph;
         for (const auto& [id, axis] : group)
           crop(candidate.main().values[id], axis, first, smaller);
+        crop_scales(candidate.main(), first > 0);
         if (offer_reinferred(search, std::move(candidate))) return true;
       }
     }

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "tosavec/core/op_call.h"
 
@@ -16,18 +17,30 @@ enum class Accuracy : uint8_t {
   DotProduct,
   RelativeToInput,  ///< RESIZE
   InexactRescale,
+  FromBlocks,  ///< a CAST from a block-scaled type
+  ToBlocks,    ///< a CAST to one, and a RESIZE of one
 };
 
 std::string_view to_string(Accuracy accuracy);
 
+Accuracy accuracy_of(const OpCall& call);
+/// The same as far as these can tell. It is never Exact where the call's is not.
 Accuracy accuracy_of(Op op, const Attributes& attrs, DType output_type);
 
-/// The error that an operator of kind Ulp may have.
-double allowed_ulps(Op op);
+/// The error that a call of kind Ulp may have.
+double allowed_ulps(const OpCall& call);
 
 /// The length of a dot product, and the number of roundings that the specification allows it.
 int64_t dot_product_length(const OpCall& call);
 int64_t dot_product_roundings(const OpCall& call);
+
+/// How far each result of a dot product may be off, and the most variance of all, in units of
+/// rounding.
+struct DotProductUnits {
+  double error;
+  double variance;
+};
+DotProductUnits dot_product_units(const OpCall& call);
 
 /// Whether the call has enough dot products for the tests of variance and bias.
 bool has_enough_dot_products(const OpCall& call);
@@ -55,6 +68,8 @@ struct Violation {
   std::string rule;
   /// Every element of that output which is wrong; `element` is the first.
   Ints elements{};
+  /// `actual` and `reference` with all their digits, where they are of INT64.
+  std::optional<std::pair<int64_t, int64_t>> integers{};
 };
 
 /// How far results lie from their references, whether or not they are wrong. Values that are not

@@ -8,6 +8,9 @@
 // inputs.
 namespace tosavec::oracle {
 
+/// Reals in FP64; integers as they are.
+Tensor widened(const Tensor& tensor);
+
 /// The call's outputs in FP64, or in their own type if they are integers.
 Tensors reference_of(const OpCall& call);
 
@@ -20,11 +23,21 @@ struct Judgement {
   void add(const Judgement& later);
 };
 
-/// For every kind of accuracy but DotProduct.
+/// The specification's test of a result of `type` that may be `bound` away from `reference`.
+bool is_within(DType type, double actual, double reference, double bound);
+
+/// For the kind ToBlocks.
+Judgement judge_blocks(const OpCall& call);
+inline constexpr const char* kBlockScaleRule = "block scale";
+/// The ULPs by which a block's value may be off.
+double block_ulps(DType type);
+
+/// For every kind of accuracy but DotProduct and ToBlocks.
 Judgement judge_elements(const OpCall& call, const Tensor& reference, const StatedBounds& stated);
 
 /// The rule on each floating-point result of an operator that is no dot product. `x` and `y` are
-/// the operands of that element, where the operator is elementwise.
+/// the operands of that element, where the operator is elementwise. For a CAST from blocks, `y` is
+/// the element's scale.
 class ElementRule {
  public:
   /// `largest_input` counts for RESIZE alone.
@@ -51,6 +64,9 @@ class ElementRule {
   bool is_float_cast_;
 };
 
+/// ElementRule's `y` for one element of the output.
+double second_operand(const OpCall& call, const Ints& position, int64_t offset);
+
 Judgement judge_dot_product(const OpCall& call, std::span<const Tensor> reference,
                             const StatedBounds& stated);
 
@@ -58,6 +74,8 @@ constexpr bool is_fourier(Op op) { return op == Op::Fft2d || op == Op::Rfft2d; }
 
 /// The type in which a dot product's terms are added.
 DType accumulator_type(const OpCall& call);
+/// The draft lets up to 64 narrow terms be summed with 10 bits fewer than FP32 has.
+bool may_sum_coarsely(const OpCall& call);
 
 /// For each output of a dot product, that of the operands' magnitudes, in FP64.
 Tensors dot_product_bounds(const OpCall& call);

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "tosavec/core/block_scaling.h"
 #include "tosavec/core/float_format.h"
 #include "tosavec/core/interpreter.h"
 #include "tosavec/core/operators/table.h"
@@ -16,6 +17,15 @@ bool has_bias(Op op) { return info(op).has_input(Operand::Role::Bias); }
 bool is_bounded_locally(const OpCall& call) {
   return call.attrs.local_bound ||
          std::ranges::count(info(call.op).attributes, "local_bound", &AttributeField::name) == 0;
+}
+
+/// The least magnitude that element `index` of an operand counts for in the bound.
+double least_magnitude(const OpCall& call, size_t operand, int64_t index) {
+  const Tensor& tensor = call.in[call.release < kDraft ? 0 : operand];
+  if (!is_block_scaled(tensor.type())) return smallest_normal(tensor.type());
+  const DType values = value_type(tensor.type());
+  const double normal = values == DType::MxInt8 ? 1.0 / 64 : smallest_normal(values);
+  return std::max(smallest_normal(DType::Fp32), normal * scale_at(tensor, index));
 }
 
 /// The specification's MIN_DOT_PRODUCTS.
@@ -71,7 +81,13 @@ Judgement judge_output(const Tensor& output, const Tensor& reference, const Tens
 
 DType accumulator_type(const OpCall& call) {
   if (info(call.op).accumulator_column >= 0) return call.attrs.acc_type;
-  return call.out[0].type() == DType::Bf16 ? DType::Fp32 : call.out[0].type();
+  const DType type = call.out[0].type();
+  return call.op == Op::ReduceSum && type == DType::Bf16 ? DType::Fp32 : type;
+}
+
+bool may_sum_coarsely(const OpCall& call) {
+  return call.release >= kDraft && is_small_float(call.in[0].type()) &&
+         accumulator_type(call) == DType::Fp32;
 }
 
 double dot_product_error(DType type, double bound, double units) {
@@ -93,18 +109,22 @@ double coefficient_error(Op op, std::span<const Tensor> operands) {
 Tensors dot_product_bounds(const OpCall& call) { return dot_product_bounds(call, call.in, false); }
 
 Tensors dot_product_bounds(const OpCall& call, std::span<const Tensor> operands, bool locally) {
-  const double least = smallest_normal(call.in[0].type());
   const size_t data_inputs = call.op == Op::Fft2d ? 2 : 1;
   double largest_data = 0;
   for (size_t i = 0; i < data_inputs; ++i)
     largest_data = larger(largest_data, largest_magnitude(operands[i]), NanMode::Propagate);
+  for (int64_t e = 0; is_block_scaled(call.in[0].type()) && e < call.in[0].size(); e += kBlockSize)
+    largest_data = larger(largest_data, least_magnitude(call, 0, e), NanMode::Propagate);
 
   Tensors magnitudes(call.in.begin(), call.in.end());
   for (size_t i = 0; i < magnitudes.size(); ++i) {
     if (info(call.op).input(i).compile_time_constant) continue;
     const bool flat = i < data_inputs && !locally && !is_bounded_locally(call);
     magnitudes[i] = Tensor(DType::Fp64, operands[i].shape(), Tensor::kUnlimited);
+    const bool has_scales = is_block_scaled(call.in[i].type());
+    const double usual_least = least_magnitude(call, i, 0);
     for_each_index(operands[i].size(), [&](int64_t e) {
+      const double least = has_scales ? least_magnitude(call, i, e) : usual_least;
       const double size = flat ? largest_data : std::abs(operands[i].number(e));
       write(magnitudes[i], e, larger(size, least, NanMode::Propagate));
     });
@@ -112,7 +132,7 @@ Tensors dot_product_bounds(const OpCall& call, std::span<const Tensor> operands,
   Tensors bounds;
   for (const Tensor& output : call.out)
     bounds.emplace_back(DType::Fp64, output.shape(), Tensor::kUnlimited);
-  compute_dot_product_bound({call.op, call.attrs, magnitudes, bounds});
+  compute_dot_product_bound(call.on(magnitudes, bounds));
   return bounds;
 }
 
@@ -125,7 +145,8 @@ int64_t dot_product_length(const OpCall& call) {
   const Tensor& input = call.in[0];
   switch (call.op) {
     case Op::AvgPool2d: return call.attrs.kernel[0] * call.attrs.kernel[1];
-    case Op::Matmul: return input.dim(2);
+    case Op::Matmul:
+    case Op::MatmulT: return input.shape().back();
     case Op::ReduceSum: return input.dim(call.attrs.axis);
     case Op::Fft2d: return 2 * input.dim(1) * input.dim(2);
     case Op::Rfft2d: return input.dim(1) * input.dim(2);
@@ -136,18 +157,35 @@ int64_t dot_product_length(const OpCall& call) {
 int64_t dot_product_roundings(const OpCall& call) {
   const int spare_bits =
       info(accumulator_type(call)).fraction_bits - info(call.out[0].type()).fraction_bits;
+  // Half of an odd number of bits may be read as rounded toward zero, or not. This allows both.
+  const double halved = std::min(std::trunc(spare_bits / 2.0), spare_bits / 2.0);
   const double roundings =
-      std::ceil(std::ldexp(static_cast<double>(dot_product_length(call)), -(spare_bits / 2)));
+      std::ceil(static_cast<double>(dot_product_length(call)) / std::exp2(halved));
   return static_cast<int64_t>(roundings) + (has_bias(call.op) ? 1 : 0);
+}
+
+DotProductUnits dot_product_units(const OpCall& call) {
+  const auto roundings = static_cast<double>(dot_product_roundings(call));
+  const DType input = call.in[0].type();
+  DotProductUnits units{2 * roundings, 4 * 0.4 * roundings};
+  if (call.release < kDraft) return units;
+  // FP32 may be multiplied as several BF16.
+  if (input == DType::Fp32) units.error *= 3;
+  if (may_sum_coarsely(call)) {
+    const double coarse = std::min(roundings, 64.0);
+    units = {2 * std::max(roundings, coarse * 0x1p10),
+             4 * 0.4 * std::max(roundings, coarse * 0x1p20)};
+  }
+  return units;
 }
 
 Judgement judge_dot_product(const OpCall& call, std::span<const Tensor> reference,
                             const StatedBounds& stated) {
   const Tensors bounds = dot_product_bounds(call);
-  const auto roundings = static_cast<double>(dot_product_roundings(call));
+  const DotProductUnits units = dot_product_units(call);
   const bool is_data_set = stated.data_set && has_enough_dot_products(call);
-  const Allowance allowed{stated.dot_product_error.value_or(2 * roundings),
-                          stated.dot_product_variance.value_or(4 * 0.4 * roundings), is_data_set,
+  const Allowance allowed{stated.dot_product_error.value_or(units.error),
+                          stated.dot_product_variance.value_or(units.variance), is_data_set,
                           stated.data_set.value_or(0) >= 3, coefficient_error(call.op, call.in)};
   Judgement all;
   for (size_t output = 0; output < call.out.size(); ++output) {

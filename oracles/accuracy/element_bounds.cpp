@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "tosavec/core/block_scaling.h"
 #include "tosavec/oracles/accuracy/bounds.h"
 #include "tosavec/oracles/operators/positions.h"
 #include "tosavec/oracles/operators/rescale_terms.h"
@@ -24,7 +25,7 @@ Judgement judge_in_pieces(int64_t count, Judge judge) {
 Judgement judge_integers(const OpCall& call, const Tensor& reference) {
   if (identical(call.out[0], reference)) return {};
   const DType type = reference.type();
-  const bool is_exact = accuracy_of(call.op, call.attrs, type) == Accuracy::Exact;
+  const bool is_exact = accuracy_of(call) == Accuracy::Exact;
   return judge_in_pieces(reference.size(), [&](int64_t begin, int64_t end) {
     Judgement judgement;
     for (int64_t i = begin; i < end; ++i) {
@@ -34,7 +35,9 @@ Judgement judge_integers(const OpCall& call, const Tensor& reference) {
         judgement.measure.signal += expected * expected;
       } else if (is_exact) {
         judgement.measure.add(type, actual, expected, 0);
-        judgement.add(Violation{0, i, actual, expected, 0, "exact"});
+        Violation wrong{0, i, actual, expected, 0, "exact"};
+        if (type == DType::Int64) wrong.integers = {call.out[0].integer(i), reference.integer(i)};
+        judgement.add(std::move(wrong));
       } else {
         const InexactRange range = inexact_rescale_range(call, i);
         judgement.measure.add(type, actual, range.centre, range.bound);
@@ -64,7 +67,7 @@ Judgement judge_reals(const OpCall& call, const Tensor& reference, const StatedB
         return tensor.number(broadcast_offset(tensor, output, position, offset));
       };
       const double x = has_x ? operand(call.in[0]) : 0;
-      const double y = call.op == Op::Pow ? operand(call.in[1]) : 0;
+      const double y = second_operand(call, position, offset);
       judgement.measure.add(output.type(), actual, expected, rule.bound(x, y, expected));
       if (std::optional<Violation> wrong = rule.check(x, y, actual, expected)) {
         wrong->element = offset;
@@ -76,6 +79,13 @@ Judgement judge_reals(const OpCall& call, const Tensor& reference, const StatedB
 }
 
 }  // namespace
+
+double second_operand(const OpCall& call, const Ints& position, int64_t offset) {
+  if (call.op == Op::Cast && is_block_scaled(call.in[0].type()))
+    return scale_at(call.in[0], offset);
+  if (call.op != Op::Pow) return 0;
+  return call.in[1].number(broadcast_offset(call.in[1], call.out[0], position, offset));
+}
 
 InexactRange inexact_rescale_range(const OpCall& call, int64_t index) {
   const RescaleTerms terms(call, index);

@@ -12,18 +12,10 @@
 namespace tosavec::oracle {
 namespace {
 
-bool within(DType type, double actual, double reference, double bound) {
-  if (std::isnan(reference)) return std::isnan(actual);
-  if (!std::isfinite(bound)) return true;
-  if (reference < 0) actual = -actual;
-  double least = std::abs(reference) - bound;
-  double most = std::abs(reference) + bound;
-  const double largest = largest_finite(type);
-  if (most > largest) most = kInfinity;
-  if (std::abs(least) > largest) least = std::copysign(kInfinity, least);
-  if (actual == 0 && !is_fp8(type)) return least < smallest_normal(type);
-  if (std::isnan(actual) && type == DType::Fp8E4M3) return most == kInfinity;
-  return least <= actual && actual <= most;
+/// True for a type that has neither infinity nor NaN.
+bool saturates(DType type) {
+  return type == DType::MxInt8 || type == DType::Fp4E2M1 || type == DType::Fp6E2M3 ||
+         type == DType::Fp6E3M2;
 }
 
 double ulp(DType type, double reference) {
@@ -81,6 +73,25 @@ Range casts_of(DType type, double input) {
 
 }  // namespace
 
+bool is_within(DType type, double actual, double reference, double bound) {
+  if (std::isnan(reference)) return std::isnan(actual);
+  if (!std::isfinite(bound)) return true;
+  if (reference < 0) actual = -actual;
+  double least = std::abs(reference) - bound;
+  double most = std::abs(reference) + bound;
+  const double largest = largest_finite(type);
+  if (saturates(type)) {
+    // MXINT8 reaches further on its negative side.
+    const double end = std::abs(round_to(type, std::copysign(kInfinity, reference)));
+    return std::min(least, end) <= actual && actual <= most;
+  }
+  if (most > largest) most = kInfinity;
+  if (std::abs(least) > largest) least = std::copysign(kInfinity, least);
+  if (actual == 0 && !is_small_float(type)) return least < smallest_normal(type);
+  if (std::isnan(actual) && type == DType::Fp8E4M3) return most == kInfinity;
+  return least <= actual && actual <= most;
+}
+
 double absolute_error(Op op, DType type, double x, double y, double reference) {
   const double exp_error = type == DType::Fp32 ? 3 : 1;
   switch (op) {
@@ -103,11 +114,12 @@ double absolute_error(Op op, DType type, double x, double y, double reference) {
 ElementRule::ElementRule(const OpCall& call, const StatedBounds& stated, double largest_input)
     : op_(call.op),
       type_(call.out[0].type()),
-      accuracy_(accuracy_of(call.op, call.attrs, type_)),
-      ulps_(stated.ulps.value_or(allowed_ulps(call.op))),
+      accuracy_(accuracy_of(call)),
+      ulps_(stated.ulps.value_or(allowed_ulps(call))),
       largest_input_(largest_input),
       interpolates_(call.attrs.mode == ResizeMode::Bilinear),
-      is_float_cast_(op_ == Op::Cast && is_float(call.in[0].type()) && ulps_ <= 0.5) {
+      is_float_cast_(op_ == Op::Cast && accuracy_ == Accuracy::Ulp && is_float(call.in[0].type()) &&
+                     ulps_ <= 0.5) {
   if (accuracy_ != Accuracy::ReduceProduct) return;
   const double rounding = power_of_two(-info(type_).fraction_bits - 1);
   const auto factors = static_cast<double>(call.in[0].dim(call.attrs.axis));
@@ -142,7 +154,11 @@ double ElementRule::bound(double x, double y, double reference) const {
     case Accuracy::RelativeToInput:
       if (std::isinf(reference)) return interpolates_ ? kInfinity : 0;
       return std::max(scaled_error(type_, largest_input_, 20), largest_input_ * 0.006);
+    case Accuracy::FromBlocks:
+      if (!std::isfinite(reference) || reference == 0) return 0;
+      return std::max(gap_at(type_, reference / y) * y, smallest_normal(type_));
     case Accuracy::Exact:
+    case Accuracy::ToBlocks:
     case Accuracy::DotProduct:
     case Accuracy::InexactRescale: break;
   }
@@ -157,7 +173,7 @@ std::optional<Violation> ElementRule::check(double x, double y, double actual,
   }
   double most = bound(x, y, reference);
   if (is_float_cast_ ? is_cast_of(type_, actual, reference)
-                     : within(type_, actual, reference, most))
+                     : is_within(type_, actual, reference, most))
     return std::nullopt;
   if (is_float_cast_ &&
       (!std::isfinite(actual) || actual == 0 || std::abs(reference) > largest_finite(type_)))

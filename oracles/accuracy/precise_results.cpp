@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "tosavec/core/block_scaling.h"
+#include "tosavec/core/plain_call.h"
 #include "tosavec/oracles/accuracy/bounds.h"
 #include "tosavec/oracles/operators/positions.h"
 #include "tosavec/oracles/oracle.h"
@@ -30,17 +32,38 @@ double varying_part(const OpCall& call, const Ints& position, double reference) 
   }
 }
 
+PreciseResult precise_blocks(const OpCall& call) {
+  Tensor blocks(call.out[0].type(), call.out[0].shape());
+  compute(call.on(call.in, {&blocks, 1}));
+  PreciseResult result = precise_copy(blocks);
+  for (int64_t i = 0; call.op == Op::Cast && i < blocks.size(); ++i)
+    result.reference.set_number(i, call.in[0].number(i) / scale_at(blocks, i));
+  return result;
+}
+
 }  // namespace
 
+PreciseResult precise_copy(const Tensor& tensor) {
+  if (!is_block_scaled(tensor.type())) return {widened(tensor)};
+  const Planes planes = split_planes(tensor);
+  return {.reference = widened(planes.values), .scales = widened(planes.scales)};
+}
+
 std::vector<PreciseResult> precise_results(const OpCall& call) {
+  if (call.op == Op::CastToBlockScaled) {
+    const PreciseResult joined = precise_blocks(PlainCall(call).call());
+    return {{joined.reference}, {joined.scales}};
+  }
+  if (PlainCall::exists_for(call.op)) return precise_results(PlainCall(call).call());
   const DType type = call.out[0].type();
+  if (is_block_scaled(type)) return {precise_blocks(call)};
   const Shape& shape = call.out[0].shape();
   Tensors references;
   for (const Tensor& output : call.out)
     references.emplace_back(is_float(type) ? DType::Fp64 : type, output.shape());
-  compute({call.op, call.attrs, call.in, references});
+  compute(call.on(call.in, references));
 
-  const Accuracy accuracy = accuracy_of(call.op, call.attrs, type);
+  const Accuracy accuracy = accuracy_of(call);
   Tensors bounds =
       accuracy == Accuracy::DotProduct ? dot_product_bounds(call) : Tensors(references.size());
   if (accuracy == Accuracy::AbsoluteError) {
@@ -48,6 +71,10 @@ std::vector<PreciseResult> precise_results(const OpCall& call) {
     for_each_position(shape, [&](const Ints& position, int64_t offset) {
       bounds[0].set_number(offset, varying_part(call, position, references[0].number(offset)));
     });
+  }
+  if (accuracy == Accuracy::FromBlocks) {
+    bounds[0] = Tensor(DType::Fp64, shape);
+    for (int64_t i = 0; i < bounds[0].size(); ++i) bounds[0].set_number(i, scale_at(call.in[0], i));
   }
   if (accuracy == Accuracy::InexactRescale) {
     bounds[0] = Tensor(type, shape);

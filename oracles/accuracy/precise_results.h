@@ -12,7 +12,12 @@ struct PreciseResult {
   Tensor reference;
   /// The part of the bound that varies with the element. It has no data where none does.
   Tensor bounds;
+  /// Those of a block-scaled result, whose `reference` holds its values before scaling.
+  Tensor scales{};
 };
+
+/// For a result that no operator computed.
+PreciseResult precise_copy(const Tensor& tensor);
 
 /// One for each output of the call.
 std::vector<PreciseResult> precise_results(const OpCall& call);

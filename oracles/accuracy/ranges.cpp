@@ -9,7 +9,7 @@
 namespace tosavec::oracle {
 namespace {
 
-bool may_flush(DType type) { return is_float(type) && !is_fp8(type); }
+bool may_flush(DType type) { return is_float(type) && !is_small_float(type); }
 
 /// The least number that rounds to a value of the type at or above `low`.
 double least_rounding_up_to(DType type, double low) {
@@ -43,6 +43,8 @@ Ranges flushed_ranges_of(const Tensor& tensor) {
 
 double gap_at(DType type, double value) {
   constexpr uint64_t kExponent = uint64_t{0x7FF} << 52;
+  // Its steps stay the same at -2.
+  if (type == DType::MxInt8) value = 1;
   const auto binade = std::bit_cast<double>(std::bit_cast<uint64_t>(value) & kExponent);
   return std::max(binade, smallest_normal(type)) * power_of_two(-info(type).fraction_bits);
 }

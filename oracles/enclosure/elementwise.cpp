@@ -32,8 +32,9 @@ bool is_monotone_on_integers(const OpCall& call) {
     case Op::GreaterEqual: return true;
     case Op::Rescale: return !call.attrs.input_unsigned && !call.attrs.output_unsigned;
     // Only those that never wrap.
-    case Op::Mul: return call.in[0].type() != DType::Int32 || call.in[2].integer(0) != 0;
+    case Op::Mul: return call.in[0].element_bytes() < 4 || call.in[2].integer(0) != 0;
     case Op::Cast:
+      if (call.attrs.input_unsigned) return false;
       return is_float(call.out[0].type()) || call.out[0].type() == DType::Bool ||
              call.out[0].element_bytes() >= call.in[0].element_bytes();
     default: return false;
@@ -71,12 +72,16 @@ class ElementwiseEnclosure {
   }
 
  private:
+  [[nodiscard]] bool is_cast_to_integer() const {
+    return !is_float(output_.type()) && output_.type() != DType::Bool;
+  }
+
   [[nodiscard]] Tensors probes_of(size_t index) const {
     const Tensor& operand = call_.in[index];
     if (operands_[index] == nullptr) return {operand};
     const Ranges& ranges = *operands_[index];
     // A CAST to an integer has no result for NaN.
-    const bool takes_nan = call_.op != Op::Cast || is_float(output_.type());
+    const bool takes_nan = call_.op != Op::Cast || !is_cast_to_integer();
     const auto low = [&](const Range& range) {
       return takes_nan || range.has_numbers() ? low_of(range) : 0;
     };
@@ -161,7 +166,7 @@ class ElementwiseEnclosure {
   }
 
   [[nodiscard]] bool is_undefined_somewhere(const Range& x, const Range& y) const {
-    if (call_.op == Op::Cast) return x.nan && !is_float(output_.type());
+    if (call_.op == Op::Cast) return x.nan && is_cast_to_integer();
     if (call_.op != Op::Pow) return false;
     if (call_.attrs.wide_domain) return x.low < 0 && !(x.is_single() && y.is_single());
     return !x.is_finite() || !y.is_finite() || x.low < 0 || (x.low == 0 && y.low <= 0);

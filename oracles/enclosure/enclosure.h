@@ -22,4 +22,7 @@ using OperandRanges = std::span<const Ranges* const>;
 /// `call` is one execution on values that the operands may have. It gives the types and shapes.
 Enclosure enclose(const OpCall& call, OperandRanges operands);
 
+/// What a number in `range` may become in a block of `type` whose scale is at most `scale`.
+Range around_block_value(DType type, Range range, double scale);
+
 }  // namespace tosavec::oracle

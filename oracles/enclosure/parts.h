@@ -13,6 +13,12 @@ Enclosure enclose_monotone(const OpCall& call, OperandRanges operands);
 Enclosure enclose_argmax(const OpCall& call, const Ranges& input);
 Enclosure enclose_dot_product(const OpCall& call, OperandRanges operands);
 Enclosure enclose_reduce_product(const OpCall& call, const Ranges& input);
+Enclosure enclose_to_blocks(const OpCall& call, OperandRanges operands);
+Enclosure enclose_from_blocks(const OpCall& call, const Ranges& input);
+
+Range product_of(const Range& a, const Range& b);
+/// Each value times the scale of its block.
+Ranges scaled_ranges(const Ranges& values, const Ranges& scales);
 
 Enclosure enclose_anything(const OpCall& call, bool may_be_unpredictable);
 

@@ -124,7 +124,7 @@ class DotProductEnclosure {
     const DType type = call_.out[0].type();
     const Tensors sizes = wide_operands(size_of);
     const Tensors bounds = dot_product_bounds(call_, sizes, false);
-    const double units = 2 * static_cast<double>(dot_product_roundings(call_));
+    const double units = dot_product_units(call_).error;
     const double slack = coefficient_error(call_.op, sizes);
     for (size_t output = 0; output < bounds.size(); ++output) {
       for_each_index(bounds[output].size(), [&](int64_t i) {
@@ -153,6 +153,8 @@ class DotProductEnclosure {
   bool has_weights_;
 };
 
+}  // namespace
+
 Range product_of(const Range& a, const Range& b) {
   Range product{.nan = a.nan || b.nan};
   if (!a.has_numbers() || !b.has_numbers()) return product;
@@ -162,8 +164,6 @@ Range product_of(const Range& a, const Range& b) {
   }
   return product;
 }
-
-}  // namespace
 
 Enclosure enclose_dot_product(const OpCall& call, OperandRanges operands) {
   return DotProductEnclosure(call, operands).enclose();

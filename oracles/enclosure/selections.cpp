@@ -12,14 +12,14 @@ namespace {
 
 bool may_be_nan_or_number(const Range& range) { return range.nan && range.has_numbers(); }
 
-/// The oracle's result with value(range) for every element of the data.
+/// The oracle's results with value(range) for every element of the data.
 template <typename Value>
-Tensor result_at(const OpCall& call, OperandRanges operands, Value value) {
+Tensors result_at(const OpCall& call, OperandRanges operands, Value value) {
   Tensors inputs(call.in.begin(), call.in.end());
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (operands[i] != nullptr) inputs[i] = tensor_from(inputs[i], *operands[i], value);
   }
-  return reference_of({call.op, call.attrs, inputs, call.out})[0];
+  return reference_of(call.on(inputs, call.out));
 }
 
 /// Adds RESIZE's bound, or the zeros of either sign that a minimum or maximum may give.
@@ -40,22 +40,28 @@ void widen(const OpCall& call, const Ranges& input, Ranges& results) {
   });
 }
 
-/// Numbers and NaN in the order in which ARGMAX ranks them.
-Range rank_of(const Range& range, NanMode mode) {
+/// Numbers and NaN in the order in which ARGMAX or ARGMIN ranks them.
+Range rank_of(Range range, const OpCall& call) {
+  if (call.op == Op::Argmin) range = {-range.high, -range.low, range.nan};
   Range rank;
   if (range.has_numbers())
     rank = {std::clamp(range.low, -DBL_MAX, DBL_MAX), std::clamp(range.high, -DBL_MAX, DBL_MAX)};
-  if (range.nan) rank.add(mode == NanMode::Ignore ? -kInfinity : kInfinity);
+  if (range.nan) rank.add(call.attrs.nan_mode == NanMode::Ignore ? -kInfinity : kInfinity);
   return rank;
 }
 
 }  // namespace
 
 Enclosure enclose_monotone(const OpCall& call, OperandRanges operands) {
-  Ranges results = ranges_of(result_at(call, operands, low_of));
-  const auto add = [&](const Tensor& more) {
-    for_each_index(more.size(), [&](int64_t i) { results[i].add(more.number(i)); });
+  Enclosure all;
+  for (const Tensor& output : call.out) all.outputs.emplace_back(output.size());
+  const auto add = [&](const Tensors& more) {
+    for (size_t output = 0; output < more.size(); ++output) {
+      for_each_index(more[output].size(),
+                     [&](int64_t i) { all.outputs[output][i].add(more[output].number(i)); });
+    }
   };
+  add(result_at(call, operands, low_of));
   add(result_at(call, operands, high_of));
 
   const bool nan_is_open = std::ranges::any_of(operands, [](const Ranges* ranges) {
@@ -74,9 +80,10 @@ Enclosure enclose_monotone(const OpCall& call, OperandRanges operands) {
       return is_least ? high_of(range) : low_of(range);
     }));
   }
-  if (is_float(call.out[0].type()) && (compares || call.op == Op::Resize))
-    widen(call, *operands[0], results);
-  return {{std::move(results)}};
+  const bool interpolates = accuracy_of(call) == Accuracy::RelativeToInput;
+  if (is_float(call.out[0].type()) && (compares || interpolates))
+    widen(call, *operands[0], all.outputs[0]);
+  return all;
 }
 
 Enclosure enclose_argmax(const OpCall& call, const Ranges& input) {
@@ -86,9 +93,7 @@ Enclosure enclose_argmax(const OpCall& call, const Ranges& input) {
   Ranges results(call.out[0].size());
   for_each_index(std::ssize(results), [&](int64_t offset) {
     const int64_t start = offset / stride * stride * length + offset % stride;
-    const auto rank = [&](int64_t i) {
-      return rank_of(input[start + i * stride], call.attrs.nan_mode);
-    };
+    const auto rank = [&](int64_t i) { return rank_of(input[start + i * stride], call); };
     // The first element that is sure to reach the highest that any is sure to reach.
     int64_t leader = 0;
     for (int64_t i = 1; i < length; ++i) {

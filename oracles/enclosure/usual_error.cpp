@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tosavec/core/block_scaling.h"
+#include "tosavec/core/plain_call.h"
 #include "tosavec/oracles/accuracy/bounds.h"
 #include "tosavec/oracles/operators/positions.h"
 
@@ -13,6 +15,8 @@ double rounding_of(DType type) { return power_of_two(-1 - info(type).fraction_bi
 struct DotProduct {
   DType type;
   DType accumulator;
+  /// How many times coarser than the accumulator's type the sums may be kept.
+  double coarseness;
   double length;
 
   /// `magnitude` is the sum of the terms' sizes, and `bound` the same as the specification has it.
@@ -21,7 +25,7 @@ struct DotProduct {
     const double root = std::sqrt(length);
     // Roundings add up as a random walk, but equal terms of one sign all round the same way.
     const double steps = std::max(0.6 * root, length / 16 * size / magnitude);
-    const double summing = rounding_of(accumulator) * (steps * size + magnitude);
+    const double summing = coarseness * rounding_of(accumulator) * (steps * size + magnitude);
     const double flushing = std::min(magnitude, root * smallest_normal(accumulator));
     // Products, or Winograd's transformed operands, that are rounded to the result's type.
     const double multiplying = rounding_of(type) * 2 * magnitude / root;
@@ -32,7 +36,8 @@ struct DotProduct {
 };
 
 Tensors usual_dot_product_error(const OpCall& call) {
-  const DotProduct product{call.out[0].type(), accumulator_type(call),
+  const bool is_coarse = may_sum_coarsely(call);
+  const DotProduct product{call.out[0].type(), accumulator_type(call), is_coarse ? 0x1p10 : 1,
                            static_cast<double>(dot_product_length(call))};
   const Tensors bounds = dot_product_bounds(call);
   Tensors errors = dot_product_bounds(call, call.in, true);
@@ -46,11 +51,23 @@ Tensors usual_dot_product_error(const OpCall& call) {
   return errors;
 }
 
+Tensor usual_block_error(const Tensor& blocks) {
+  Tensor errors(DType::Fp64, blocks.shape(), Tensor::kUnlimited);
+  for_each_index(errors.size(), [&](int64_t i) {
+    const double scale = scale_at(blocks, i);
+    errors.set_number(i, gap_at(value_type(blocks.type()), blocks.number(i) / scale) * scale);
+  });
+  return errors;
+}
+
 }  // namespace
 
 Tensors usual_error(const OpCall& call) {
+  if (call.op == Op::CastToBlockScaled) return Tensors(call.out.size());
+  if (PlainCall::exists_for(call.op)) return usual_error(PlainCall(call).call());
   const Tensor& output = call.out[0];
-  const Accuracy accuracy = accuracy_of(call.op, call.attrs, output.type());
+  const Accuracy accuracy = accuracy_of(call);
+  if (accuracy == Accuracy::ToBlocks) return {usual_block_error(output)};
   if (accuracy == Accuracy::DotProduct) return usual_dot_product_error(call);
 
   const double largest_input = call.op == Op::Resize ? largest_finite_magnitude(call.in[0]) : 0;
@@ -61,7 +78,7 @@ Tensors usual_error(const OpCall& call) {
       return tensor.number(broadcast_offset(tensor, output, position, offset));
     };
     const double x = accuracy == Accuracy::AbsoluteError ? operand(call.in[0]) : 1;
-    const double y = call.op == Op::Pow ? operand(call.in[1]) : 0;
+    const double y = second_operand(call, position, offset);
     // A CAST may round toward zero.
     const double scale = call.op == Op::Cast ? 2 : 1;
     const double bound = scale * rule.bound(x, y, output.number(offset));

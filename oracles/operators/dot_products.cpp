@@ -182,30 +182,44 @@ void convolve(const OpCall& call, bool multiply_padding) {
   convolve_densely<T>(call, multiply_padding);
 }
 
+/// Which of an operand's matrices serves the output's at `batch`. Their last axes line up.
+int64_t matrix_number(const Tensor& operand, const Ints& batch) {
+  const Shape batches(operand.shape().begin(), operand.shape().end() - 2);
+  return offset_of(batches, std::span(batch).last(batches.size()));
+}
+
 template <typename T>
 void multiply_matrices(const OpCall& call) {
   const std::vector<T> a = read_less<T>(call.in[0], call.in[2]);
   const T b_zp = read<T>(call.in[3], 0);
   const IntegerRange range = integer_range(call.out[0].type());
-  const int64_t rows = call.in[0].dim(1);
-  const int64_t terms = call.in[0].dim(2);
-  const int64_t columns = call.in[1].dim(2);
+  const Shape& result = call.out[0].shape();
+  const Shape batches(result.begin(), result.end() - 2);
+  const int64_t rows = result[batches.size()];
+  const int64_t terms = call.in[0].shape().back();
+  const int64_t columns = result.back();
 
-  for (int64_t n = 0; n < call.in[0].dim(0); ++n) {
+  for_each_position(batches, [&](const Ints& batch, int64_t out_matrix) {
     check_stop();
+    const int64_t a_start = matrix_number(call.in[0], batch) * rows * terms;
+    const int64_t b_start = matrix_number(call.in[1], batch) * terms * columns;
     const auto weight_of = [&](int64_t column, int64_t term) {
-      return read<T>(call.in[1], (n * terms + term) * columns + column) - b_zp;
+      const int64_t place =
+          call.op == Op::MatmulT ? column * terms + term : term * columns + column;
+      return read<T>(call.in[1], b_start + place) - b_zp;
     };
     const auto multiply_group = [&](int64_t first, int64_t width, const auto& weights) {
-      for_each_result({rows}, terms, [&](const Ints& /*position*/, int64_t own_row) {
-        const int64_t row = n * rows + own_row;
+      for_each_result({rows}, terms, [&](const Ints& /*position*/, int64_t row) {
         Channels<T> sums{};
-        add_products(sums, width, std::span(a).subspan(row * terms, terms), weights.data(), range);
-        for (int64_t c = 0; c < width; ++c) write(call.out[0], row * columns + first + c, sums[c]);
+        add_products(sums, width, std::span(a).subspan(a_start + row * terms, terms),
+                     weights.data(), range);
+        const int64_t out_row = out_matrix * rows + row;
+        for (int64_t c = 0; c < width; ++c)
+          write(call.out[0], out_row * columns + first + c, sums[c]);
       });
     };
     for_each_channel_group<T>(columns, terms, rows, weight_of, multiply_group);
-  }
+  });
 }
 
 /// True for integers whose sums may pass the accumulator, so that each addition must be checked.
@@ -228,7 +242,7 @@ void convolution(const OpCall& call) {
 }
 
 void matmul(const OpCall& call) {
-  if (may_overflow(call, call.in[0].dim(2), 0)) return multiply_matrices<int64_t>(call);
+  if (may_overflow(call, call.in[0].shape().back(), 0)) return multiply_matrices<int64_t>(call);
   multiply_matrices<double>(call);
 }
 
@@ -239,7 +253,7 @@ constexpr Op kConvolutions[] = {Op::Conv2d, Op::Conv3d, Op::DepthwiseConv2d, Op:
 
 void add_dot_products(Functions& functions) {
   for (const Op op : kConvolutions) functions[op] = convolution;
-  functions[Op::Matmul] = matmul;
+  functions[Op::Matmul] = functions[Op::MatmulT] = matmul;
 }
 
 void compute_dot_product_bound(const OpCall& call) {

@@ -48,24 +48,24 @@ void arithmetic_right_shift(const OpCall& call) {
 }
 
 void logical_right_shift(const OpCall& call) {
-  const Int mask = integer_range(call.in[0].type(), true).max;
-  shift(call, [&](Int value, Int amount) { return (value & mask) >> amount; });
+  shift(call, [&](Int value, Int amount) {
+    return static_cast<Int>(unsigned_bits(value, call.in[0].type()) >> amount);
+  });
 }
 
 void intdiv(const OpCall& call) {
-  binary<Int>(call, [](Int a, Int b) {
+  binary<Int>(call, [&](Int a, Int b) {
     require(b != 0, rule::kDivisionByZero);
-    return fitting(a / b, kInt32Range);
+    return fitting(wide(a) / b, call.out[0].type());
   });
 }
 
 void mul(const OpCall& call) {
   const Int amount = call.in[2].integer(0);
-  if (amount == 0) return any_binary(call, [](auto a, auto b) { return a * b; });
+  if (amount == 0) return any_binary(call, [](auto a, auto b) { return times(a, b); });
   binary<Int>(call, [&](Int a, Int b) {
     // The product and the rounding term can each be 2^62.
-    __extension__ const __int128 rounded = __int128{a} * b + (Int{1} << (amount - 1));
-    return fitting(static_cast<Int>(rounded >> amount), kInt32Range);
+    return fitting((wide(a) * b + (Int{1} << (amount - 1))) >> amount, DType::Int32);
   });
 }
 
@@ -91,8 +91,16 @@ void table(const OpCall& call) {
 }
 
 void absolute(const OpCall& call) {
-  with_scalar(call.in[0].type(), [&](auto zero) {
-    unary<decltype(zero)>(call, [](auto value) { return fitting(std::abs(value), kInt32Range); });
+  const DType type = call.in[0].type();
+  if (is_float(type)) return unary<double>(call, [](double value) { return std::abs(value); });
+  unary<Int>(call,
+             [&](Int value) { return fitting(value < 0 ? -wide(value) : wide(value), type); });
+}
+
+void count_leading_zeros(const OpCall& call) {
+  const DType type = call.in[0].type();
+  unary<Int>(call, [&](Int value) {
+    return info(type).bits - static_cast<Int>(std::bit_width(unsigned_bits(value, type)));
   });
 }
 
@@ -100,7 +108,7 @@ void negate(const OpCall& call) {
   if (is_float(call.in[0].type())) return unary<double>(call, [](double value) { return -value; });
   const IntegerRange range = integer_range(call.out[0].type());
   unary<Int>(call, [&](Int value) {
-    const Int negated = fitting(call.in[1].integer(0) - value, kInt32Range);
+    const Int negated = fitting(wide(call.in[1].integer(0)) - value, call.in[0].type());
     return std::clamp(negated + call.in[2].integer(0), range.min, range.max);
   });
 }
@@ -131,8 +139,8 @@ void add_elementwise(Functions& functions) {
   using Call = const OpCall&;
   Functions& f = functions;
   // clang-format off
-  f[Op::Add]          = [](Call c) { any_binary(c, [](auto a, auto b) { return fitting(a + b, kInt32Range); }); };
-  f[Op::Sub]          = [](Call c) { any_binary(c, [](auto a, auto b) { return fitting(a - b, kInt32Range); }); };
+  f[Op::Add]          = [](Call c) { any_binary(c, [&](auto a, auto b) { return fitting(wide(a) + b, c.in[0].type()); }); };
+  f[Op::Sub]          = [](Call c) { any_binary(c, [&](auto a, auto b) { return fitting(wide(a) - b, c.in[0].type()); }); };
   f[Op::Maximum]      = [](Call c) { any_binary(c, [&](auto a, auto b) { return larger(a, b, c.attrs.nan_mode); }); };
   f[Op::Minimum]      = [](Call c) { any_binary(c, [&](auto a, auto b) { return smaller(a, b, c.attrs.nan_mode); }); };
   f[Op::Equal]        = [](Call c) { any_binary(c, [](auto a, auto b) { return a == b; }); };
@@ -148,7 +156,6 @@ void add_elementwise(Functions& functions) {
   f[Op::LogicalLeftShift] = [](Call c) { shift(c, [](Int a, Int b) { return a << b; }); };
   f[Op::BitwiseNot]       = [](Call c) { unary<Int>(c, [](Int a) { return ~a; }); };
   f[Op::LogicalNot]       = [](Call c) { unary<Int>(c, [](Int a) { return a == 0; }); };
-  f[Op::Clz]              = [](Call c) { unary<Int>(c, [](Int a) { return Int{std::countl_zero(static_cast<uint32_t>(a))}; }); };
 
   f[Op::Ceil]       = [](Call c) { unary<double>(c, [](double x) { return std::ceil(x); }); };
   f[Op::Floor]      = [](Call c) { unary<double>(c, [](double x) { return std::floor(x); }); };
@@ -169,6 +176,7 @@ void add_elementwise(Functions& functions) {
   f[Op::Pow] = power;
   f[Op::Table] = table;
   f[Op::Abs] = absolute;
+  f[Op::Clz] = count_leading_zeros;
   f[Op::Negate] = negate;
   f[Op::Clamp] = clamp;
   f[Op::Select] = select;

@@ -89,6 +89,19 @@ void gather(const OpCall& call) {
   });
 }
 
+void row_gather(const OpCall& call) {
+  const Tensor& values = call.in[0];
+  const int64_t row_count = call.in[2].integer(0);
+  for_each_position(call.out[0].shape(), [&](const Ints& position, int64_t offset) {
+    const int64_t first =
+        call.in[1].integer(offset_of(call.in[1].shape(), {position[0], position[1] / row_count}));
+    require(0 <= first && first <= values.dim(1) - row_count, rule::kIndexRange);
+    const int64_t row = first + position[1] % row_count;
+    copy_element(values, offset_of(values.shape(), {position[0], row, position[2]}), call.out[0],
+                 offset);
+  });
+}
+
 void scatter(const OpCall& call) {
   reshape(call);
   std::vector<bool> modified(call.out[0].size());
@@ -111,6 +124,7 @@ void add_layout(Functions& functions) {
   functions[Op::Tile] = tile;
   functions[Op::Transpose] = transpose;
   functions[Op::Gather] = gather;
+  functions[Op::RowGather] = row_gather;
   functions[Op::Scatter] = scatter;
   functions[Op::Dim] = [](const OpCall& call) {
     write(call.out[0], 0, call.in[0].dim(call.attrs.axis));

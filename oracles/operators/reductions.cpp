@@ -31,19 +31,23 @@ void reduce(const OpCall& call, Combine combine) {
   });
 }
 
-bool beats(int64_t value, int64_t best, NanMode /*mode*/) { return value > best; }
-
-/// NaN is above every number when it propagates, and below every number when it is ignored.
-bool beats(double value, double best, NanMode mode) {
-  if (std::isnan(value) == std::isnan(best)) return value > best;
-  return std::isnan(value) == (mode == NanMode::Propagate);
+/// Whether `value` comes before `best`: for ARGMAX the larger does, for ARGMIN the smaller.
+bool beats(int64_t value, int64_t best, const OpCall& call) {
+  return call.op == Op::Argmax ? value > best : value < best;
 }
 
-void argmax(const OpCall& call) {
+/// NaN comes before every number when it propagates, and after every number when it is ignored.
+bool beats(double value, double best, const OpCall& call) {
+  if (std::isnan(value) != std::isnan(best))
+    return std::isnan(value) == (call.attrs.nan_mode == NanMode::Propagate);
+  return call.op == Op::Argmax ? value > best : value < best;
+}
+
+void index_of_extreme(const OpCall& call) {
   for_each_line(call, [&](const auto& values) {
     int64_t best = 0;
     for (int64_t i = 1; i < std::ssize(values); ++i) {
-      if (beats(values[i], values[best], call.attrs.nan_mode)) best = i;
+      if (beats(values[i], values[best], call)) best = i;
     }
     return best;
   });
@@ -53,7 +57,7 @@ void argmax(const OpCall& call) {
 
 void add_reductions(Functions& functions) {
   using Call = const OpCall&;
-  functions[Op::Argmax] = argmax;
+  functions[Op::Argmax] = functions[Op::Argmin] = index_of_extreme;
   functions[Op::ReduceAll] = [](Call c) {
     reduce(c, [](auto a, auto b) { return a != 0 && b != 0; });
   };
@@ -68,7 +72,7 @@ void add_reductions(Functions& functions) {
   };
   functions[Op::ReduceProduct] = [](Call c) { reduce(c, [](auto a, auto b) { return a * b; }); };
   functions[Op::ReduceSum] = [](Call c) {
-    reduce(c, [](auto a, auto b) { return fitting(a + b, kInt32Range); });
+    reduce(c, [&](auto a, auto b) { return fitting(wide(a) + b, c.in[0].type()); });
   };
 }
 

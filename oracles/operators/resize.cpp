@@ -41,6 +41,11 @@ void resize(const OpCall& call) {
       const auto at = [&](int64_t iy, int64_t ix) {
         return read<T>(input, offset_of(input.shape(), {position[0], iy, ix, position[3]}));
       };
+      // A block-scaled element keeps its own scale.
+      if (is_block_scaled(call.out[0].type())) {
+        const Ints source{position[0], y.nearest, x.nearest, position[3]};
+        return call.out[0].set_bits(offset, input.bits(offset_of(input.shape(), source)));
+      }
       if (call.attrs.mode == ResizeMode::Nearest)
         return write(call.out[0], offset, at(y.nearest, x.nearest));
       write(call.out[0], offset,

@@ -61,6 +61,29 @@ inline double fitting(double value, IntegerRange /*range*/) { return value; }
 
 inline constexpr IntegerRange kInt32Range{INT32_MIN, INT32_MAX};
 
+/// Holds any sum, difference or product of two integers.
+__extension__ using WideInt = __int128;
+inline WideInt wide(int64_t value) { return value; }
+inline double wide(double value) { return value; }
+
+/// The REQUIRE that a result fits the 32 bits in which `type` is computed, or the 64 of INT64.
+inline int64_t fitting(WideInt value, DType type) {
+  const IntegerRange range = type == DType::Int64 ? integer_range(type) : kInt32Range;
+  require(range.min <= value && value <= range.max, rule::kOverflow);
+  return static_cast<int64_t>(value);
+}
+inline double fitting(double value, DType /*type*/) { return value; }
+
+/// The low 64 bits of a product of integers.
+inline int64_t times(int64_t a, int64_t b) { return static_cast<int64_t>(wide(a) * b); }
+inline double times(double a, double b) { return a * b; }
+
+/// The bits of an integer element, read as unsigned.
+inline uint64_t unsigned_bits(int64_t value, DType type) {
+  const int unused = 64 - info(type).bits;
+  return static_cast<uint64_t>(value) << unused >> unused;
+}
+
 inline int64_t larger(int64_t a, int64_t b, NanMode /*mode*/) { return a >= b ? a : b; }
 inline int64_t smaller(int64_t a, int64_t b, NanMode /*mode*/) { return a < b ? a : b; }
 

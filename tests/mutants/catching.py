@@ -14,14 +14,16 @@ CANNOT_TEST = 2
 
 
 class Tester:
-    def __init__(self, build: Path, work: Path) -> None:
+    def __init__(self, build: Path, work: Path, spec: str) -> None:
         self.tosavec = build / "tosavec"
+        self.spec = ("--spec", spec)
         self.work = work
         self.default_suite = work / "suite"
         if not self.default_suite.exists():
-            run(self.tosavec, "gen", "-j1", "-o", work / "unfinished").check_returncode()
-            (work / "unfinished").rename(self.default_suite)
-        self.operators = run(self.tosavec, "list", "ops").stdout.split()
+            unfinished = work / "unfinished"
+            run(self.tosavec, "gen", *self.spec, "-j1", "-o", unfinished).check_returncode()
+            unfinished.rename(self.default_suite)
+        self.operators = run(self.tosavec, "list", "ops", *self.spec).stdout.split()
 
     def operators_of(self, site: Site) -> list[str]:
         """Those that the file names, if it is about certain operators; otherwise all."""
@@ -55,7 +57,7 @@ class Tester:
         """The seconds to the first failure, from an empty corpus."""
         folder = self.work / "campaign"
         shutil.rmtree(folder, ignore_errors=True)
-        subject = ("--a", f"plugin:{plugin}", "--op", ",".join(operators))
+        subject = ("--a", f"plugin:{plugin}", "--op", ",".join(operators), *self.spec)
         folders = ("--corpus", folder / "corpus", "--findings", folder / "findings")
         search = ("--time", seconds, "--no-seeds", "--seed=1", "--first", "--reduce-time=0")
         options = ("--timeout=2", "--json", "-j1")

@@ -14,7 +14,7 @@ from typing import Any
 
 from building import Builder
 from catching import Tester
-from sites import Site, all_sites, shuffled
+from sites import Site, all_sites, shuffled, sites_since
 
 Result = dict[str, Any]
 # Their mutants are drawn by judge_mutants.py.
@@ -71,6 +71,8 @@ def parse_options() -> argparse.Namespace:
         metavar="FOLDER",
         help="a further suite, whose catches are recorded apart; may be repeated",
     )
+    parser.add_argument("--since", metavar="COMMIT", help="only in the lines added after it")
+    parser.add_argument("--spec", default="1.0", help="the version of the suite and the campaigns")
     parser.add_argument("--no-fuzzing", action="store_true", help="only the suites, for now")
     parser.add_argument("--seconds", type=int, default=60, help="of fuzzing, for each mutant")
     parser.add_argument("--equivalent-seconds", type=int, help="for a mutant in equivalent.txt")
@@ -94,11 +96,13 @@ def main() -> None:
     for name in sorted(equivalents() - {site.name for site in sites}):
         if not name.startswith(JUDGE_FOLDERS):
             print(f"equivalent.txt names a line that has changed: {name}")
+    if options.since:
+        sites = sites_since(options.since)
     work: Path = options.work.resolve()
     record = work / "results.json"
     earlier: dict[str, Result] = json.loads(record.read_text()) if record.exists() else {}
     builder = Builder(options.build, work)
-    tester = Tester(options.build, work)
+    tester = Tester(options.build, work, options.spec)
     suites = {"suite": tester.default_suite}
     suites |= {f"suite {folder}": folder for folder in options.suite}
 

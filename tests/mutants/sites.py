@@ -2,12 +2,15 @@
 
 import random
 import re
+import subprocess
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 SOURCES = ("executor/**/*.cpp", "executor/**/*-inl.h", "core/operators/**/*.cpp")
+# What the executor leaves to the core, for the 1.1 draft alone.
+DRAFT_SOURCES = ("core/block_scaling.cpp", "core/plain_call.cpp", "core/shape_folding.cpp")
 
 # Compiled into each mutant, to stand for a clamp that has been dropped.
 PRELUDE = "#define FIRST_OF(first, ...) (first)\n"
@@ -84,6 +87,20 @@ def sites_in(file: Path) -> Iterator[Site]:
 def all_sites() -> list[Site]:
     files = sorted(file for pattern in SOURCES for file in ROOT.glob(pattern))
     return [site for file in files for site in sites_in(file)]
+
+
+def added_lines(file: str, commit: str) -> set[int]:
+    """Counted from 0."""
+    command = ("git", "-C", str(ROOT), "diff", "--unified=0", commit, "--", file)
+    changes = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    hunks = re.findall(r"^@@ \S+ \+(\d+)(?:,(\d+))?", changes, re.MULTILINE)
+    return {int(first) - 1 + i for first, count in hunks for i in range(int(count or 1))}
+
+
+def sites_since(commit: str) -> list[Site]:
+    sites = all_sites() + [site for file in DRAFT_SOURCES for site in sites_in(ROOT / file)]
+    added = {file: added_lines(file, commit) for file in {site.file for site in sites}}
+    return [site for site in sites if site.line in added[site.file]]
 
 
 def shuffled(sites: list[Site], seed: int) -> list[Site]:

@@ -19,7 +19,7 @@ from peer import PeerTest, known_disagreements, run, split_npy
 
 def compare(entry: dict[str, Any], ours: Path, timeout: float) -> tuple[str, str]:
     if entry["status"] == "skip":
-        return "not in TOSA 1.0", entry["cause"]
+        return "skipped", entry["cause"]
     if entry.get("unreadable"):
         return "disagree", entry["reason"]
     test = PeerTest(Path(entry["path"]))
@@ -35,7 +35,10 @@ def compare(entry: dict[str, Any], ours: Path, timeout: float) -> tuple[str, str
             return f"agree: {verdict}", ""
         outcome = "agree: the same bits"
         for name, file in test.outputs.items():
-            if split_npy(ours / file)[1] == split_npy(reference / file)[1]:
+            if test.holds_scales(name) or all(
+                split_npy(ours / part)[1] == split_npy(reference / part)[1]
+                for part in test.files_of(name)
+            ):
                 continue
             outcome = "agree: within the bound"
             if rejection := test.rejection(name, ours / file, reference):

@@ -61,14 +61,32 @@ class PeerTest:
         )
         return VERDICTS.get(result.returncode, f"crash {result.returncode}")
 
-    def rejection(self, name: str, result: Path, reference: Path) -> str | None:
-        """What the peer's verifier has against `result`, given run_model()'s folder."""
+    def files_of(self, name: str) -> list[str]:
+        """The file of an output, and that of its block scales if it has any."""
         file = self.outputs[name]
-        bounds = reference / f"bounds_{file}"
+        scales = self.compliance.get(name, {}).get("scale_tensor_name")
+        if scales is None:
+            return [file]
+        return [file, self.outputs.get(scales, f"{Path(file).stem}_scale.npy")]
+
+    def holds_scales(self, name: str) -> bool:
+        """The verifier judges such an output together with its values."""
+        return any(entry.get("scale_tensor_name") == name for entry in self.compliance.values())
+
+    def rejection(self, name: str, result: Path, reference: Path) -> str | None:
+        """What the peer's verifier has against `result`, given run_model()'s folder.
+
+        Block scales are looked for beside `result`.
+        """
+        files = self.files_of(name)
+        results = [result, *(result.with_name(file) for file in files[1:])]
+        references = [reference / file for file in files]
+        bounds = reference / f"bounds_{files[0]}"
         needs_bounds = self.description["test_requirements"].get("bounds_file_required")
         outcome = run(
             *(program("tosa_verify"), "--test_desc", self.folder / "desc.json", "--ofm_name", name),
-            *("--imp_result_file", result, "--ref_result_file", reference / file),
+            *("--imp_result_file", ",".join(map(str, results))),
+            *("--ref_result_file", ",".join(map(str, references))),
             *(("--bnd_result_file", bounds) if needs_bounds else ()),
         )
         if outcome.returncode == 0:

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <utility>
 
+#include "tosavec/core/block_scaling.h"
 #include "tosavec/core/error.h"
 
 namespace tosavec::mlir {
@@ -32,6 +34,17 @@ std::array<int64_t, 2> stored_widths(DType type) {
     case DType::Bool: return {1, 8};
     case DType::Int4: return {8, 4};
     case DType::Int48: return {48, 64};
+    case DType::Fp4E2M1: return {8, 4};
+    case DType::Fp6E2M3:
+    case DType::Fp6E3M2: return {8, 6};
+    case DType::Fp8E8M0:
+    case DType::MxInt8:
+    case DType::BlockFp8E4M3:
+    case DType::BlockFp8E5M2:
+    case DType::BlockFp6E3M2:
+    case DType::BlockFp6E2M3:
+    case DType::BlockFp4E2M1:
+    case DType::BlockMxInt8:
     case DType::Unknown:
     case DType::Int8:
     case DType::Int16:
@@ -62,9 +75,13 @@ void unpack(const Source& source, Text digits, int64_t width, Tensor& tensor) {
     uint64_t bits = 0;
     std::memcpy(&bits, &bytes[i * width / 8], sizeof(bits));
     bits >>= i * width % 8;
-    tensor.set_bits(i, tensor.type() == DType::Bool
-                           ? bits & 1
-                           : static_cast<int64_t>(bits << unused) >> unused);
+    if (tensor.type() == DType::Bool) {
+      tensor.set_bits(i, bits & 1);
+    } else if (is_float(tensor.type())) {
+      tensor.set_bits(i, bits << unused >> unused);
+    } else {
+      tensor.set_integer(i, static_cast<int64_t>(bits << unused) >> unused);
+    }
   }
 }
 
@@ -74,8 +91,14 @@ Text hex_digits(const Source& source, Text text) {
   return text.substr(2);
 }
 
+/// Where the constant's type comes first, each element may state its own, as "1 : i8".
+void read_element(Cursor& in, Tensor& tensor, int64_t index) {
+  parse_element(in.source(), in.literal(), tensor, index);
+  if (in.take(":")) in.word();
+}
+
 void read_lists(Cursor& in, Tensor& tensor, size_t axis, int64_t& index) {
-  if (axis == tensor.rank()) return parse_element(in.source(), in.literal(), tensor, index++);
+  if (axis == tensor.rank()) return read_element(in, tensor, index++);
   const Text start = in.rest();
   const auto check = [&](bool right) {
     if (!right)
@@ -100,10 +123,14 @@ Typed ElementsReader::read(Text text) {
   if (form != "dense" && form != "dense_resource" && form != "opaque")
     part_.source.decline(start, "the constant " + excerpt(start) + " is not a dense tensor");
   Cursor payload(part_.source, in.group());
-  in.expect(":");
-  Typed constant = read_type(part_, in.type());
+  // For an element type of a dialect's own, it is "dense<TYPE : ELEMENTS>".
+  const bool type_comes_first = form == "dense" && payload.sees("tensor");
+  if (!type_comes_first) in.expect(":");
+  Typed constant = read_type(part_, type_comes_first ? payload.type() : in.type());
+  if (type_comes_first) payload.expect(":");
   if (!constant.ranked || std::ranges::count(constant.shape, kUnknownSize) > 0)
     part_.source.fail(start, "a constant must state its shape");
+  const DType type = std::exchange(constant.type, value_type(constant.type));
   if (form == "dense") {
     constant.data = read_dense(payload, constant);
     if (!payload.at_end()) payload.fail_expecting("'>'");
@@ -113,7 +140,26 @@ Typed ElementsReader::read(Text text) {
     const Text digits = hex_digits(part_.source, blob->second);
     constant.data = read_blob(digits.substr(std::min<size_t>(8, digits.size())), constant);
   }
+  if (is_block_scaled(type) && constant.data)
+    constant.data = join_planes(constant.data, read_scales(start, constant));
+  constant.type = type;
   return known_[start.data()] = constant;
+}
+
+Tensor ElementsReader::read_scales(Text at, const Typed& type) {
+  Tensor scales = allocate(at, {{.type = DType::Fp8E8M0, .shape = scale_shape(type.shape)}});
+  const auto check = [&](bool right) {
+    if (!right)
+      part_.source.fail(at, fmt::format("this constant should have {} scales", scales.size()));
+  };
+  check(!type.scales.empty());
+  Cursor in(part_.source, type.scales);
+  for (int64_t i = 0; i < scales.size(); ++i) {
+    check(i == 0 || in.take(","));
+    read_element(in, scales, i);
+  }
+  check(in.at_end());
+  return scales;
 }
 
 Tensor ElementsReader::allocate(Text at, const Typed& type) {
@@ -142,7 +188,7 @@ Tensor ElementsReader::read_dense(Cursor& in, const Typed& type) {
   if (in.at_end() && element_count(type.shape) == 0) return allocate(start, type);
   if (!in.sees("[")) {
     Tensor element(type.type, {});
-    parse_element(part_.source, in.literal(), element, 0);
+    read_element(in, element, 0);
     return repeated(start, element, type);
   }
   Tensor tensor = allocate(start, type);

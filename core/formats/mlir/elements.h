@@ -16,6 +16,7 @@ class ElementsReader {
  private:
   Tensor read_dense(Cursor& in, const Typed& type);
   Tensor read_blob(Text digits, const Typed& type);
+  Tensor read_scales(Text at, const Typed& type);
   Tensor allocate(Text at, const Typed& type);
   Tensor repeated(Text at, const Tensor& element, const Typed& type);
 

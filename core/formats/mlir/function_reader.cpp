@@ -4,6 +4,7 @@
 #include <set>
 
 #include "tosavec/core/context.h"
+#include "tosavec/core/draft_features.h"
 #include "tosavec/core/error.h"
 #include "tosavec/core/formats/mlir/elements.h"
 #include "tosavec/core/formats/mlir/graph_draft.h"
@@ -12,6 +13,7 @@
 #include "tosavec/core/formats/mlir/scope.h"
 #include "tosavec/core/formats/mlir/spellings.h"
 #include "tosavec/core/formats/mlir/symbols.h"
+#include "tosavec/core/formats/operand_order.h"
 
 namespace tosavec::mlir {
 namespace {
@@ -23,7 +25,7 @@ class FunctionReader {
   explicit FunctionReader(const Module& module)
       : part_(module.part), source_(part_.source), elements_(part_), symbols_(module, elements_) {}
 
-  Graph read(Text text) && {
+  Graph read(Text text, bool as_draft) && {
     const Operation function = parse_function(part_, text);
     const Values results = read_block(function.regions[0], 0, nullptr, function.name);
     std::vector<std::string> names;
@@ -35,6 +37,8 @@ class FunctionReader {
     }
     Graph graph = std::move(draft_).finish(names);
     if (is_older_) with_place(source_.place_of(text), [&] { settle_older_graph(graph); });
+    if (as_draft || part_.states_draft || names_draft_feature(graph))
+      graph.version = parse_version("1.1");
     return graph;
   }
 
@@ -51,10 +55,10 @@ class FunctionReader {
     if (!stated.empty()) stated_names_.insert(value.name);
   }
 
-  /// Constants of 64 bits are read, since older operators took their attributes from them.
+  /// Constants of FP64 are read, and refused only where they are used.
   void check_type(const Value& value, Text at) const {
-    if (!info(value.type).releases.contain(kRelease1))
-      source_.decline(at, fmt::format("the type \"{}\" is not in TOSA 1.0", type_name(value.type)));
+    if (!info(value.type).releases.contain(kDraft))
+      source_.decline(at, fmt::format("the type \"{}\" is not in TOSA", type_name(value.type)));
   }
 
   Values read_block(const Region& region, size_t block, const Scope* outer, Text owner) {
@@ -106,7 +110,8 @@ class FunctionReader {
     Values results = results_of(operation);
     if (op == Op::Const || op == Op::ConstShape) return {read_constant(operation, results)};
     if (op == Op::VariableRead) operands = {variable(operation)};
-    ReadOperator read = read_operator(part_, operation, op, std::move(operands), results);
+    ReadOperator read =
+        read_operator(part_, operation, op, in_memory_order(op, std::move(operands)), results);
     is_older_ = is_older_ || read.is_older;
     Attributes& attrs = read.attributes;
     if (op == Op::CondIf) {
@@ -221,9 +226,9 @@ class FunctionReader {
 
 }  // namespace
 
-Graph read_function(const Function& function) {
+Graph read_function(const Function& function, bool as_draft) {
   if (function.fault) std::rethrow_exception(function.fault);
-  return FunctionReader(*function.module).read(function.text);
+  return FunctionReader(*function.module).read(function.text, as_draft);
 }
 
 }  // namespace tosavec::mlir

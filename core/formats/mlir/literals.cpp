@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "tosavec/core/block_scaling.h"
 #include "tosavec/core/error.h"
 #include "tosavec/core/formats/mlir/spellings.h"
 #include "tosavec/core/text.h"
@@ -59,10 +60,31 @@ void add_simple_location(const Part& part, Text text, Location& location) {
   }
 }
 
+/// From "BLOCK_SHAPE_32:f8E8M0FNU:f4E2M1FN", after which a constant has ", {scales}".
+Typed read_block_scaled_type(const Part& part, Text text) {
+  Cursor in(part.source, text);
+  const Text block_shape = in.word();
+  in.expect(":");
+  const Text scale_type = in.word();
+  in.expect(":");
+  const Text values = in.until(",");
+  // No block-scaled type holds another, and reading one could recurse without end.
+  if (part.open(values).sees("!tosa.block_scaled"))
+    part.source.fail(values, "expected a number type");
+  Typed typed{{.type = block_scaled_type(read_element_type(part, values).type)}};
+  if (block_shape != "BLOCK_SHAPE_32" || scale_type != type_name(DType::Fp8E8M0) ||
+      typed.type == DType::Unknown)
+    part.source.decline(text, "the block-scaled type " + excerpt(text) + " is not in TOSA");
+  if (in.take(",")) typed.scales = in.group();
+  return typed;
+}
+
 }  // namespace
 
 Typed read_element_type(const Part& part, Text text) {
   Cursor in = part.open(text);
+  if (in.take("!tosa.block_scaled")) return read_block_scaled_type(part, in.group());
+  if (in.take("!tosa.mxint8") || in.take_word("mxi8")) return {{.type = DType::MxInt8}};
   if (in.take("!quant.")) {
     in.word();
     in.expect("<");
@@ -81,7 +103,7 @@ Typed read_element_type(const Part& part, Text text) {
   }
   if (name.empty() && !in.sees("!")) in.fail_expecting("a type");
   part.source.decline(start,
-                      "the type " + excerpt(name.empty() ? start : name) + " is not in TOSA 1.0");
+                      "the type " + excerpt(name.empty() ? start : name) + " is not in TOSA");
 }
 
 Typed read_type(const Part& part, Text text) {
@@ -109,7 +131,8 @@ int64_t parse_integer(const Source& source, Text literal) {
 }
 
 void parse_element(const Source& source, Text literal, Tensor& tensor, int64_t index) {
-  const DType type = tensor.type();
+  // MLIR gives MXINT8 by its bits, as an i8.
+  const DType type = tensor.type() == DType::MxInt8 ? DType::Int8 : tensor.type();
   const int bits = type == DType::Bool ? 1 : info(type).bits;
   const auto check = [&](bool fits) {
     if (!fits) source.fail(literal, fmt::format("{} does not fit {}", literal, type_name(type)));
@@ -157,7 +180,7 @@ double read_number(const Part& part, Text text) {
   const Text literal = in.literal();
   if (literal == "true" || literal == "false") return literal == "true" ? 1 : 0;
   if (!in.take(":")) return parse<double>(part.source, literal);
-  Tensor number(read_element_type(part, in.rest()).type, {});
+  Tensor number(value_type(read_element_type(part, in.rest()).type), {});
   parse_element(part.source, literal, number, 0);
   return number.number(0);
 }

@@ -10,6 +10,8 @@ namespace tosavec::mlir {
 /// A value of the graph, and what MLIR's type says beyond ours.
 struct Typed : Value {
   bool is_unsigned = false;
+  /// In the type of a block-scaled constant: the list of its scales, without its braces.
+  Text scales{};
 };
 
 inline Typed unnamed_constant(const Tensor& data) {

@@ -41,7 +41,7 @@ class OperatorReader {
       for (const Attribute& zero_point : read_dictionary(part_, *nested).entries)
         given_.entries.push_back(zero_point);
     }
-    refuse_later_features();
+    refuse_foreign_features();
     if (entry_.family == Family::ControlFlow) return std::move(read_);
     for (const AttributeField& field : entry_.attributes) read_attribute(field);
     // The types decided, even once there were flags.
@@ -49,8 +49,9 @@ class OperatorReader {
       read_.attributes.input_unsigned |= input_.is_unsigned;
       read_.attributes.output_unsigned |= output_.is_unsigned;
     }
+    if (op == Op::Cast) read_.attributes.input_unsigned |= input_.is_unsigned;
     if (op == Op::Pad) raise_pad();
-    append_former_attributes();
+    if (entry_.releases.first != kDraft) append_former_attributes();
     replace_wildcards(part_.source, operation_.name, op, read_.operands, output_);
     return std::move(read_);
   }
@@ -61,18 +62,19 @@ class OperatorReader {
                       fmt::format("{} lacks the attribute '{}'", operation_.name, name));
   }
 
-  void refuse_later_features() const {
+  void refuse_foreign_features() const {
     const auto decline = [&](Text at, std::string_view what) {
-      part_.source.decline(at, fmt::format("{} of {} is not in TOSA 1.0", entry_.name, what));
+      part_.source.decline(at, fmt::format("{} of {} is not in TOSA", entry_.name, what));
     };
     const bool has_unsigned =
         output_.is_unsigned || std::ranges::any_of(read_.operands, &Typed::is_unsigned);
-    const std::optional<Text> flag = given_.find("input_unsigned");
-    if (entry_.op != Op::Rescale && !ignores_sign(entry_.op) &&
-        (has_unsigned || (flag && read_bool(part_, *flag))))
+    // A CAST reads its input as unsigned where the type or the attribute says so.
+    const bool takes_unsigned =
+        entry_.op == Op::Rescale || (entry_.op == Op::Cast && !output_.is_unsigned);
+    if (has_unsigned && !takes_unsigned && !ignores_sign(entry_.op))
       decline(operation_.name, "an unsigned type");
     for (const Attribute& attribute : given_.entries) {
-      if (attribute.is_keyword && attribute.name != "input_unsigned" &&
+      if (attribute.is_keyword &&
           std::ranges::count(entry_.attributes, attribute.name, &AttributeField::name) == 0)
         decline(attribute.name, "the attribute " + excerpt(attribute.name));
     }

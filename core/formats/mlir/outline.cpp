@@ -15,6 +15,14 @@ size_t find_marker(Text text) {
   return at == Text::npos ? text.size() : at + 1;
 }
 
+/// By Arm's tosa.fbs_version, or by the specification_version of MLIR's tosa.target_env.
+bool states_draft(Text module_attributes) {
+  std::string text(module_attributes);
+  std::erase_if(text, [](char letter) { return Text(" \t\r\n\"").find(letter) != Text::npos; });
+  return text.find("fbs_version=1.1") != std::string::npos ||
+         text.find("specification_version=1.1") != std::string::npos;
+}
+
 Text alias_name(Cursor& in) {
   const Text start = in.rest();
   if (!in.take("#") && !in.take("!")) return {};
@@ -145,7 +153,7 @@ void Outline::read_module(Cursor& in, Part& part, int64_t depth) {
     in.expect("(");
   } else {
     if (in.take("@")) in.sees("\"") ? in.quoted() : in.suffix();
-    if (in.take_word("attributes")) in.group();
+    if (in.take_word("attributes")) part.states_draft |= states_draft(in.group());
   }
   in.expect("{");
   if (in.take("^")) in.until("\n");
@@ -153,7 +161,7 @@ void Outline::read_module(Cursor& in, Part& part, int64_t depth) {
   in.expect("}");
   if (is_generic) {
     in.expect(")");
-    if (in.sees("{")) in.group();
+    if (in.sees("{")) part.states_draft |= states_draft(in.group());
     for (const Text token : {":", "(", ")", "->", "(", ")"}) in.expect(token);
   }
   if (in.take_word("loc")) in.group();

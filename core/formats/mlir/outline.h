@@ -20,6 +20,8 @@ struct Part {
   std::map<Text, Text> aliases;
   /// The hexadecimal text of each blob.
   std::map<Text, Text> resources;
+  /// One of its modules says that it is of TOSA 1.1.
+  bool states_draft = false;
 
   /// At `text`, or at what it stands for if it is an alias.
   [[nodiscard]] Cursor open(Text text) const;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "tosavec/core/block_scaling.h"
 #include "tosavec/core/error.h"
 #include "tosavec/core/formats/mlir.h"
 #include "tosavec/core/formats/mlir/spellings.h"
@@ -25,6 +26,7 @@ void check_fits(int64_t value, DType type) {
 
 std::string element_text(const Tensor& tensor, int64_t index) {
   if (tensor.type() == DType::Bool) return tensor.integer(index) != 0 ? "true" : "false";
+  if (tensor.type() == DType::MxInt8) return fmt::format("{} : i8", tensor.integer(index));
   // By its bits, which loses nothing and serves for NaN and infinity too.
   if (is_float(tensor.type()))
     return fmt::format("0x{:0{}X}", tensor.bits(index), 2 * tensor.element_bytes());
@@ -45,7 +47,8 @@ std::string blob(const Tensor& tensor) {
   std::string text(tensor.size() * digits, '0');
   char* next = text.data();
   for (int64_t i = 0; i < tensor.size(); ++i) {
-    if (bits != 8 * tensor.element_bytes()) check_fits(tensor.integer(i), tensor.type());
+    if (bits != 8 * tensor.element_bytes() && !is_float(tensor.type()))
+      check_fits(tensor.integer(i), tensor.type());
     const uint64_t element = tensor.bits(i) & mask;
     // Within a byte, the high digit comes first.
     for (int digit = 0; digit < digits; ++digit)
@@ -63,7 +66,27 @@ std::string elements_text(const Tensor& tensor) {
                       [&](int64_t index) { return element_text(tensor, index); });
 }
 
+/// A constant whose element type is the dialect's own: MXINT8, or a block-scaled one.
+std::string typed_elements(const Tensor& tensor) {
+  std::string type = mlir_type(tensor.type(), tensor.shape());
+  Tensor values = tensor;
+  if (is_block_scaled(tensor.type())) {
+    const Planes planes = split_planes(tensor);
+    values = planes.values;
+    std::vector<std::string> scales;
+    for (int64_t i = 0; i < planes.scales.size(); ++i)
+      scales.push_back(element_text(planes.scales, i));
+    // Before the brackets that end the element type and the tensor.
+    type.insert(type.size() - 2, ", {" + join(scales, ", ") + "}");
+  }
+  const std::string suffix = values.type() == DType::MxInt8 ? "" : " : " + mlir_type(values.type());
+  const auto element = [&](int64_t index) { return element_text(values, index) + suffix; };
+  return fmt::format("dense<{} : {}>", type, nested_lists(values.shape(), ", ", element));
+}
+
 std::string bound_text(double value, DType type) {
+  if (type == DType::MxInt8 || is_block_scaled(type))
+    throw Unsupported("MLIR has no single number of the type {}", info(type).name);
   const double whole = std::isnan(value) ? 0 : std::clamp(value, -0x1p62, 0x1p62);
   const std::string number =
       element_text(Tensor::of_numbers(type, {}, {is_float(type) ? value : whole}), 0);
@@ -134,6 +157,8 @@ std::string mlir::type_of(const Value& value) {
 
 std::string mlir::attributes_of(const Block& block, const Operator& node, MlirSyntax syntax) {
   std::vector<AttributeField> fields = info(node.op).attributes;
+  // LLVM 22 has no such attribute.
+  if (node.op == Op::Cast && !node.attributes.input_unsigned) fields.clear();
   // LLVM 24 takes its keywords in one order.
   if (syntax == MlirSyntax::Llvm24)
     std::ranges::stable_sort(
@@ -164,6 +189,8 @@ std::string mlir_type(DType type, const Shape& shape) {
 }
 
 std::string mlir_elements(const Tensor& tensor) {
+  if (tensor.type() == DType::MxInt8 || is_block_scaled(tensor.type()))
+    return typed_elements(tensor);
   return fmt::format("dense<{}> : {}", elements_text(tensor),
                      mlir_type(tensor.type(), tensor.shape()));
 }

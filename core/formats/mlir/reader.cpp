@@ -31,11 +31,12 @@ std::vector<std::string> MlirFile::functions() const {
   return names;
 }
 
-Graph MlirFile::read(const std::string& function) const {
+Graph MlirFile::read(const std::string& function, const std::optional<Version>& assumed) const {
+  const bool as_draft = assumed && assumed->release() == kDraft;
   const std::vector<mlir::Function>& all = contents_->outline.functions();
-  if (function.empty() && all.size() == 1) return mlir::read_function(all.front());
+  if (function.empty() && all.size() == 1) return mlir::read_function(all.front(), as_draft);
   const auto found = contents_->by_name.find(function.empty() ? "main" : function);
-  if (found != contents_->by_name.end()) return mlir::read_function(*found->second);
+  if (found != contents_->by_name.end()) return mlir::read_function(*found->second, as_draft);
   // The function may lie past a fault.
   for (const mlir::Function& other : all) {
     if (other.fault) std::rethrow_exception(other.fault);

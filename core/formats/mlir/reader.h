@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,7 +26,11 @@ class MlirFile {
 
   /// Without a name: the only function, or else `main`. The graph may have unknown sizes. Throws
   /// Error, or Unsupported, with the file, line and column.
-  [[nodiscard]] Graph read(const std::string& function = "") const;
+  ///
+  /// The graph is of the 1.1 draft if its module or `assumed` says so, or if it names anything that
+  /// only the draft has.
+  [[nodiscard]] Graph read(const std::string& function = "",
+                           const std::optional<Version>& assumed = {}) const;
 
  private:
   struct Contents;

@@ -65,9 +65,7 @@ std::optional<Op> find_operation(std::string_view name) {
   static const auto all = [] {
     std::map<std::string, Op, std::less<>> names;
     for (const OperatorInfo& entry : all_operators()) {
-      // MLIR's tosa.dim is that of the 1.1 draft.
-      if (entry.releases.contain(kRelease1) || entry.op == Op::FullyConnected)
-        names.emplace(operation_name(entry.op), entry.op);
+      names.emplace(operation_name(entry.op), entry.op);
     }
     for (const auto& [older, op] : kOlderOperations) names.emplace(older, op);
     return names;
@@ -99,6 +97,17 @@ std::string_view type_name(DType type) {
     case DType::Bf16: return "bf16";
     case DType::Fp32: return "f32";
     case DType::Fp64: return "f64";
+    case DType::Fp4E2M1: return "f4E2M1FN";
+    case DType::Fp6E2M3: return "f6E2M3FN";
+    case DType::Fp6E3M2: return "f6E3M2FN";
+    case DType::Fp8E8M0: return "f8E8M0FNU";
+    case DType::MxInt8: return "!tosa.mxint8";
+    case DType::BlockFp8E4M3: return "!tosa.block_scaled<BLOCK_SHAPE_32:f8E8M0FNU:f8E4M3FN>";
+    case DType::BlockFp8E5M2: return "!tosa.block_scaled<BLOCK_SHAPE_32:f8E8M0FNU:f8E5M2>";
+    case DType::BlockFp6E3M2: return "!tosa.block_scaled<BLOCK_SHAPE_32:f8E8M0FNU:f6E3M2FN>";
+    case DType::BlockFp6E2M3: return "!tosa.block_scaled<BLOCK_SHAPE_32:f8E8M0FNU:f6E2M3FN>";
+    case DType::BlockFp4E2M1: return "!tosa.block_scaled<BLOCK_SHAPE_32:f8E8M0FNU:f4E2M1FN>";
+    case DType::BlockMxInt8: return "!tosa.block_scaled<BLOCK_SHAPE_32:f8E8M0FNU:!tosa.mxint8>";
   }
   return "";
 }

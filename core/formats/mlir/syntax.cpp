@@ -28,7 +28,8 @@ class Parser {
     if (role == Role::Foreign || role == Role::Module || (role == Role::Function && depth_ > 0))
       in_.source().decline(op.name, "the operation " + excerpt(op.name) + " is not TOSA's");
     if (role == Role::Tosa && !tosa)
-      in_.source().decline(op.name, "the operation " + excerpt(op.name) + " is not in TOSA 1.0");
+      in_.source().decline(op.name,
+                           "the operation " + excerpt(op.name) + " is not in TOSA 1.0 or 1.1");
 
     if (is_generic) {
       generic(op);

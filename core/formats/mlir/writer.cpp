@@ -10,6 +10,7 @@
 #include "tosavec/core/formats/mlir.h"
 #include "tosavec/core/formats/mlir/printing.h"
 #include "tosavec/core/formats/mlir/spellings.h"
+#include "tosavec/core/formats/operand_order.h"
 #include "tosavec/core/schedule.h"
 #include "tosavec/core/text.h"
 #include "tosavec/core/unknown_sizes.h"
@@ -53,7 +54,8 @@ class Printer {
   Printer(const Graph& graph, const MlirOptions& options) : graph_(graph), options_(options) {}
 
   std::string print() && {
-    text_ = "module {\n";
+    const bool is_draft = graph_.version.release() == kDraft;
+    text_ = is_draft ? "module attributes {tosa.fbs_version = \"1.1.0d\"} {\n" : "module {\n";
     declare_variables();
     const Scope main = enter(graph_.main());
     Strings results;
@@ -195,7 +197,8 @@ class Printer {
     if (on_variable && is_sized && !validate({graph_, scope.block, node, {}}).valid())
       throw Unsupported("MLIR cannot say that a variable operator has wrong operands");
     if (node.op == Op::Variable) return;
-    const std::string inputs = operands(scope, node.inputs);
+    const ValueIds input_ids = in_file_order(node.op, node.inputs);
+    const std::string inputs = operands(scope, input_ids);
     Strings results;
     for (const ValueId id : node.outputs) {
       const Value& value = scope.block.values[id];
@@ -209,7 +212,7 @@ class Printer {
         (syntax == MlirSyntax::Generic ? fmt::format(R"("{}"({}))", name, inputs)
                                        : name + (inputs.empty() ? "" : " ") + inputs);
     const std::string signature =
-        fmt::format(" : ({}) -> ({}){}", scope.types(node.inputs), scope.types(node.outputs),
+        fmt::format(" : ({}) -> ({}){}", scope.types(input_ids), scope.types(node.outputs),
                     location(scope.block, node.outputs));
     if (info(node.op).family == Family::ControlFlow) {
       const bool loops = node.op == Op::WhileLoop;

@@ -112,6 +112,8 @@ static void prepare_call(tosavec_call* call, const tosavec_tensors* inputs,
   call->inputs = inputs->tensors;
   call->output_count = outputs->count;
   call->outputs = outputs->tensors;
+  call->input_scales = NULL;
+  call->output_scales = NULL;
   for (size_t output = 0; output < outputs->count; ++output) {
     unsigned char* bytes = (unsigned char*)outputs->tensors[output].data;
     for (size_t i = 0; i < outputs->tensors[output].bytes; ++i) bytes[i] = kUnset;

@@ -9,6 +9,7 @@
 #include "tosavec/core/error.h"
 #include "tosavec/core/operator_checks.h"
 #include "tosavec/core/schedule.h"
+#include "tosavec/core/shape_folding.h"
 #include "tosavec/core/validate.h"
 
 namespace tosavec {
@@ -41,7 +42,7 @@ class EstimateWalk {
   EstimateWalk(const Graph& graph, const Device& device, const WalkSteps& steps)
       : graph_(graph), device_(device), steps_(steps), is_legal_(validate(graph, device).valid()) {
     for (const Block& block : graph.blocks) {
-      plans_.emplace_back(block);
+      plans_.emplace_back(graph, block, device.level);
       for (const Value& value : block.values) {
         if (!value.variable.empty() && value.data)
           variables_.emplace(value.variable, Estimate{value.data});
@@ -108,8 +109,14 @@ class EstimateWalk {
                          Estimates inputs) {
     Tensors values;
     for (const Estimate& input : inputs) values.push_back(input.value);
-    const OpView view{graph_, block, node, device_, values, &plan.constants, depth_ - 1};
+    const OpView view{graph_, block,           node,       device_,
+                      values, &plan.constants, depth_ - 1, &plan.folded};
     if (!is_legal_ || has_late_parameter(view)) stop_unless_valid(validate(view));
+    if (is_folded(node.op, view.release())) {
+      Estimates shapes;
+      for (const Tensor& shape : folded_outputs(view)) shapes.push_back({shape});
+      return shapes;
+    }
     const Attributes& attrs = node.attributes;
     switch (node.op) {
       case Op::Const:

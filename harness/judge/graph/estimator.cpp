@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tosavec/core/block_scaling.h"
 #include "tosavec/core/operators/table.h"
 #include "tosavec/oracles/enclosure/enclosure.h"
 #include "tosavec/oracles/operators/positions.h"
@@ -27,28 +28,31 @@ bool has_subnormal(const Tensor& tensor) {
                   [&](double x) { return x != 0 && oracle::flushed(tensor.type(), x) == 0; });
 }
 
-bool is_exact(const OpCall& call) {
-  return oracle::accuracy_of(call.op, call.attrs, call.out[0].type()) == oracle::Accuracy::Exact;
-}
+bool is_exact(const OpCall& call) { return oracle::accuracy_of(call) == oracle::Accuracy::Exact; }
 
 /// True if all conforming implementations give the same for these inputs.
 bool is_determined(const OpCall& call) {
   if (!is_exact(call)) return false;
   const Family family = info(call.op).family;
-  if (family == Family::DataLayout || family == Family::ScatterGather) return true;
+  if (family == Family::DataLayout || family == Family::ScatterGather || call.op == Op::Resize)
+    return true;
   if (std::ranges::any_of(call.in, has_subnormal)) return false;
   // A minimum or a maximum may give either zero.
   const bool keeps_signs = call.op == Op::Abs || call.op == Op::Negate || call.op == Op::Select;
   return keeps_signs || !any_real(call.out[0], [](double x) { return x == 0; });
 }
 
-/// What an implementation may hold in a wider type, having shown `value` in `type`.
-Range held_behind(DType type, double value) {
+/// What an implementation may hold in a wider type, having shown this element.
+Range held_behind(const Tensor& shown, int64_t index) {
+  const DType type = shown.type();
+  const double value = shown.number(index);
+  if (is_block_scaled(type))
+    return oracle::around_block_value(type, Range::of(value), scale_at(shown, index));
   if (std::isnan(value)) return type == DType::Fp8E4M3 ? Range::anything(type) : Range::of(value);
   Range range = Range::of(value);
   if (std::isinf(value)) {
     range.add(std::copysign(largest_finite(type), value));
-  } else if (value == 0 && !is_fp8(type)) {
+  } else if (value == 0 && !is_small_float(type)) {
     range = {-smallest_normal(type), smallest_normal(type)};
   } else {
     range = oracle::before_rounding(type, range);
@@ -69,12 +73,15 @@ Estimates Estimator::compute(const OpView& view, const Estimates& inputs, const 
                                       std::ranges::all_of(inputs, &Estimate::given)});
   for (size_t i = supplied.size(); i < view.node.outputs.size(); ++i)
     origin->outputs.emplace_back(view.out(i).type, view.out(i).shape);
-  const OpCall call{view.node.op, view.attrs(), origin->inputs, origin->outputs};
+  const OpCall call{view.node.op, view.attrs(), origin->inputs, origin->outputs, view.release()};
   if (supplied.empty()) oracle::compute(call);
 
   const bool inputs_exact = std::ranges::all_of(inputs, &Estimate::exact);
   const bool exact = inputs_exact && is_determined(call);
-  const bool rounds = !is_exact(call) || std::ranges::any_of(inputs, &Estimate::may_be_wider);
+  const bool rounds = (!is_exact(call) && call.op != Op::CastToBlockScaled) ||
+                      std::ranges::any_of(inputs, &Estimate::may_be_wider);
+  // Its values can be judged only under the implementation's own scales.
+  const bool lacks_scales = call.op == Op::CastToBlockScaled && supplied.empty();
   Estimates outputs;
   for (const Tensor& value : origin->outputs) {
     outputs.push_back({.value = value,
@@ -83,7 +90,7 @@ Estimates Estimator::compute(const OpView& view, const Estimates& inputs, const 
                        .may_be_wider = rounds && is_float(value.type()),
                        .origin = origin,
                        .output = outputs.size(),
-                       .origin_decides = inputs_exact});
+                       .origin_decides = inputs_exact && !lacks_scales});
   }
   if (!exact && tier_ != Tier::Operator) enclose(call, inputs, outputs);
   return outputs;
@@ -113,7 +120,7 @@ Estimate Estimator::shown_as(const Tensor& value, bool may_be_wider) {
   if (shown.exact || tier_ == Tier::Operator) return shown;
   Ranges ranges(value.size());
   oracle::for_each_index(value.size(), [&](int64_t i) {
-    ranges[i] = oracle::with_flushed(value.type(), held_behind(value.type(), value.number(i)));
+    ranges[i] = oracle::with_flushed(value.type(), held_behind(value, i));
   });
   if (tier_ == Tier::Spread) shown.samples = spread_.samples_within(value, ranges);
   shown.ranges = std::make_shared<const Ranges>(std::move(ranges));

@@ -36,7 +36,7 @@ double usual_size(const Tensor& tensor) {
 double step_at(DType type, double value) {
   if (type == DType::Bool) return 0;
   if (!is_float(type)) return 1;
-  return std::max(oracle::gap_at(type, value), is_fp8(type) ? 0 : smallest_normal(type));
+  return std::max(oracle::gap_at(type, value), is_small_float(type) ? 0 : smallest_normal(type));
 }
 
 /// With the digits that its type has.

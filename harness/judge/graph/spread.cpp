@@ -202,8 +202,7 @@ Spread::Spread(const Graph& graph) {
 bool Spread::step(const OpCall& call, const Estimates& inputs, std::vector<Ranges>& ranges,
                   Estimates& outputs) {
   const DType type = call.out[0].type();
-  const bool is_inexact =
-      is_float(type) && oracle::accuracy_of(call.op, call.attrs, type) != oracle::Accuracy::Exact;
+  const bool is_inexact = is_float(type) && oracle::accuracy_of(call) != oracle::Accuracy::Exact;
   const Tensors usual = is_inexact ? oracle::usual_error(call) : Tensors(outputs.size());
   Attributes attrs = call.attrs;
   // The enclosure has dealt with POW's domain.
@@ -221,7 +220,8 @@ bool Spread::step(const OpCall& call, const Estimates& inputs, std::vector<Range
       for (const Tensor& value : call.out) results.push_back(as_sample(value));
     }
     for (size_t i = 0; i < outputs.size(); ++i) {
-      if (is_float(type)) disturb(results[i], type, usual[i], ranges[i], run, random_.next());
+      if (is_float(type))
+        disturb(results[i], call.out[i].type(), usual[i], ranges[i], run, random_.next());
       outputs[i].samples.push_back(results[i]);
     }
   }
