@@ -75,10 +75,12 @@ Numbers inputs_of(DType from, DType to, double scale) {
 void run_cast(Op op, const Tensor& input, DType to,
               const std::function<void(const Tensor&)>& check) {
   Tensors inputs{input};
-  if (op == Op::CastFromBlockScaled) inputs = {split_planes(input).values, split_planes(input).scales};
+  if (op == Op::CastFromBlockScaled)
+    inputs = {split_planes(input).values, split_planes(input).scales};
   Attributes attrs;
   if (op != Op::Cast) attrs.block_size = BlockSize::ThirtyTwo;
-  const TestCase test = one_operator(op, inputs, op == Op::Cast ? to : value_type(to), attrs, kDraftVersion);
+  const TestCase test =
+      one_operator(op, inputs, op == Op::Cast ? to : value_type(to), attrs, kDraftVersion);
   Tensor first;
   for (const auto& implementation : built_ins()) {
     SCOPED_TRACE(fmt::format("{} from {} to {} on {}", info(op).name, info(input.type()).name,
@@ -144,7 +146,8 @@ void expect_rounded(Op op, const Tensor& input, const Numbers& exact, DType to) 
 
 TEST(NarrowCasts, ToAndFromFp8) {
   const int rows = count_rows([](Op op, DType from, DType to) {
-    if (is_block_scaled(from) || is_block_scaled(to) || (!is_fp8(from) && !is_fp8(to))) return false;
+    if (is_block_scaled(from) || is_block_scaled(to) || (!is_fp8(from) && !is_fp8(to)))
+      return false;
     const Numbers inputs = inputs_of(from, to, 1);
     expect_rounded(op, list(from, inputs), inputs, to);
     return true;
@@ -201,10 +204,12 @@ Numbers blocks_to_cast(DType from, const Format& format) {
       all.push_back(x);
     }
   }
-  const auto end_block = [&] { all.resize((all.size() + kBlockSize - 1) / kBlockSize * kBlockSize); };
+  const auto end_block = [&] {
+    all.resize((all.size() + kBlockSize - 1) / kBlockSize * kBlockSize);
+  };
   end_block();
   // Every input, among its neighbours.
-  const Numbers inputs = inputs_of(from, format.type, 0x1p-120);
+  const Numbers inputs = inputs_of(from, format.type, 0x1p-127);
   for (const int64_t skipped : {0, 1}) {
     all.insert(all.end(), inputs.begin() + skipped, inputs.end());
     end_block();
@@ -238,8 +243,8 @@ TEST(NarrowCasts, ToBlocksAtEveryValueAndTie) {
         const double scale = scales[i / kBlockSize];
         ASSERT_TRUE(is_same_real(planes.scales.number(i / kBlockSize), scale)) << inputs[i];
         const double value = planes.values.number(i);
-        ASSERT_TRUE(std::isnan(scale) ||
-                    (format.type == MxInt8 ? value == expected[i] : is_same_real(value, expected[i])))
+        ASSERT_TRUE(std::isnan(scale) || (format.type == MxInt8 ? value == expected[i]
+                                                                : is_same_real(value, expected[i])))
             << inputs[i] << " under " << scale << " gives " << value;
       }
     });

@@ -111,6 +111,9 @@ Record lower_value(const Value& value, Release release) {
     lower_blocks(value, record);
   } else if (value.data) {
     record.set("data", pack(value.data, release));
+  } else if (release >= kDraft && value.type == DType::ShapeValue && value.shape == Shape{0}) {
+    // An empty shape is read as known, whatever makes it.
+    record.set("data", pack(shape_tensor({}), release));
   }
   if (!value.ranked) {
     if (release < 80) throw Error("TOSA before 0.80 needs a rank, and '{}' has none", value.name);

@@ -13,19 +13,21 @@ const Operand& indices() {
 
 OperatorInfo indexed(Op op, std::string_view name, std::vector<Operand> inputs,
                      ShapeInference infer, const Rules& rules) {
-  return {.op = op,
-          .name = name,
-          .inputs = std::move(inputs),
-          .outputs = {{op == Op::Scatter ? "values_out" : "output", 0, rank(3)}},
-          .rows = indexed_rows(),
-          .infer = infer,
-          .rules = Rules{error_if("BatchMismatch",
-                                  [](const OpView& view) {
-                                    return view.in(0).shape[0] != view.in(1).shape[0];
-                                  }),
-                         output_shape("DimensionMismatch"), requirement(rule::kIndexRange)} +
-                   rules,
-          .family = Family::ScatterGather};
+  return {
+      .op = op,
+      .name = name,
+      .inputs = std::move(inputs),
+      .outputs = {{op == Op::Scatter ? "values_out" : "output", 0, rank(3)}},
+      // Arm's tools are ahead of the specification with block-scaled types here.
+      .rows = indexed_rows() + product({kBlockTypes}) + with_int64_column(product({kBlockTypes})),
+      .infer = infer,
+      .rules = Rules{error_if("BatchMismatch",
+                              [](const OpView& view) {
+                                return view.in(0).shape[0] != view.in(1).shape[0];
+                              }),
+                     output_shape("DimensionMismatch"), requirement(rule::kIndexRange)} +
+               rules,
+      .family = Family::ScatterGather};
 }
 
 std::optional<Shape> selected_rows(const OpView& view) {

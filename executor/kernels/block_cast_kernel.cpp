@@ -15,6 +15,7 @@ namespace tosavec::HWY_NAMESPACE {
 namespace {
 
 constexpr int32_t kInfinityBits = 0x7F800000;
+constexpr int32_t kSmallestNormalBits = 0x00800000;
 constexpr int32_t kNanScale = 0xFF;
 
 /// The least magnitude that rounds past the largest value of `type`.
@@ -34,7 +35,10 @@ float first_overflow(DType type) {
 /// The code of the least scale that brings the magnitude with these bits below `overflow`'s.
 int32_t scale_code(int32_t largest, int32_t overflow) {
   if (largest >= kInfinityBits) return kNanScale;
-  // Each step of the scale is one step of the exponent field. A subnormal ends up at code 0.
+  // Only MXINT8 is so narrow that a subnormal can overflow it under the least scale.
+  if (largest < kSmallestNormalBits)
+    return std::bit_cast<float>(largest) >= std::bit_cast<float>(overflow) * 0x1p-127F ? 1 : 0;
+  // Each step of the scale is one step of the exponent field.
   return std::clamp(((largest - overflow) >> 23) + 1 + 127, 0, kNanScale - 1);
 }
 

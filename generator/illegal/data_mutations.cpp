@@ -82,6 +82,7 @@ Mutations data_mutations(const Graph& graph, const Operator& node) {
   if (node.op == Op::VariableRead) all.emplace_back(read_before_writing);
   if (node.op == Op::Variable) all.emplace_back(declare_twice);
   add_extreme_mutations(all, inputs);
+  if (graph.version.release() >= kDraft) add_draft_data_mutations(all, graph, node);
   return all;
 }
 

@@ -26,11 +26,15 @@ inline Mutation set_element(ValueId id, int64_t index, double number) {
 
 /// Other types and shapes for one operand.
 void add_value_mutations(Mutations& all, const Graph& graph, Op op, ValueId id);
+/// For all inputs, or all outputs: the last is no variable, or has no data; or they are empty, or
+/// too large.
+void add_operands_mutations(Mutations& all, const Graph& graph, const ValueIds& ids);
 void add_attribute_mutations(Mutations& all, const Graph& graph, const Operator& node);
 /// For input `id`, a compile-time constant or a shape.
 void add_constant_mutations(Mutations& all, const Graph& graph, const Operator& node, ValueId id);
 void add_resize_mutations(Mutations& all);
-/// For the rules that only the 1.1 draft has.
+/// Only for the 1.1 draft, after the others.
 void add_draft_mutations(Mutations& all, const Graph& graph, const Operator& node);
+void add_draft_data_mutations(Mutations& all, const Graph& graph, const Operator& node);
 
 }  // namespace tosavec

@@ -55,22 +55,6 @@ void set_first_dimensions(Graph& graph, const Operator& node, const Shape& shape
   }
 }
 
-/// For all inputs, or all outputs: the last is no variable, or has no data; or they are empty, or
-/// too large.
-void add_operands_mutations(Mutations& all, const Graph& graph, const ValueIds& ids) {
-  if (ids.empty()) return;
-  const ValueId last = ids.back();
-  all.emplace_back(
-      [last](Graph& changed, Operator& /*node*/) { changed.main().values[last].variable.clear(); });
-  all.emplace_back(
-      [last](Graph& changed, Operator& /*node*/) { changed.main().values[last].data = {}; });
-  const Shape shape = graph.main().values[ids[0]].shape;
-  for (const int64_t size : {0, 1 << 30}) {
-    all.emplace_back(
-        [=](Graph& changed, Operator& node) { set_first_dimensions(changed, node, shape, size); });
-  }
-}
-
 void add_subgraph_mutations(Mutations& all, size_t index) {
   all.emplace_back([=](Graph& graph, Operator& /*node*/) {
     graph.blocks[index].add_input("extra-input", DType::Int32, {2});
@@ -123,6 +107,20 @@ void add_value_mutations(Mutations& all, const Graph& graph, Op op, ValueId id) 
   for (size_t axis = 0; axis < value.shape.size(); ++axis) {
     change_shape([=](Shape& shape) { ++shape[axis]; });
     if (value.shape[axis] > 2) change_shape([=](Shape& shape) { --shape[axis]; });
+  }
+}
+
+void add_operands_mutations(Mutations& all, const Graph& graph, const ValueIds& ids) {
+  if (ids.empty()) return;
+  const ValueId last = ids.back();
+  all.emplace_back(
+      [last](Graph& changed, Operator& /*node*/) { changed.main().values[last].variable.clear(); });
+  all.emplace_back(
+      [last](Graph& changed, Operator& /*node*/) { changed.main().values[last].data = {}; });
+  const Shape shape = graph.main().values[ids[0]].shape;
+  for (const int64_t size : {0, 1 << 30}) {
+    all.emplace_back(
+        [=](Graph& changed, Operator& node) { set_first_dimensions(changed, node, shape, size); });
   }
 }
 

@@ -187,7 +187,11 @@ void constant_shape(Draft& c) {
 /// Reads a variable's first value, overwrites it, and reads it again.
 void variable(Draft& c) {
   const Shape shape = c.named_shape(c.any_shape(0));
-  const bool initialised = c.named_number("init", c.pick("initial value", {1, 0})) != 0;
+  // Without a first value, a write must come before the read, and would break the rule first.
+  const bool reads_first =
+      c.op() == Op::VariableRead && c.name().kind != CaseKind::Positive && c.release() >= kDraft;
+  const bool initialised =
+      c.named_number("init", reads_first ? 1 : c.pick("initial value", {1, 0})) != 0;
   const ValueId input = c.operand(c.type(), shape, fill::ordinary());
   const ValueId state =
       c.block().add_value({.type = c.type(), .shape = shape, .variable = "state"});

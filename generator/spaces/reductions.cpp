@@ -55,6 +55,7 @@ void reduction(Draft& c) {
     shape.back() = 1300;
   }
   shape = c.named_shape(shape);
+  if (c.output_type() == DType::Int64 && c.type() != DType::Int64) c.name_type("out", DType::Int64);
   const int64_t rank = std::ssize(shape);
   int64_t axis = rank - 1 - from_last % rank;
   if (c.wants(Emphasis::LargeDimension)) axis = std::ranges::max_element(shape) - shape.begin();

@@ -18,7 +18,14 @@ std::string_view why_impossible(Op op, std::string_view rule, Release release) {
   if (rule == rule::kUnsupportedFeature) return "it depends on the device, which no file states";
   if (rule == rule::kMaxPad && (plain == Op::AvgPool2d || plain == Op::MaxPool2d))
     return "such padding needs a kernel that is past its own limit";
-  if (op == Op::ConstShape && rule == rule::kDimensionSmallerOne) return "a shape may be empty";
+  if (info(op).family == Family::ShapeOperators && rule == rule::kDimensionSmallerOne)
+    return "a shape may be empty";
+  if (op == Op::Slice && rule == rule::kDimensionSmallerOne && release >= kDraft)
+    return "no slice of an empty tensor is legal";
+  if ((op == Op::ConstShape || op == Op::AssertEqualShape) && rule == "MaxTensorSize")
+    return "the values of such a shape would take more than the 2 GiB of a file";
+  if (op == Op::AssertEqualShape && rule == rule::kWrongRank)
+    return "the operator that makes such a shape breaks the rule first";
   if (release >= kRelease1) return "";
   const bool is_input_type = rule == rule::kWrongInputType;
   if ((is_input_type || rule == rule::kWrongOutputType) && takes_every_tensor(op) &&

@@ -250,7 +250,9 @@ void expect_enclosed(const OpCall& call, Random& random) {
   Tensors mixed(call.in.begin(), call.in.end());
   for (size_t i = 0; i < call.in.size(); ++i) {
     const Tensor& own = call.in[i];
-    if (info(call.op).input(i).compile_time_constant || own.type() == ShapeValue ||
+    // Ranges are doubles, and a mixture of two blocks is no block.
+    const bool can_mix = own.type() != Int64 && own.type() != Fp8E8M0 && !is_block_scaled(own.type());
+    if (info(call.op).input(i).compile_time_constant || own.type() == ShapeValue || !can_mix ||
         random.one_in(4))
       continue;
     ranges[i] = oracle::flushed_ranges_of(own);
@@ -269,7 +271,7 @@ void expect_enclosed(const OpCall& call, Random& random) {
   Tensors results;
   for (const Tensor& output : call.out) results.emplace_back(output.type(), output.shape());
   try {
-    oracle::compute({call.op, call.attrs, mixed, results});
+    oracle::compute(call.on(mixed, results));
   } catch (const RequireFailure&) {
     return;
   }
@@ -291,14 +293,16 @@ TEST(Enclosure, HoldsTheOraclesResultOfEveryOperatorAnywhereInItsOperandsRanges)
     ++calls;
   };
   for (const OperatorInfo& entry : all_operators()) {
-    for (int draw = 0; draw < 12; ++draw) {
-      const std::optional<Graph> graph = draw_operator_case({entry.op, {}}, kSmallCase, random);
+    for (int draw = 0; draw < 24; ++draw) {
+      const std::optional<Graph> graph =
+          draw < 12 ? draw_operator_case({entry.op, {}}, kSmallCase, random)
+                    : draw_operator_case({entry.op, kDraftVersion}, kSmallDraftCase, random);
       if (!graph) continue;
       const TestCase test = as_test(*graph);
       oracle::run(test.graph, test.inputs, {{}, {}, observe});
     }
   }
-  EXPECT_GT(calls, 800);
+  EXPECT_GT(calls, 1600);
 }
 
 TEST(Enclosure, OfAWholeTestGivesEachOutputsValues) {
