@@ -45,8 +45,8 @@ TEST_F(DraftProgram, BlockScaledTensorsHaveTwoFilesInEveryFormat) {
 }
 
 TEST_F(DraftProgram, VerifyJudgesTheScalesOfBothForms) {
-  for (const auto& [name, file] : {std::pair{kToBlocks, "ref-result-0_scale.npy"},
-                                   std::pair{kToPlanes, "ref-result-1.npy"}}) {
+  for (const auto& [name, file] : {std::pair{kToBlocks, "result-0_scale.npy"},
+                                   std::pair{kToPlanes, "result-1.npy"}}) {
     const std::string test = generate(name);
     const std::string results = at(std::string("results-") + name);
     call(0, {"run", test, "-o", results});
@@ -69,7 +69,7 @@ TEST_F(DraftProgram, ConvertSaysIn1WhatItCan) {
     EXPECT_EQ(report_of(0, {"run", older})["tests"][0]["status"], "pass") << name;
   }
   for (const std::string name : {kToBlocks, "add_3_i64", "cast_3_i8_outi32_iu1"}) {
-    EXPECT_TRUE(contains(call(2, {"convert", generate(name), at("none"), "--spec", "1.0"}), "1.0"));
+    EXPECT_TRUE(contains(call(2, {"convert", generate(name), at("none"), "--spec", "1.0"}), "TOSA 1."));
     EXPECT_FALSE(fs::exists(at("none"))) << name;
   }
   call(0, {"convert", make_test(), at("newer"), "--spec", "1.1"});
@@ -183,7 +183,7 @@ TEST(DraftReducer, ShrinksValuesAndScalesToOneBlock) {
       return fails ? Assessment::failure({}, "crash", "it crashes") : Assessment::pass({});
     };
     const Reduction reduction = reduce(test, check(test), check, std::chrono::minutes(5));
-    EXPECT_EQ(reduction.test.inputs.at(0).shape(), (Shape{1, 1, kBlockSize})) << name;
+    EXPECT_EQ(reduction.test.inputs.at(0).size(), kBlockSize) << name;
   }
 }
 

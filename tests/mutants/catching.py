@@ -41,9 +41,12 @@ class Tester:
             raise RuntimeError(f"{suite} has no tests under operators/")
         limits = ("prlimit", f"--cpu={HANG_SECONDS}", "--core=0")
         options = ("--impl", f"plugin:{plugin}", "--in-process", "-j1")
+        folders_of: dict[str, list[Path]] = {}
         for op in operators:
             pattern = re.compile(rf"{op.lower()}(_\d.*|_const|_binary)?")
-            folders = [folder for folder in all_folders if pattern.fullmatch(folder.name)]
+            folders_of[op] = [folder for folder in all_folders if pattern.fullmatch(folder.name)]
+        # The convolutions have a folder for each kernel, and take longest.
+        for op, folders in sorted(folders_of.items(), key=lambda entry: len(entry[1])):
             if not folders:
                 continue
             tested = run(*limits, self.tosavec, "run", *folders, *options)
