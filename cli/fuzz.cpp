@@ -44,15 +44,15 @@ std::string counts_of(const CampaignResult& result) {
 }
 
 /// The type rows of 1.0 that the campaign could have run, and did not.
-Strings missed_rows(const CampaignResult& result, const std::set<Op>& ops) {
+Strings missed_rows(const CampaignResult& result, const std::set<Op>& ops, Release release) {
   Strings missed;
   for (const OperatorInfo& entry : all_operators()) {
-    if (!entry.releases.contain(kRelease1) || entry.op == Op::Custom ||
+    if (!entry.releases.contain(release) || entry.op == Op::Custom ||
         (!ops.empty() && !ops.contains(entry.op)))
       continue;
     for (const TypeRow& row : entry.rows) {
       const std::string subject = fmt::format("{} {}", entry.name, to_string(row));
-      if (row.exists_in(kRelease1) && !result.rows.contains(subject)) missed.push_back(subject);
+      if (row.exists_in(release) && !result.rows.contains(subject)) missed.push_back(subject);
     }
   }
   return missed;
@@ -170,9 +170,13 @@ struct Fuzz {
     context.operator_progress = nullptr;
     const CampaignResult result = run_campaign(options, context);
     if (live) std::fputs("\r\033[K", stderr);
-    fmt::print("{}",
-               json ? to_text(to_json(result, missed_rows(result, parse_operators(options.ops))))
-                    : to_summary(result));
+    fmt::print(
+        "{}", json ? to_text(to_json(
+                         result,
+                         missed_rows(
+                             result, parse_operators(options.ops),
+                             parse_version(options.spec.empty() ? "1.0" : options.spec).release())))
+                   : to_summary(result));
     if (result.first_failure && stop_requested())
       fmt::print(stderr, "the next campaign in {} sorts any failures that are left\n", findings);
     if (result.first_failure || !result.findings.empty()) return kFailure;

@@ -51,7 +51,8 @@ TEST_P(SmokeSuite, SurvivesItsFilesPassesEverywhereAndCoversTheVersion) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Versions, SmokeSuite,
-                         ::testing::Values("0.40", "0.41", "0.50", "0.60", "0.70", "0.80", "1.0", "1.1"));
+                         ::testing::Values("0.40", "0.41", "0.50", "0.60", "0.70", "0.80", "1.0",
+                                           "1.1"));
 
 TEST(EveryRowOfTheDraft, IsInTheConformanceSuiteAndAgreesWithTheOracle) {
   const SuiteOptions options{.version = kDraftVersion, .filter = {.kinds = {TestKind::Positive}}};
@@ -61,6 +62,14 @@ TEST(EveryRowOfTheDraft, IsInTheConformanceSuiteAndAgreesWithTheOracle) {
       if (!planned.first_of_row) continue;
       const TestCase test = generate_case(planned.name, {kDraftVersion}).test;
       expect_agreement(test);
+      // Bits that no file can hold would give other results than the stored ones.
+      for (const Tensor& input : test.inputs) {
+        const DType type = value_type(input.type());
+        const bool has_spare_bits = type == DType::Bool || (is_float(type) && info(type).bits < 8);
+        const uint64_t patterns = type == DType::Bool ? 2 : 1U << (info(type).bits % 8);
+        for (int64_t i = 0; has_spare_bits && i < input.size(); ++i)
+          ASSERT_LT(input.bits(i) & 0xFF, patterns) << planned.name;
+      }
       coverage.add(test.graph, {}, {});
     }
   }
@@ -180,6 +189,12 @@ TEST(Data, AnAveragePoolsLeadingTermIsInTheFirstChannelAlone) {
       generate_case("avg_pool2d_1x1x2x2_f32_accf32_st11_kern12_pad0000_s2", {}).test.inputs[0]);
   EXPECT_EQ(input[0], 1);
   EXPECT_EQ(std::ranges::count(input, 1), 1);
+}
+
+TEST(Data, ABooleanThatIsCastToARealIsZeroOrOne) {
+  const TestCase test = generate_case("cast_99_b_outf32", {kDraftVersion}).test;
+  const Numbers results = numbers(test.expected_outputs[0]);
+  EXPECT_EQ(std::set(results.begin(), results.end()), (std::set{0.0, 1.0}));
 }
 
 TEST(Data, Int4ExcludesMinusEight) {

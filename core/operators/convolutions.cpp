@@ -29,14 +29,15 @@ Rows rows_of(Op op) {
   }
   const Types narrow = Types{Fp8E4M3, Fp8E5M2, Fp16, Bf16} + kBlockTypes;
   const Types all = narrow + Types{Fp32};
-  const Rows specified =
-      product({narrow, narrow, {Fp16}, {Bf16, Fp32}}) + product({all, all, {Fp32}, {Fp32}});
-  // Arm's tools are ahead of the specification with these.
   const Types with_fp16 = Types{Fp8E4M3, Fp8E5M2, Fp16} + kBlockTypes;
   const Types with_bf16 = Types{Fp8E4M3, Fp8E5M2, Bf16} + kBlockTypes;
-  const Rows ahead = product({with_fp16, with_fp16, {Fp16}, {Fp16}}) +
-                     product({with_bf16, with_bf16, {Bf16}, {Bf16, Fp32}});
-  return with_new_rows(rows, specified + ahead);
+  const Rows in_both =
+      product({all, all, {Fp32}, {Fp32}}) + product({with_fp16, with_fp16, {Fp16}, {Fp32}});
+  const Rows in_arms_tools = product({with_fp16, with_fp16, {Fp16}, {Fp16}}) +
+                             product({with_bf16, with_bf16, {Bf16}, {Bf16, Fp32}});
+  // A suite tests the earlier rows more, so those that Arm's model lacks come last.
+  const Rows in_specification = product({narrow, narrow, {Fp16}, {Bf16, Fp32}});
+  return with_new_rows(with_new_rows(rows, in_both + in_arms_tools), in_specification);
 }
 
 bool is_depthwise(const OpView& view) { return view.node.op == Op::DepthwiseConv2d; }

@@ -119,7 +119,9 @@ bool Draft::has_scales() const {
 }
 
 int64_t Draft::block_size() const {
-  return has_scales() || std::ranges::any_of(row().types, is_block_scaled) ? kBlockSize : 1;
+  // Arm's files cannot hold a row of FP4 or FP6 that ends within a byte.
+  const auto comes_in_blocks = [](DType own) { return is_float(own) && is_draft_type(own); };
+  return has_scales() || std::ranges::any_of(row().types, comes_in_blocks) ? kBlockSize : 1;
 }
 
 std::optional<int64_t> Draft::limit(std::string_view rule, int64_t Level::*field) {

@@ -103,8 +103,8 @@ void cast(Draft& c) {
     c.attrs.input_unsigned = c.named_number("iu", c.pick("unsigned", {0, 1}), 0) != 0;
   const DataKind kind = c.named_data();
   Fill data = c.data();
-  if (kind == DataKind::Ordinary && (is_float(to) || is_float(c.type())))
-    data = fill::mixed(data, near_ties(to), 2);
+  const bool may_round = c.type() != DType::Bool && (is_float(to) || is_float(c.type()));
+  if (kind == DataKind::Ordinary && may_round) data = fill::mixed(data, near_ties(to), 2);
   if (kind == DataKind::Ordinary && to == DType::Bool)
     data = fill::mixed(data, fill::integers(0, 0), 2);
   const ValueId input = c.operand(c.type(), shape, data);
