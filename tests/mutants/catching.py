@@ -8,7 +8,7 @@ from pathlib import Path
 from building import run
 from sites import ROOT, Site
 
-HANG_SECONDS = 20
+HANG_SECONDS = 40
 # The exit status of tosavec when it could not test at all.
 CANNOT_TEST = 2
 

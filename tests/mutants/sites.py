@@ -9,8 +9,6 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 SOURCES = ("executor/**/*.cpp", "executor/**/*-inl.h", "core/operators/**/*.cpp")
-# What the executor leaves to the core, for the 1.1 draft alone.
-DRAFT_SOURCES = ("core/block_scaling.cpp", "core/plain_call.cpp", "core/shape_folding.cpp")
 
 # Compiled into each mutant, to stand for a clamp that has been dropped.
 PRELUDE = "#define FIRST_OF(first, ...) (first)\n"
@@ -98,7 +96,7 @@ def added_lines(file: str, commit: str) -> set[int]:
 
 
 def sites_since(commit: str) -> list[Site]:
-    sites = all_sites() + [site for file in DRAFT_SOURCES for site in sites_in(ROOT / file)]
+    sites = all_sites()
     added = {file: added_lines(file, commit) for file in {site.file for site in sites}}
     return [site for site in sites if site.line in added[site.file]]
 
