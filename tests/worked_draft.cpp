@@ -110,6 +110,12 @@ WorkedResults block_results() {
               blocks),
       drafted(Op::MatmulT, {join_planes(a, a_scales), join_planes(b, b_scales), zero, zero},
               {tensor(Fp32, {1, 1, 1}, {48})}),
+      // B's second row is past FP32, and its products with A are not.
+      drafted(Op::MatmulTBlockScaled,
+              {starting_with(Fp4E2M1, {1, 1, 32}, {{2}}), tensor(Fp8E8M0, {1, 1, 1}, {0x1p-127}),
+               starting_with(Fp4E2M1, {1, 2, 32}, {{0}, {3, 6}}),
+               tensor(Fp8E8M0, {1, 2, 1}, {1, 0x1p127})},
+              {tensor(Fp32, {1, 1, 2}, {0, 6})}, blocks),
       drafted(Op::Conv2dBlockScaled,
               {image(a), image(a_scales), image(b), image(b_scales), list(Fp32, {100}),
                shape_tensor({0, 0, 1, 0}), shape_tensor({1, 1}), shape_tensor({1, 1})},

@@ -91,10 +91,13 @@ bool may_pass_fp32(const Tensor& operand) {
   // No value reaches 2^16, and a scale's code is its exponent plus 127.
   constexpr int kMostCode = 127 + 128 - 16;
   if (!is_block_scaled(operand.type())) return false;
-  for (int64_t i = 0; i < operand.size(); i += kBlockSize) {
-    if (operand.data<uint16_t>()[i] >> 8 > kMostCode) return true;
-  }
-  return false;
+  // Every element counts, as a transposed operand has its blocks down the columns.
+  const hn::CappedTag<uint16_t, kBlockSize> d;
+  const uint16_t* elements = operand.data<uint16_t>();
+  auto largest = hn::Zero(d);
+  for (int64_t i = 0; i < operand.size(); i += static_cast<int64_t>(hn::Lanes(d)))
+    largest = hn::Max(largest, hn::LoadU(d, elements + i));
+  return hn::GetLane(hn::MaxOfLanes(d, largest)) >> 8 > kMostCode;
 }
 
 /// The cheapest way to sum that is exact, and that sees every overflow.

@@ -93,6 +93,7 @@ void apply_config(const Json& config, DeviceDescription& device) {
       {"max_scale", &level.max_scale},
       {"max_nesting", &level.max_nesting},
       {"max_tensor_list_size", &level.max_tensor_list_size},
+      {"max_shape_len", &level.max_shape_len},
       {"max_dimension", &device.max_dimension},
       {"max_elements", &device.max_elements}};
   for (const auto& item : config.items()) {

@@ -50,7 +50,9 @@ class Tester:
             if not folders:
                 continue
             tested = run(*limits, self.tosavec, "run", *folders, *options)
-            if tested.returncode == CANNOT_TEST and not cannot_load(tested.stderr):
+            # Within the process, a mutant that asks for too much memory ends the run.
+            is_its_fault = cannot_load(tested.stderr) or "max_size()" in tested.stderr
+            if tested.returncode == CANNOT_TEST and not is_its_fault:
                 raise RuntimeError(tested.stderr)
             if tested.returncode != 0:
                 return op
