@@ -5,8 +5,9 @@
 #include "program.h"
 #include "tosavec/core/block_scaling.h"
 #include "tosavec/core/formats/graph_file.h"
-#include "tosavec/core/formats/mlir/reader.h"
 #include "tosavec/core/formats/mlir.h"
+#include "tosavec/core/formats/mlir/reader.h"
+#include "tosavec/core/graph_edits.h"
 #include "tosavec/core/validate.h"
 #include "tosavec/generator/cases.h"
 #include "tosavec/generator/suite/covering_rows.h"
@@ -45,8 +46,8 @@ TEST_F(DraftProgram, BlockScaledTensorsHaveTwoFilesInEveryFormat) {
 }
 
 TEST_F(DraftProgram, VerifyJudgesTheScalesOfBothForms) {
-  for (const auto& [name, file] : {std::pair{kToBlocks, "result-0_scale.npy"},
-                                   std::pair{kToPlanes, "result-1.npy"}}) {
+  for (const auto& [name, file] :
+       {std::pair{kToBlocks, "result-0_scale.npy"}, std::pair{kToPlanes, "result-1.npy"}}) {
     const std::string test = generate(name);
     const std::string results = at(std::string("results-") + name);
     call(0, {"run", test, "-o", results});
@@ -69,7 +70,8 @@ TEST_F(DraftProgram, ConvertSaysIn1WhatItCan) {
     EXPECT_EQ(report_of(0, {"run", older})["tests"][0]["status"], "pass") << name;
   }
   for (const std::string name : {kToBlocks, "add_3_i64", "cast_3_i8_outi32_iu1"}) {
-    EXPECT_TRUE(contains(call(2, {"convert", generate(name), at("none"), "--spec", "1.0"}), "TOSA 1."));
+    EXPECT_TRUE(
+        contains(call(2, {"convert", generate(name), at("none"), "--spec", "1.0"}), "TOSA 1."));
     EXPECT_FALSE(fs::exists(at("none"))) << name;
   }
   call(0, {"convert", make_test(), at("newer"), "--spec", "1.1"});
@@ -153,6 +155,15 @@ TEST(DraftBounds, TellInt64ApartWhereADoubleCannot) {
   EXPECT_TRUE(contains(to_string(violation.value(), {1}), std::to_string(large + 1)));
 }
 
+TEST(DraftGraphs, TakeBlocksFromOneOperatorToTheNext) {
+  for (const char* name : {"chain_cast-matmul_t_f32-bs32-f8ue8m0-f4e2m1-f32",
+                           "chain_mul-cast_f32-f32-bs32-f8ue8m0-f6e2m3"}) {
+    const TestCase test = draft_test(name);
+    EXPECT_EQ(operator_count(test.graph), 2) << name;
+    expect_agreement(test);
+  }
+}
+
 TEST(DraftRows, AFewStandForAProduct) {
   const std::vector<const TypeRow*> all = case_rows(Op::MatmulT, kDraft);
   const std::vector<const TypeRow*> pairs = rows_with_every_pair(all);
@@ -169,7 +180,8 @@ TEST(DraftRows, AFewStandForAProduct) {
       }
     }
   }
-  EXPECT_EQ(rows_with_every_type(case_rows(Op::Conv2d, kRelease1)), case_rows(Op::Conv2d, kRelease1));
+  EXPECT_EQ(rows_with_every_type(case_rows(Op::Conv2d, kRelease1)),
+            case_rows(Op::Conv2d, kRelease1));
 }
 
 TEST(DraftReducer, ShrinksValuesAndScalesToOneBlock) {
@@ -178,8 +190,9 @@ TEST(DraftReducer, ShrinksValuesAndScalesToOneBlock) {
     const TestCase test = draft_test(name);
     const Op op = test.graph.main().operators.back().op;
     const Check check = [&](const TestCase& candidate) {
-      const bool fails = validate(candidate.graph).valid() &&
-                         std::ranges::count(candidate.graph.main().operators, op, &Operator::op) > 0;
+      const bool fails =
+          validate(candidate.graph).valid() &&
+          std::ranges::count(candidate.graph.main().operators, op, &Operator::op) > 0;
       return fails ? Assessment::failure({}, "crash", "it crashes") : Assessment::pass({});
     };
     const Reduction reduction = reduce(test, check(test), check, std::chrono::minutes(5));

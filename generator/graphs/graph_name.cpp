@@ -33,12 +33,16 @@ template <typename Item>
 std::vector<Item> parse_list(const std::string& word,
                              std::optional<Item> (*find)(std::string_view)) {
   std::vector<Item> items;
+  // The name of a block-scaled type has several parts.
+  std::vector<std::string> pending;
   for (const std::string& part : split(word, '-')) {
-    const std::optional<Item> item = find(part);
-    if (!item) return {};
-    items.push_back(*item);
+    pending.push_back(part);
+    if (const std::optional<Item> item = find(join(pending, "-"))) {
+      items.push_back(*item);
+      pending.clear();
+    }
   }
-  return items;
+  return pending.empty() ? items : std::vector<Item>();
 }
 
 void read_word(const std::string& word, GraphName& name) {

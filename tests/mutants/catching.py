@@ -50,8 +50,8 @@ class Tester:
             if not folders:
                 continue
             tested = run(*limits, self.tosavec, "run", *folders, *options)
-            # Within the process, a mutant that asks for too much memory ends the run.
-            is_its_fault = cannot_load(tested.stderr) or "max_size()" in tested.stderr
+            # Within the process, a mutant that makes the standard library throw ends the run.
+            is_its_fault = cannot_load(tested.stderr) or "std::" in tested.stderr
             if tested.returncode == CANNOT_TEST and not is_its_fault:
                 raise RuntimeError(tested.stderr)
             if tested.returncode != 0:
