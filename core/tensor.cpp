@@ -47,6 +47,16 @@ Tensor Tensor::of_numbers(DType type, Shape shape, const std::vector<double>& va
   return tensor;
 }
 
+Tensor Tensor::adopt(DType type, Shape shape, std::shared_ptr<void> elements) {
+  Tensor tensor;
+  tensor.type_ = type;
+  tensor.size_ = element_count(shape);
+  tensor.shape_ = std::move(shape);
+  tensor.element_bytes_ = info(type).bytes;
+  tensor.storage_ = std::move(elements);
+  return tensor;
+}
+
 Ints Tensor::integers() const {
   Ints values(size_);
   for (int64_t i = 0; i < size_; ++i) values[i] = integer(i);

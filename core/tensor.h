@@ -24,9 +24,14 @@ class Tensor {
   static Tensor zeros(DType type, Shape shape);
   static Tensor of_integers(DType type, Shape shape, const Ints& values);
   static Tensor of_numbers(DType type, Shape shape, const std::vector<double>& values);
+  /// On elements that lie elsewhere, aligned for their type. They are not copied.
+  static Tensor adopt(DType type, Shape shape, std::shared_ptr<void> elements);
 
   /// False for a default-constructed tensor, which stands for "no data".
   explicit operator bool() const { return storage_ != nullptr; }
+
+  /// Whether another tensor holds the same elements.
+  [[nodiscard]] bool is_shared() const { return storage_.use_count() > 1; }
 
   [[nodiscard]] DType type() const { return type_; }
   [[nodiscard]] const Shape& shape() const { return shape_; }
