@@ -9,6 +9,7 @@
 #include "tosavec/harness/implementations/external.h"
 #include "tosavec/harness/implementations/plugin.h"
 #include "tosavec/harness/implementations/process.h"
+#include "tosavec/harness/implementations/python_function.h"
 #include "tosavec/harness/implementations/served.h"
 #include "tosavec/harness/implementations/vela.h"
 #include "tosavec/harness/implementations/vulkan.h"
@@ -79,6 +80,7 @@ std::unique_ptr<Implementation> make_named(const std::string& name,
   if (!kind) throw Error("unknown implementation '{}': `tosavec list impls` prints them", name);
   const size_t colon = name.find(':');
   const std::string argument = colon == std::string::npos ? "" : name.substr(colon + 1);
+  if (name.starts_with("python")) return make_python_function(name, argument, options);
   switch (*kind) {
     case ImplementationKind::Oracle: return std::make_unique<BuiltIn>(name, oracle::run);
     case ImplementationKind::Executor:
@@ -122,7 +124,7 @@ std::optional<ImplementationKind> find_kind(std::string_view name) {
   if (name == "oracle") return ImplementationKind::Oracle;
   if (word == "executor") return ImplementationKind::Executor;
   if (word == "cmd") return ImplementationKind::Command;
-  if (word == "serve") return ImplementationKind::Served;
+  if (word == "serve" || word == "python") return ImplementationKind::Served;
   if (word == "plugin") return ImplementationKind::Plugin;
   if (std::ranges::count(kPeers, word, &Peer::word) > 0) return ImplementationKind::Peer;
   return std::nullopt;
@@ -130,6 +132,7 @@ std::optional<ImplementationKind> find_kind(std::string_view name) {
 
 std::unique_ptr<Implementation> make_implementation(const std::string& name,
                                                     const ImplementationOptions& options) {
+  if (auto own = options.make_own ? options.make_own(name) : nullptr) return own;
   std::unique_ptr<Implementation> made = make_named(name, options);
   if (options.compile_only) made->abilities.compiles_only = true;
   if (options.pack > 0 && starts_program(made->kind())) made->abilities.pack = options.pack;
@@ -162,6 +165,7 @@ std::vector<ImplementationInfo> list_implementations() {
   all.push_back({"cmd:'PROGRAM {desc} {out}'", true, "any program that runs a test folder"});
   all.push_back({"serve:'PROGRAM ARGS'", true,
                  "a program that stays running, and takes a line for each test"});
+  all.push_back({"python:MODULE:FUNCTION", true, "a Python function, in a process of its own"});
   all.push_back(
       {"plugin:FILE.so", true, "a shared library with the interface of tosavec_plugin.h"});
   return all;

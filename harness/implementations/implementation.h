@@ -115,6 +115,8 @@ struct ImplementationOptions {
   size_t pack = 0;
   /// Gets what a peer is given and asked. It is for one run of one test.
   Transcript* transcript = nullptr;
+  /// Asked first, by a caller that has implementations of its own. Null for any other name.
+  std::function<std::unique_ptr<Implementation>(const std::string& name)> make_own{};
 };
 
 /// By a name that docs/implementations.md lists. Throws Error for any other, or if the program is
