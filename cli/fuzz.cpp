@@ -110,24 +110,32 @@ struct Fuzz {
   bool no_seeds = false;
   bool minimize = false;
 
-  void prepare(const Command& command) {
-    operators_within(device.description(), parse_operators(options.ops));
-    optional_version(options.spec);
-    for (const std::string& name : {options.a, options.b}) {
-      // A plugin that was built with a sanitizer loads only into the workers.
-      if (find_kind(name) != ImplementationKind::Plugin)
-        make_implementation(name.empty() ? "executor" : name);
-    }
+  /// Empty where there is none, as in the wheel. The workers are then threads.
+  [[nodiscard]] Path find_target() const {
     // Sanitizers and code coverage see nothing of another program, and slow down starting it.
     const bool is_plain =
         !minimize && !has_kernels_within(options.a) && !has_kernels_within(options.b);
-    options.target = find_own(is_plain ? "tosavec-fuzz-plain" : "tosavec-fuzz-differential",
-                              TOSAVEC_LIBEXEC_FROM_BIN);
-    if (!fs::exists(options.target))
-      throw Error(
-          "{} is missing: `./tosavec.sh fuzz` builds it, and so does `cmake --build` if CMake "
-          "finds clang++ with its sanitizer runtimes",
-          options.target.string());
+    const Path target = find_own(is_plain ? "tosavec-fuzz-plain" : "tosavec-fuzz-differential",
+                                 TOSAVEC_LIBEXEC_FROM_BIN);
+    if (fs::exists(target)) return target;
+    const std::string missing = fmt::format(
+        "{} is missing. In tosavec's sources, `./tosavec.sh fuzz` builds it, and so does "
+        "`cmake --build` if CMake finds clang++ with its sanitizer runtimes",
+        target.filename().string());
+    if (minimize) throw Error("{}", missing);
+    if (!is_plain) fmt::print(stderr, "no sanitizers or code coverage, as {}\n", missing);
+    return {};
+  }
+
+  void prepare(const Command& command) {
+    operators_within(device.description(), parse_operators(options.ops));
+    optional_version(options.spec);
+    options.target = find_target();
+    for (const std::string& name : {options.a, options.b}) {
+      // A plugin that was built with a sanitizer loads only into libFuzzer's workers.
+      if (find_kind(name) != ImplementationKind::Plugin || options.target.empty())
+        make_implementation(name.empty() ? "executor" : name);
+    }
     const Path seeds = find_own("corpus/differential", TOSAVEC_DATA_FROM_BIN);
     // Running the seeds through a program could take all the time.
     const auto is_quick = [](const std::string& name) {

@@ -17,6 +17,7 @@
 #include "tosavec/core/context.h"
 #include "tosavec/core/error.h"
 #include "tosavec/core/text.h"
+#include "tosavec/fuzz/thread_worker.h"
 #include "tosavec/generator/data/random.h"
 #include "tosavec/harness/implementations/implementation.h"
 #include "tosavec/harness/implementations/process.h"
@@ -145,7 +146,7 @@ class Campaign {
   }
 
   [[nodiscard]] bool is_over() const {
-    return Clock::now() >= start_ + options_.time || stop_requested() || failed_ ||
+    return Clock::now() >= start_ + options_.time || context_.stop_requested() || failed_ ||
            (options_.stop_at_first && found_);
   }
 
@@ -155,6 +156,11 @@ class Campaign {
   }
 
   void keep_working(int worker) {
+    if (options_.target.empty()) {
+      return work_in_thread(
+          settings_, options_, worker,
+          {[this](std::string_view line) { hear(line); }, [this] { return is_over(); }});
+    }
     Random seeds(options_.seed + worker);
     for (int restarts = 0; !is_over() && restarts < kMostRestarts;) {
       const TemporaryFolder scratch;

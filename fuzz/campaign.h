@@ -28,7 +28,7 @@ struct CampaignResult {
 };
 
 struct CampaignOptions {
-  /// The differential libFuzzer target.
+  /// The differential libFuzzer target. If empty, the workers are threads of this process.
   Path target;
   /// Read and added to.
   Path corpus;

@@ -55,9 +55,10 @@ Assessment unless_skipped(const std::function<Assessment()>& assess) {
 
 }  // namespace
 
-Worker::Worker(WorkerSettings settings, std::span<uint8_t> coverage)
+Worker::Worker(WorkerSettings settings, std::span<uint8_t> coverage, Listener listener)
     : settings_(std::move(settings)),
       coverage_(coverage),
+      listener_(std::move(listener)),
       scope_{.device = describe_device(settings_.device)} {
   scope_.ops = operators_within(scope_.device, parse_operators(settings_.ops));
   settings_.implementations.isolate_plugins = false;
@@ -138,11 +139,15 @@ void Worker::note(const std::string& bytes, const Graph& graph, const Assessment
   if (assessment.failed()) keep(bytes, graph, assessment);
 }
 
+void Worker::tell(std::string_view marker, const std::string& news) const {
+  if (listener_) return listener_(std::string(marker) + news);
+  fmt::print(stderr, "\n{}{}\n", marker, news);
+}
+
 void Worker::report_new_rows(const Graph& graph) {
   for_each_operator(graph, {}, [&](const OpView& view) {
     const TypeRow* row = find_type_row(view);
-    if (row != nullptr && rows_.insert(row).second)
-      fmt::print(stderr, "\n{}{}\n", kRowMarker, to_string(subject_of(view)));
+    if (row != nullptr && rows_.insert(row).second) tell(kRowMarker, to_string(subject_of(view)));
   });
 }
 
@@ -162,7 +167,7 @@ void Worker::cover(const Graph& graph, const Verdict& verdict) {
 void Worker::report_counts() {
   next_report_ = std::chrono::steady_clock::now() + kReportInterval;
   if (!settings_.findings.empty())
-    fmt::print(stderr, "\n{}{} {} {}\n", kCountsMarker, cases_, valid_, skipped_);
+    tell(kCountsMarker, fmt::format("{} {} {}", cases_, valid_, skipped_));
   cases_ = valid_ = skipped_ = 0;
 }
 
@@ -188,7 +193,7 @@ void Worker::keep(const std::string& bytes, const Graph& graph, const Assessment
     failures_[key] = unsorted_name(bytes);
     replace_file(settings_.findings / failures_[key], bytes);
   }
-  fmt::print(stderr, "\n{}{}\n", kHitMarker, failures_[key]);
+  tell(kHitMarker, failures_[key]);
 }
 
 }  // namespace tosavec

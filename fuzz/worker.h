@@ -17,8 +17,12 @@ namespace tosavec {
 /// What a differential libFuzzer target does with an input.
 class Worker {
  public:
-  /// Each operator, type row and rule that it meets sets a byte of `coverage`.
-  Worker(WorkerSettings settings, std::span<uint8_t> coverage);
+  /// Takes a line of news for the campaign.
+  using Listener = std::function<void(std::string_view)>;
+
+  /// Each operator, type row and rule that it meets sets a byte of `coverage`. Without a
+  /// `listener`, its news goes to standard error.
+  Worker(WorkerSettings settings, std::span<uint8_t> coverage, Listener listener = {});
   Worker(const Worker&) = delete;
   ~Worker();
 
@@ -41,12 +45,14 @@ class Worker {
   const Implementation& implementation(const std::string& name);
   void add_to_batch(const std::string& first, const std::string& bytes, TestCase test);
   void note(const std::string& bytes, const Graph& graph, const Assessment& assessment);
+  void tell(std::string_view marker, const std::string& news) const;
   void report_new_rows(const Graph& graph);
   void cover(const Graph& graph, const Verdict& verdict);
   void keep(const std::string& bytes, const Graph& graph, const Assessment& failure);
 
   WorkerSettings settings_;
   std::span<uint8_t> coverage_;
+  Listener listener_;
   FuzzScope scope_;
   std::map<std::string, std::unique_ptr<Implementation>> implementations_;
   /// By the name of the first implementation.
