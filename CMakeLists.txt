@@ -4,6 +4,7 @@ project(tosavec VERSION 0.4.0 LANGUAGES CXX)
 option(TOSAVEC_WERROR "Treat warnings as errors" OFF)
 option(TOSAVEC_TESTS "Build the tests and the benchmark" ${PROJECT_IS_TOP_LEVEL})
 option(TOSAVEC_FUZZER "Build the libFuzzer targets too, with clang" ${PROJECT_IS_TOP_LEVEL})
+option(TOSAVEC_PYTHON "Build the Python module, with the nanobind that Python_EXECUTABLE has" OFF)
 option(TOSAVEC_UNITY "Compile each folder as one unit, which halves a first build" ON)
 option(TOSAVEC_INSTRUMENTED "Build only the libFuzzer targets, under sanitizers" OFF)
 
@@ -16,6 +17,11 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 include(GNUInstallDirs)
 
+if(SKBUILD)
+  message(STATUS "From source, tosavec needs the libraries that docs/python.md lists. On Debian: "
+    "apt install g++ python3-dev libhwy-dev libflatbuffers-dev flatbuffers-compiler-dev "
+    "nlohmann-json3-dev libcli11-dev libfmt-dev libtbb-dev libxxhash-dev libpugixml-dev")
+endif()
 find_package(fmt REQUIRED)
 find_package(hwy 1.0.3 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
@@ -103,4 +109,8 @@ if(TOSAVEC_TESTS)
   add_subdirectory(examples)
   add_subdirectory(tests)
   add_subdirectory(bench)
+endif()
+
+if(TOSAVEC_PYTHON)
+  add_subdirectory(python)
 endif()

@@ -15,7 +15,12 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
   # they are there, they are kept up to date.
   targets=(tosavec)
   [[ ${1:-} != fuzz && ! -e $root/build/tosavec-fuzz-differential ]] || targets=(programs)
-  [[ ${1:-} != test ]] || targets=(all)
+  if [[ ${1:-} == test ]]; then
+    "$root/python/tests/install-tools.sh"
+    grep -q '^TOSAVEC_PYTHON:BOOL=ON' "$root/build/CMakeCache.txt" ||
+      cmake "$root/build" -DTOSAVEC_PYTHON=ON -DPython_EXECUTABLE="$root/build-python/bin/python"
+    targets=(all)
+  fi
   if [[ ${1:-} == bench ]]; then
     # Finds the peers, which an earlier build may have lacked.
     cmake "$root/build"

@@ -1,0 +1,3 @@
+from _tosavec_command import main
+
+main()
