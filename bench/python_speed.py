@@ -59,8 +59,11 @@ def graphs_to_call(networks: list[Path]) -> Iterator[tuple[str, bytes, list[Any]
 
 def race_calls(networks: list[Path]) -> bool:
     arms = importlib.import_module("tosa_reference_model").run
-    print("| graph | Arm's | ours, first call | times faster | ours, again | times faster |")
-    print("|---" * 6 + "|")
+    # It prints two warnings about versions at each call.
+    table = os.fdopen(os.dup(sys.stdout.fileno()), "w", buffering=1)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    print("| graph | Arm's | ours, first | times faster | ours, again | times faster |", file=table)
+    print("|---" * 6 + "|", file=table)
     all_same = True
     for name, graph, inputs in graphs_to_call(networks):
         is_small = name in SMALL_CASES
@@ -78,16 +81,17 @@ def race_calls(networks: list[Path]) -> bool:
         print(
             f"| {name} | {theirs:,.1f} µs | {first:,.1f} µs | {theirs / first:.1f} "
             f"| {later:,.1f} µs | {theirs / later:.1f} |",
-            flush=True,
+            file=table,
         )
         pairs = zip(reference_model.run(graph, inputs)[0], arms(graph, inputs)[0], strict=True)
         all_same &= all(np.array_equal(*pair) for pair in pairs if pair[0].dtype.kind in "biu")
     return all_same
 
 
-def run_quietly(*arguments: str | Path) -> None:
+def run_quietly(*arguments: str | Path) -> int:
     # With gdb on the PATH, the reference model spends seconds on a backtrace of each refusal.
-    subprocess.run(arguments, env={"PATH": "", "OMP_NUM_THREADS": "1"}, capture_output=True)
+    environment = {"PATH": "", "OMP_NUM_THREADS": "1"}
+    return subprocess.run(arguments, env=environment, capture_output=True).returncode
 
 
 def has_like_case(name: str) -> bool:
@@ -111,7 +115,7 @@ def race_cases(operators: str) -> None:
         tests = sorted(Path(folder).glob("*/*/desc.json"))
         like = [test for test in tests if has_like_case(test.parent.name)]
         running = processor_seconds(
-            lambda: [run_quietly(model, "--test_desc", test) for test in like]  # type: ignore[func-returns-value]
+            lambda: [run_quietly(model, "--test_desc", test) for test in like]
         )
     names = [test.parent.name for test in like]
     ours = processor_seconds(lambda: take_cases(names))

@@ -5,7 +5,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
-nanobind_add_module(tosavec_python NB_DOMAIN tosavec NB_SUPPRESS_WARNINGS NOMINSIZE ${sources})
+nanobind_add_module(tosavec_python NB_DOMAIN tosavec NB_SUPPRESS_WARNINGS NOMINSIZE NOSTRIP ${sources})
 set_target_properties(tosavec_python PROPERTIES OUTPUT_NAME _native)
 target_compile_definitions(tosavec_python PRIVATE TOSAVEC_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tosavec_python PRIVATE tosavec::fuzz)

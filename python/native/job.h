@@ -4,8 +4,8 @@
 
 #include <atomic>
 #include <condition_variable>
-#include <deque>
 #include <future>
+#include <list>
 #include <mutex>
 #include <thread>
 
@@ -53,7 +53,7 @@ class Job {
   /// Guards the rest.
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<std::packaged_task<void()>> calls_;
+  std::list<std::packaged_task<void()>> calls_;
   bool done_ = false;
 };
 
