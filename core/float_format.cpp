@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "tosavec/core/error.h"
+#include "tosavec/core/wide_loops.h"
 
 namespace tosavec {
 namespace {
@@ -74,7 +75,9 @@ double decode_as(uint32_t bits) {
   } else if (magnitude == kLayout.overflow && kLayout.has_infinity) {
     value = std::numeric_limits<double>::infinity();
   }
-  return (bits & kLayout.sign) != 0 ? -value : value;
+  // Without a branch, which random signs would defeat.
+  const auto sign = static_cast<uint64_t>((bits & kLayout.sign) != 0) << 63;
+  return std::bit_cast<double>(std::bit_cast<uint64_t>(value) | sign);
 }
 
 /// Without a branch, so that loops over it vectorise.
@@ -104,6 +107,12 @@ uint32_t encode_as(double value) {
   return bits | high_word(flags);
 }
 
+template <class F, typename Bits = typename F::Bits>
+TOSAVEC_WIDE_LOOPS void encode_all(std::span<const double> values, Bits* to) {
+  std::ranges::transform(values, to,
+                         [](double value) { return static_cast<Bits>(encode_as<F>(value)); });
+}
+
 }  // namespace
 
 double decode_narrow_float(DType type, uint32_t bits) {
@@ -117,8 +126,7 @@ uint32_t encode_narrow_float(DType type, double value) {
 void encode_floats(DType type, std::span<const double> values, void* to) {
   with_format(type, [=]<class F>(F /*format*/) {
     using Bits = typename F::Bits;
-    std::ranges::transform(values, static_cast<Bits*>(to),
-                           [](double value) { return static_cast<Bits>(encode_as<F>(value)); });
+    encode_all<F>(values, static_cast<Bits*>(to));
   });
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "tosavec/core/error.h"
+#include "tosavec/core/wide_loops.h"
 #include "tosavec/generator/data/vacuous.h"
 #include "tosavec/generator/frameworks/frameworks.h"
 #include "tosavec/generator/graphs/graphs.h"
@@ -16,7 +17,7 @@ namespace {
 constexpr int kAttempts = 12;
 
 template <typename Bits>
-bool all_finite(const Tensor& tensor) {
+TOSAVEC_WIDE_LOOPS bool all_finite(const Tensor& tensor) {
   const auto largest =
       static_cast<Bits>(encode_float(tensor.type(), largest_finite(tensor.type())));
   Bits most = 0;

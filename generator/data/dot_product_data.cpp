@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "tosavec/core/error.h"
+#include "tosavec/core/wide_loops.h"
 #include "tosavec/generator/data/data.h"
 #include "tosavec/generator/data/exponential.h"
 
@@ -122,6 +123,7 @@ class DataSet {
  public:
   DataSet(const DotProductOperand& operand, const Shape& shape)
       : operand_(operand),
+        bound_(scale_bound(operand.input_type, operand.output_type)),
         shared_(operand.set == 0 || operand.set == 4),
         paired_(operand.set == 1 || operand.set == 3),
         first_(3 * operand.set + (shared_ ? 0 : operand.parameter),
@@ -132,7 +134,7 @@ class DataSet {
       terms_.emplace(operand, shape);
   }
 
-  void next(Batch& values) {
+  TOSAVEC_WIDE_LOOPS void next(Batch& values) {
     first_.next(a_);
     if (shared_ || paired_) second_.next(b_);
     if (terms_) terms_->next(term_);
@@ -140,17 +142,17 @@ class DataSet {
       for (size_t i = 0; i < kBatch; ++i) values[i] = formula(a_[i], b_[i], term_[i]);
     };
     const auto length = static_cast<double>(operand_.length);
-    const double bound = scale_bound(operand_.input_type, operand_.output_type);
     const bool is_bias = operand_.parameter == 2;
     if (operand_.set == 1) {
-      const double scale = is_bias ? bound * bound / (length + 1) : bound / std::sqrt(length + 1);
+      const double scale =
+          is_bias ? bound_ * bound_ / (length + 1) : bound_ / std::sqrt(length + 1);
       return each([=](double a, double b, double /*term*/) {
         return scale * (std::copysign(0.75, a) + 0.25 * b);
       });
     }
     if (is_bias) return values.fill(0);
     const double root = std::sqrt(length);
-    const double scale = bound / root;
+    const double scale = bound_ / root;
     const double middle = std::floor(length / 2);
     // Where two operands share a sequence, one is zero wherever the other is not.
     const auto by_turn = [turn = operand_.parameter == 1 ? 1.0 : -1.0](double a, double mine,
@@ -175,6 +177,7 @@ class DataSet {
 
  private:
   const DotProductOperand& operand_;
+  double bound_;
   bool shared_;
   bool paired_;
   Sequence first_;
