@@ -18,7 +18,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 include(GNUInstallDirs)
 
 if(SKBUILD)
-  message(STATUS "From source, tosavec needs the libraries that docs/python.md lists. On Debian: "
+  message(STATUS "From source, tosavec needs the libraries that docs/installing.md lists. On Debian: "
     "apt install g++ python3-dev libhwy-dev libflatbuffers-dev flatbuffers-compiler-dev "
     "nlohmann-json3-dev libcli11-dev libfmt-dev libtbb-dev libxxhash-dev libpugixml-dev")
 endif()

@@ -115,8 +115,8 @@ struct Fuzz {
     // Sanitizers and code coverage see nothing of another program, and slow down starting it.
     const bool is_plain =
         !minimize && !has_kernels_within(options.a) && !has_kernels_within(options.b);
-    const Path target = find_own(is_plain ? "tosavec-fuzz-plain" : "tosavec-fuzz-differential",
-                                 TOSAVEC_LIBEXEC_FROM_BIN);
+    Path target = find_own(is_plain ? "tosavec-fuzz-plain" : "tosavec-fuzz-differential",
+                           TOSAVEC_LIBEXEC_FROM_BIN);
     if (fs::exists(target)) return target;
     const std::string missing = fmt::format(
         "{} is missing. In tosavec's sources, `./tosavec.sh fuzz` builds it, and so does "

@@ -17,7 +17,8 @@ std::string encoded(nb::handle text) {
 }  // namespace
 
 nb::object to_text_object(std::string_view text) {
-  return checked(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
+  const char* first = text.data();
+  return checked(PyUnicode_DecodeUTF8(first, std::ssize(text), "replace"));
 }
 
 nb::object to_object(const Json& json) {

@@ -42,6 +42,8 @@ Json configure(const Json& changes) {
     *limit = get_or(changes, name, *limit);
   }
   limits.file_bytes = std::min(limits.file_bytes, Limits().file_bytes);
+  // For the copies that are made outside any job.
+  tosavec::limits() = limits;
   return before;
 }
 

@@ -2,7 +2,7 @@
 # run.sh PYTHON BUILD [PYTEST ARGS]
 # Makes a wheel of what BUILD holds, without compiling again, installs it, and tests that.
 set -euo pipefail
-python=$1
+python=$(realpath --no-symlinks "$1")
 build=$(cd "$2" && pwd)
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 staged=$build/python/staged

@@ -5,6 +5,7 @@ import weakref
 import ml_dtypes
 import numpy as np
 import pytest
+
 import tosavec
 from tosavec import _types
 

@@ -3,6 +3,7 @@ import subprocess
 
 import ml_dtypes
 import pytest
+
 import tosavec
 
 

@@ -4,6 +4,7 @@ import subprocess
 
 import numpy as np
 import pytest
+
 import tosavec
 
 UNSIZED = b"""

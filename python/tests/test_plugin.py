@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
+
 import tosavec
 
 ROOT = Path(__file__).parents[2]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
 import tosavec
 from tosavec import reference_model
 from tosavec.reference_model import GraphStatus

@@ -36,14 +36,14 @@ class Case:
         tensors = bind_inputs(graph, {} if inputs is None else inputs, copy=True)
         sized = sized_for(graph, tensors)
         self._native = _native.assemble(name, sized._native, tensors, level, to_seed(seed))
-        self._origin = ""
+        self._recipe: tuple[str, str, int] | None = None
 
     @classmethod
-    def _of(cls, native: _native.Case, origin: str = "") -> Case:
-        """`origin` is a line of Python that gives the same case."""
+    def _of(cls, native: _native.Case, recipe: tuple[str, str, int] | None = None) -> Case:
+        """`recipe` is the spec, the level and the seed of one that was generated."""
         case = cls.__new__(cls)
         case._native = native
-        case._origin = origin
+        case._recipe = recipe
         return case
 
     @property
@@ -172,8 +172,7 @@ def cases(
 
 
 def _generate(name: str, spec: str, level: str, seed: int, check: bool) -> Case:
-    origin = f"tosavec.cases(name={name!r}, seed={seed}, spec={spec!r}, level={level!r})[0]"
-    return Case._of(_native.generate(name, spec, level, seed, check), origin)
+    return Case._of(_native.generate(name, spec, level, seed, check), (spec, level, seed))
 
 
 def _parse_shard(shard: str) -> tuple[int, int]:

@@ -163,8 +163,9 @@ def _explain(case: Case, failure: Assessment) -> str:
         heading = f"{errors['wrong']} wrong in {errors['shape']} (# all, + some, . none):"
         parts.append(_shortened([heading, *errors["map"]]))
     parts.append(_shortened(str(case.graph).splitlines()))
-    if case._origin:
-        parts.append(f"case = {case._origin}")
+    if case._recipe:
+        spec, level, seed = case._recipe
+        parts.append(f"case = tosavec.cases(name={case.name!r}, {seed=}, {spec=}, {level=})[0]")
     return "\n\n".join(parts)
 
 

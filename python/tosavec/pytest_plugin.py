@@ -5,8 +5,11 @@ def test_add(tosa_case):
     tosavec.check(tosa_case, my_implementation)
 """
 
+from __future__ import annotations
+
 from collections.abc import Generator
 from pathlib import Path
+from typing import Any
 
 import pytest
 
@@ -82,29 +85,31 @@ def tosa_case(request: pytest.FixtureRequest) -> tosavec.Case:
     try:
         return selection[0]
     except tosavec.Unsupported as lack:
-        if request.config.getoption("tosa_strict"):
-            raise
-        pytest.skip(str(lack))
+        raise tosavec.Skipped(str(lack)) from None
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> Generator[None, object, object]:
-    __tracebackhide__ = True
-    try:
-        return (yield)
-    except tosavec.Skipped as skip:
-        if pyfuncitem.config.getoption("tosa_strict"):
-            raise tosavec.Mismatch(f"skipped, under --tosa-strict: {skip}") from None
-        raise
-    except Exception:
-        _save_case(pyfuncitem)
-        raise
+# The older kind of wrapper, as every pytest in the environment loads this plugin.
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(
+    item: pytest.Item, call: pytest.CallInfo[None]
+) -> Generator[None, Any, None]:
+    raised = call.excinfo.value if call.excinfo else None
+    report: pytest.TestReport = (yield).get_result()
+    if isinstance(raised, tosavec.Skipped) and item.config.getoption("tosa_strict"):
+        report.outcome = "failed"
+        report.longrepr = f"skipped, under --tosa-strict: {raised}"
+    elif report.failed and call.when == "call":
+        _save_case(item, report)
 
 
-def _save_case(item: pytest.Function) -> None:
+def _save_case(item: pytest.Item, report: pytest.TestReport) -> None:
     folder = item.config.getoption("tosa_save")
-    case = item.funcargs.get(_FIXTURE)
-    if folder is not None and isinstance(case, tosavec.Case):
-        place = item.config.invocation_params.dir / folder / case.name
+    case = getattr(item, "funcargs", {}).get(_FIXTURE)
+    if folder is None or not isinstance(case, tosavec.Case):
+        return
+    place = item.config.invocation_params.dir / folder / case.name
+    try:
         case.save(place)
-        item.add_report_section("call", "tosavec", f"the case is in {place}")
+        report.sections.append(("tosavec", f"the case is in {place}"))
+    except tosavec.Error as error:
+        report.sections.append(("tosavec", f"the case was not saved: {error}"))
