@@ -9,7 +9,8 @@ import sys
 def _find_program() -> str:
     # An editable install spreads the package over two folders.
     package = importlib.util.find_spec("tosavec")
-    for folder in package and package.submodule_search_locations or []:
+    folders = package.submodule_search_locations if package else None
+    for folder in folders or []:
         program = os.path.join(folder, "bin", "tosavec")
         if os.path.exists(program):
             return program

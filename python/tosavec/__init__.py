@@ -1,6 +1,7 @@
 """Generate, run and fuzz tests for TOSA implementations. docs/python.md is the manual."""
 
 from . import _native, reference_model
+from ._answers import Result
 from ._builder import Builder
 from ._cases import Case, Cases, cases, load_case, load_cases
 from ._errors import Error, IllegalGraph, LimitPassed, Mismatch, Skipped, Unpredictable, Unsupported
@@ -10,7 +11,7 @@ from ._implementations import Implementation, implementations
 from ._judging import Reduction, check, diff, reduce, verify
 from ._kernels import Kernels
 from ._reports import Assessment, Report
-from ._running import Result, run
+from ._running import run
 from ._settings import configure
 
 __version__: str = _native.version

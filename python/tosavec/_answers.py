@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 import traceback
+import types
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 from . import _native
 from ._arrays import Array, to_arrays
 from ._binding import Arrays, bind, in_order
 from ._errors import Error, IllegalGraph, Unpredictable
 from ._graph import Graph, Verdict, VerdictKind
-
-if TYPE_CHECKING:
-    import types
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,19 +52,23 @@ def answer_of(graph: Graph, returned: Returned) -> Answer:
             return Answer(returned.verdict, message=returned.detail or returned.rule)
         returned = returned.outputs
     is_empty = isinstance(returned, list | tuple | Mapping) and len(returned) == 0
-    if returned is None or is_empty and graph.outputs:
+    if (returned is None or is_empty) and _owes_outputs(graph):
         return Answer("error", message="it gave no outputs")
+    outputs = []
     try:
-        outputs = []
-        for value, data in zip(
-            graph.outputs, in_order(returned, graph.outputs, "output"), strict=True
-        ):
+        arrays = in_order([] if returned is None else returned, graph.outputs, "output")
+        for value, data in zip(graph.outputs, arrays, strict=True):
             if data is None:
                 raise Error(f"there is no result for output '{value.name}'")
             outputs.append(bind(graph, value, data, "output", copy=True))
     except Error as error:
         return Answer("unusable", message=str(error))
     return Answer("valid", outputs)
+
+
+def _owes_outputs(graph: Graph) -> bool:
+    """False only for a legal graph that has none."""
+    return bool(graph.outputs) or graph.validate("none").kind != "valid"
 
 
 class Caller:

@@ -44,7 +44,7 @@ def _converted(array: Array, element_type: str, is_literal: bool) -> Array:
     wanted = DTYPES[element_type]
     if is_integer(wanted) and (is_integer(array.dtype) or array.size == 0):
         return _integers(array, element_type)
-    if is_real(wanted) and (is_real(array.dtype) or is_literal and is_integer(array.dtype)):
+    if is_real(wanted) and (is_real(array.dtype) or (is_literal and is_integer(array.dtype))):
         return _reals(array, element_type, is_literal)
     raise Error(f"it should be {element_type}, but the array holds {array.dtype}")
 

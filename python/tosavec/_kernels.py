@@ -56,5 +56,5 @@ class Kernels:
         used = {operator.name for block in graph.blocks for operator in block.operators} - _WALKED
         missing = used - self.kernels.keys()
         # A pass that no kernel had a part in would say nothing.
-        if missing == used or missing and not self.fill_in:
+        if missing == used or (missing and not self.fill_in):
             raise Unsupported(f"there is no kernel for {', '.join(sorted(missing)) or 'it'}")

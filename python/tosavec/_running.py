@@ -10,8 +10,6 @@ from ._errors import Error, Unsupported
 from ._graph import Graph, GraphSource, as_graph
 from ._implementations import AnyImplementation, open_any
 
-__all__ = ["Result", "run"]
-
 
 def run(
     graph: Graph | GraphSource,

@@ -66,7 +66,7 @@ class Signature:
 
         def type_in(column: int, what: str) -> str:
             types = [known[column]] if column in known else sorted({row[column] for row in rows})
-            if not types or not rows and output_type is None:
+            if not types or (not rows and output_type is None):
                 raise Error(f"{self.name} has no type row for {', '.join(known.values())}")
             if len(types) > 1:
                 raise Error(f"{self.name}: {what} may be {' or '.join(types)}, so give it")
