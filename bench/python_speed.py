@@ -118,11 +118,15 @@ def race_cases(operators: str) -> None:
             lambda: [run_quietly(model, "--test_desc", test) for test in like]
         )
     names = [test.parent.name for test in like]
-    ours = processor_seconds(lambda: take_cases(names))
     theirs = writing * len(like) / len(tests) + running
     print(f"{len(like)} of upstream's {len(tests)} tests have a like one")
     print(f"upstream: {writing:.2f} s to write them all, {running:.2f} s to run those")
-    print(f"tosavec: {ours:.3f} s, which is {theirs / ours:.0f} times as fast")
+    # The kernel's share, which goes into fresh pages, varies most.
+    for _ in range(ROUNDS):
+        before = resource.getrusage(resource.RUSAGE_SELF).ru_stime
+        ours = processor_seconds(lambda: take_cases(names))
+        kernel = resource.getrusage(resource.RUSAGE_SELF).ru_stime - before
+        print(f"tosavec: {ours:.3f} s ({kernel:.3f} s in the kernel), {theirs / ours:.0f} times")
 
 
 def main() -> int:
