@@ -262,9 +262,11 @@ std::vector<PlannedTest> plan_frameworks(const SuiteOptions& options) {
 /// A smoke suite has each operator after itself, and a sample of the rest.
 bool is_in_smoke_suite(const graphs::GraphName& name) {
   constexpr int64_t kOdds = 18;
+  // With the same draw, most of the sample would fall into the first shard.
+  constexpr uint64_t kNotTheShardsSeed = 1;
   const bool repeats = name.ops.size() == 2 && name.ops[0] == name.ops[1];
   return (repeats && name.special_data && name.variant == 0) ||
-         Random(0, to_string(name)).one_in(kOdds);
+         Random(kNotTheShardsSeed, to_string(name)).one_in(kOdds);
 }
 
 std::vector<PlannedTest> plan_graphs(Op op, const SuiteOptions& options) {
