@@ -1,5 +1,8 @@
 #include "tosavec/harness/suite_folder.h"
 
+#include <algorithm>
+
+#include "tosavec/harness/judge/compare.h"
 #include "tosavec/harness/judge/verdicts.h"
 #include "tosavec/harness/judge/verify.h"
 
@@ -10,6 +13,13 @@ Assessment confirm_expectations(const TestCase& test, const Device& device) {
   if (!test.expected.valid())
     return assess_verdict(test.expected, *oracle, oracle->run(test, {device}));
   Assessment results = verify_results(test, results_of(test.graph, test.expected_outputs), device);
+  if (results.undecided) {
+    // The executor can be watched, so each of its operators is judged on the inputs that it got.
+    static const std::unique_ptr<Implementation> executor = make_implementation("executor");
+    const Outcome outcome = executor->run(test, {device});
+    if (std::ranges::equal(outcome.outputs, test.expected_outputs, same_values))
+      return assess(test, *executor, outcome, device);
+  }
   if (results.verdict.valid()) return results;
   return assess_verdict(test.expected, *oracle, {{results.verdict}});
 }
