@@ -11,7 +11,7 @@ void ImplementationFlags::define(Command& command) {
   command.option("--copies", copies_,
                  "How many of a program run at once (0: one if it is served, else -j)");
   command.option("--pack", pack_,
-                 "Valid tests that a program gets as one graph (0: 48 for mlir and iree, else 1)");
+                 "Tests that a program gets in one launch (0: what suits a peer, else 1)");
   command.flag("--compile-only", compile_only_,
                "Judge verdicts and crashes, and ask for no outputs");
   command.choice("--tensor-format", tensor_format_, tensor_format_names(),

@@ -13,7 +13,6 @@
 #include "tosavec/generator/suite/selection.h"
 #include "tosavec/harness/judge/compare.h"
 #include "tosavec/harness/judge/subject.h"
-#include "tosavec/harness/packs.h"
 #include "tosavec/oracles/oracle.h"
 
 namespace tosavec {
@@ -23,6 +22,8 @@ constexpr std::chrono::milliseconds kReportInterval{250};
 /// Failing graphs that are kept though no operator in them is known to be at fault. Each has to be
 /// reduced to learn its cause.
 constexpr size_t kMostUnexplained = 20;
+/// Cases that still wait for their batch when the campaign ends are lost.
+constexpr size_t kMostWaiting = 192;
 
 /// Moves tensors off the cache line on which they start. Their ends stay where ASan watches.
 void misalign(Tensors& tensors) {
@@ -98,9 +99,11 @@ void Worker::test(const std::string& bytes) {
   if (!first.is_built_in() || !second.is_built_in()) {
     const Assessment truth = unless_skipped([&] { return oracles_verdict(*test); });
     if (!truth.passed()) return note(bytes, test->graph, truth);
-    const bool takes_packs = first.abilities.pack > 1 || second.abilities.pack > 1;
-    if (takes_packs && !settings_.findings.empty() && truth.verdict.valid() &&
-        can_be_packed(*test, {}))
+    test->expected = truth.verdict;
+    const auto takes_it_packed = [&](const Implementation& side) {
+      return side.abilities.pack > 1 && can_be_packed(*test, {}, side.abilities);
+    };
+    if (!settings_.findings.empty() && (takes_it_packed(first) || takes_it_packed(second)))
       return add_to_batch(first_name, bytes, *std::move(test));
   }
   note(bytes, test->graph, unless_skipped([&] { return diff(*test, first, second, {}); }));
@@ -108,13 +111,14 @@ void Worker::test(const std::string& bytes) {
 
 void Worker::add_to_batch(const std::string& first, const std::string& bytes, TestCase test) {
   // libFuzzer credits coverage to the input in hand.
-  cover(test.graph, {});
+  cover(test.graph, test.expected);
   Batch& batch = batches_[first];
   batch.inputs.push_back(bytes);
   static_cast<TestCase&>(batch.tests.emplace_back()) = std::move(test);
   if (batch.tests.size() < batch.size) return;
 
-  PackedDiff packs(implementation(first), implementation(settings_.b));
+  PackedDiff& packs =
+      packs_.try_emplace(first, implementation(first), implementation(settings_.b)).first->second;
   std::vector<TestJob> jobs;
   for (const StoredTest& waiting : batch.tests)
     jobs.push_back({.test = waiting, .number = jobs.size()});
@@ -123,7 +127,7 @@ void Worker::add_to_batch(const std::string& first, const std::string& bytes, Te
     note(batch.inputs[job.number], job.test.graph,
          unless_skipped([&] { return packs.assess(job); }));
   }
-  batch = {.size = std::min(2 * batch.size, packs.batch_size())};
+  batch = {.size = std::min({2 * batch.size, packs.batch_size(), kMostWaiting})};
 }
 
 void Worker::note(const std::string& bytes, const Graph& graph, const Assessment& assessment) {

@@ -10,6 +10,7 @@
 #include "tosavec/fuzz/worker_protocol.h"
 #include "tosavec/harness/implementations/implementation.h"
 #include "tosavec/harness/judge/assessment.h"
+#include "tosavec/harness/packs.h"
 #include "tosavec/testcase/test_reader.h"
 
 namespace tosavec {
@@ -30,7 +31,7 @@ class Worker {
   void report_counts();
 
  private:
-  /// Valid cases that wait to go to a compiler in packs.
+  /// Cases that wait to go to a compiler in packs.
   struct Batch {
     std::vector<std::string> inputs;
     std::vector<StoredTest> tests;
@@ -51,6 +52,7 @@ class Worker {
   std::map<std::string, std::unique_ptr<Implementation>> implementations_;
   /// By the name of the first implementation.
   std::map<std::string, Batch> batches_;
+  std::map<std::string, PackedDiff> packs_;
   std::set<const void*> rows_;
   /// By subject and symptom, the file that holds the first input to fail so.
   std::map<std::pair<std::vector<Subject>, std::string>, std::string> failures_;

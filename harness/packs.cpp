@@ -2,8 +2,11 @@
 
 #include <algorithm>
 
+#include "tosavec/core/error.h"
+#include "tosavec/core/graph_edits.h"
 #include "tosavec/core/validate.h"
 #include "tosavec/harness/judge/compare.h"
+#include "tosavec/harness/judge/intermediates.h"
 
 namespace tosavec {
 namespace {
@@ -11,13 +14,41 @@ namespace {
 /// A batch holds several packs' worth, as it is sorted by what its tests need.
 constexpr size_t kPacksInBatch = 4;
 
+/// Halving a pack costs about as much as this many launches of one test.
+constexpr int64_t kLaunchesToHalve = 4;
+
 /// Tests that need one extension go together, so that a lack of it spoils only their pack.
-bool may_share_pack(const TestJob& a, const TestJob& b) {
-  const auto extensions = [](const TestJob& job) {
-    return needed_features(job.test.graph) & feature::kExtensions;
+bool may_share_graph(const Graph& a, const Graph& b) {
+  const auto extensions = [](const Graph& graph) {
+    return needed_features(graph) & feature::kExtensions;
   };
-  return a.test.graph.version == b.test.graph.version && a.device.level == b.device.level &&
-         extensions(a) == extensions(b);
+  return a.version == b.version && extensions(a) == extensions(b);
+}
+
+bool has_variables(const Graph& graph) {
+  return std::ranges::any_of(graph.blocks, [](const Block& block) {
+    return std::ranges::any_of(block.values,
+                               [](const Value& value) { return !value.variable.empty(); });
+  });
+}
+
+bool has_results(const Outcome& outcome) {
+  return outcome.status == Outcome::Status::Finished && outcome.verdict.valid();
+}
+
+/// Whether the judge will ask for the intermediates of this run.
+bool needs_look_inside(const Packs::Run& run) {
+  const TestCase& test = *run.test;
+  const Tensors& outputs = run.outcome.outputs;
+  if (outputs.empty() || operator_count(test.graph) < 2 ||
+      std::ranges::equal(outputs, test.expected_outputs, same_values))
+    return false;
+  try {
+    return !verify_results(test, results_of(test.graph, outputs), run.device).passed();
+  } catch (const Error&) {
+    // The test's own turn reports it.
+    return false;
+  }
 }
 
 void add_to_pack(TestCase& pack, const TestCase& test) {
@@ -42,11 +73,12 @@ void add_to_pack(TestCase& pack, const TestCase& test) {
   std::ranges::copy(test.inputs, std::back_inserter(pack.inputs));
 }
 
-/// Gives a known outcome for one test, and runs any other.
+/// Gives the outcomes that are known, and runs any other test.
 class Answered : public Implementation {
  public:
-  Answered(const Implementation& inner, const TestCase& test, Outcome outcome)
-      : inner_(inner), test_(test), outcome_(std::move(outcome)) {
+  using Lookup = std::function<const Outcome*(const TestCase&)>;
+
+  Answered(const Implementation& inner, Lookup known) : inner_(inner), known_(std::move(known)) {
     abilities = inner.abilities;
   }
 
@@ -54,22 +86,28 @@ class Answered : public Implementation {
   [[nodiscard]] ImplementationKind kind() const override { return inner_.kind(); }
 
   [[nodiscard]] Outcome run(const TestCase& test, const RunOptions& options) const override {
-    return &test == &test_ ? outcome_ : inner_.run(test, options);
+    const Outcome* outcome = known_(test);
+    return outcome != nullptr ? *outcome : inner_.run(test, options);
   }
 
  private:
   const Implementation& inner_;
-  const TestCase& test_;
-  Outcome outcome_;
+  Lookup known_;
 };
 
 }  // namespace
 
 bool can_be_packed(const TestCase& test, const Device& device) {
   const Graph& graph = test.graph;
-  const auto is_variable = [](const Value& value) { return !value.variable.empty(); };
-  return test.expected.valid() && graph.blocks.size() == 1 &&
-         std::ranges::none_of(graph.main().values, is_variable) && validate(graph, device).valid();
+  return test.expected.valid() && graph.blocks.size() == 1 && !has_variables(graph) &&
+         validate(graph, device).valid();
+}
+
+bool can_be_packed(const TestCase& test, const Device& device, const Abilities& abilities) {
+  if (!abilities.keeps_tests_apart) return can_be_packed(test, device);
+  // A legal graph on unpredictable data may write into the memory of others.
+  return !has_variables(test.graph) &&
+         (test.expected.valid() || !validate(test.graph, device).valid());
 }
 
 size_t Packs::batch_size() const {
@@ -79,57 +117,153 @@ size_t Packs::batch_size() const {
 
 void Packs::run_ahead(std::span<const TestJob> jobs) {
   if (batch_size() == 0) return;
-  std::vector<std::vector<const TestJob*>> packs;
+  std::vector<Run> runs;
+  std::vector<size_t> numbers;
   for (const TestJob& job : jobs) {
-    if (!can_be_packed(job.test, job.device)) continue;
-    const auto open = std::ranges::find_if(packs, [&](const std::vector<const TestJob*>& pack) {
-      return pack.size() < implementation_.abilities.pack && may_share_pack(*pack.front(), job);
-    });
-    (open != packs.end() ? *open : packs.emplace_back()).push_back(&job);
+    if (!can_be_packed(job.test, job.device, implementation_.abilities)) continue;
+    runs.push_back({&job.test, job.device});
+    numbers.push_back(job.number);
   }
-  for (const std::vector<const TestJob*>& pack : packs) run_pack(pack);
-}
+  run_all(runs);
 
-void Packs::run_pack(std::span<const TestJob* const> jobs) {
-  if (jobs.size() < 2) return;
-  check_stop();
-  TestCase pack{.name = "pack", .graph = {jobs.front()->test.graph.version}};
-  for (const TestJob* job : jobs) add_to_pack(pack, job->test);
-  const Outcome outcome = implementation_.run(pack, {jobs.front()->device});
-  const size_t wanted =
-      implementation_.abilities.compiles_only ? 0 : pack.graph.main().outputs.size();
-  if (outcome.status != Outcome::Status::Finished || !outcome.verdict.valid() ||
-      outcome.outputs.size() != wanted) {
-    // So few take no more launches alone.
-    constexpr size_t kTooFewToHalve = 4;
-    if (jobs.size() <= kTooFewToHalve) return;
-    run_pack(jobs.first(jobs.size() / 2));
-    return run_pack(jobs.subspan(jobs.size() / 2));
+  std::map<size_t, TestCase> opened;
+  std::vector<Run> reruns;
+  for (size_t i = 0; i < runs.size(); ++i) {
+    if (!needs_look_inside(runs[i])) continue;
+    TestCase test = with_intermediates_exposed(*runs[i].test);
+    if (test.graph.main().outputs.size() == runs[i].outcome.outputs.size()) continue;
+    reruns.push_back({&(opened[i] = std::move(test)), runs[i].device});
   }
+  run_all(reruns);
 
   const std::scoped_lock lock(mutex_);
-  auto next = outcome.outputs.begin();
-  for (const TestJob* job : jobs) {
-    const int64_t count = wanted == 0 ? 0 : std::ssize(job->test.graph.main().outputs);
-    outcomes_[job->number].outputs.assign(next, next + count);
-    next += count;
+  for (size_t i = 0; i < runs.size(); ++i) answers_[numbers[i]] = Answers{std::move(runs[i])};
+  auto rerun = reruns.begin();
+  for (const auto& [index, test] : opened) {
+    answers_[numbers[index]].exposed = test.graph.main().outputs;
+    answers_[numbers[index]].with_exposed = std::move(rerun++->outcome);
   }
+}
+
+void Packs::run_all(std::vector<Run>& runs) {
+  const Abilities& abilities = implementation_.abilities;
+  std::vector<std::vector<Run*>> packs;
+  for (Run& run : runs) {
+    const auto open = std::ranges::find_if(packs, [&](const std::vector<Run*>& pack) {
+      const Run& first = *pack.front();
+      return pack.size() < abilities.pack && first.device.level == run.device.level &&
+             (abilities.keeps_tests_apart || may_share_graph(first.test->graph, run.test->graph));
+    });
+    (open != packs.end() ? *open : packs.emplace_back()).push_back(&run);
+  }
+  for (const std::vector<Run*>& pack : packs) {
+    if (abilities.keeps_tests_apart) {
+      run_apart(pack);
+    } else {
+      run_as_one_graph(pack);
+    }
+  }
+}
+
+void Packs::run_apart(const std::vector<Run*>& pack) const {
+  check_stop();
+  std::vector<const TestCase*> tests;
+  tests.reserve(pack.size());
+  for (const Run* run : pack) tests.push_back(run->test);
+  std::vector<Outcome> outcomes = implementation_.run_apart(tests, {pack.front()->device});
+  for (size_t i = 0; i < pack.size(); ++i) {
+    pack[i]->outcome = std::move(outcomes.at(i));
+    pack[i]->was_alone = pack.size() == 1;
+  }
+}
+
+void Packs::run_as_one_graph(std::vector<Run*> pack) {
+  for (Run* run : pack) {
+    if (pack.size() == 1 || is_likely_to_spoil(run->test->graph)) run_alone(*run);
+  }
+  std::erase_if(pack, [](const Run* run) { return run->was_alone; });
+  if (pack.empty()) return;
+  if (pack.size() == 1) return run_alone(*pack.front());
+
+  check_stop();
+  TestCase joined{.name = "pack", .graph = {pack.front()->test->graph.version}};
+  for (const Run* run : pack) add_to_pack(joined, *run->test);
+  const Outcome outcome = implementation_.run(joined, {pack.front()->device});
+  const size_t wanted =
+      implementation_.abilities.compiles_only ? 0 : joined.graph.main().outputs.size();
+  if (!has_results(outcome) || outcome.outputs.size() != wanted) {
+    const auto middle = pack.begin() + std::ssize(pack) / 2;
+    run_as_one_graph({pack.begin(), middle});
+    return run_as_one_graph({middle, pack.end()});
+  }
+
+  auto next = outcome.outputs.begin();
+  for (Run* run : pack) {
+    const int64_t count = wanted == 0 ? 0 : std::ssize(run->test->graph.main().outputs);
+    run->outcome.outputs.assign(next, next + count);
+    next += count;
+    note_end(run->test->graph, true);
+  }
+}
+
+void Packs::run_alone(Run& run) {
+  check_stop();
+  run.outcome = implementation_.run(*run.test, {run.device});
+  run.was_alone = true;
+  note_end(run.test->graph, has_results(run.outcome));
+}
+
+void Packs::note_end(const Graph& graph, bool gave_results) {
+  const std::vector<Subject> subjects = subjects_of(graph);
+  const std::scoped_lock lock(mutex_);
+  int64_t fewest = INT64_MAX;
+  for (const Subject& subject : subjects) fewest = std::min(fewest, records_[subject].gave_results);
+  for (const Subject& subject : subjects) {
+    Record& record = records_[subject];
+    if (gave_results) ++record.gave_results;
+    // The blame goes to those that have least to show.
+    if (!gave_results && record.gave_results == fewest) ++record.gave_none;
+  }
+}
+
+bool Packs::is_likely_to_spoil(const Graph& graph) {
+  const std::vector<Subject> subjects = subjects_of(graph);
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::any_of(subjects, [&](const Subject& subject) {
+    const Record& record = records_[subject];
+    return kLaunchesToHalve * record.gave_none > record.gave_results;
+  });
 }
 
 Assessment Packs::assess(const TestJob& job,
                          const std::function<Assessment(const Implementation&)>& assess) {
   std::unique_lock lock(mutex_);
-  auto known = outcomes_.extract(job.number);
+  const auto known = answers_.extract(job.number);
   lock.unlock();
   if (!known) return assess(implementation_);
 
-  Assessment packed = assess(Answered(implementation_, job.test, std::move(known.mapped())));
-  if (packed.passed()) return packed;
+  const Answers& answers = known.mapped();
+  Assessment packed = assess(Answered(implementation_, [&](const TestCase& test) {
+    if (&test == &job.test) return &answers.plain.outcome;
+    const bool is_exposed =
+        !answers.exposed.empty() && test.graph.main().outputs == answers.exposed;
+    return is_exposed ? &answers.with_exposed : nullptr;
+  }));
+  if (!packed.failed() || answers.plain.was_alone) return packed;
+  const std::string cause = packed.shared_cause.empty() ? packed.cause : packed.shared_cause;
+  lock.lock();
+  if (replayed_.contains(cause)) return packed;
+  lock.unlock();
+
   Assessment alone = assess(implementation_);
-  if (!alone.passed() || !packed.failed()) return alone;
-  packed.cause = "only in a pack: " + packed.cause;
-  packed.reason += ". It passes alone, and fails beside the other tests of its pack (--pack)";
-  return packed;
+  if (alone.passed()) {
+    packed.cause = "only in a pack: " + packed.cause;
+    packed.reason += ". It passes alone, and fails beside the other tests of its pack (--pack)";
+    return packed;
+  }
+  lock.lock();
+  if (alone.failed() && alone.cause == packed.cause) replayed_.insert(cause);
+  return alone;
 }
 
 size_t PackedDiff::batch_size() const { return std::max(a_.batch_size(), b_.batch_size()); }

@@ -1,5 +1,6 @@
 #include "tosavec/harness/implementations/compiler.h"
 
+#include <array>
 #include <cstring>
 #include <utility>
 
@@ -63,50 +64,86 @@ Compiler::Compiler(std::string name, Strings words, const ImplementationOptions&
 }
 
 Outcome Compiler::run(const TestCase& test, const RunOptions& options) const {
-  const TemporaryFolder folder;
-  TestCase raised{.graph = test.graph, .inputs = test.inputs};
-  const bool legal = validate(test.graph, options.device).valid();
-  Graph shown;
-  std::string text;
+  return run_together(std::array{&test}, options.device).front();
+}
+
+std::vector<Outcome> Compiler::run_apart(std::span<const TestCase* const> tests,
+                                         const RunOptions& options) const {
+  return abilities.keeps_tests_apart ? run_together(tests, options.device)
+                                     : Implementation::run_apart(tests, options);
+}
+
+Compiler::Job Compiler::job_for(const TestCase& test, const Device& device) const {
+  Job job;
+  job.legal = validate(test.graph, device).valid();
+  TestCase& raised = job.test;
+  raised.inputs = test.inputs;
   try {
-    if (test.graph.version.release() < kRelease1) raised.graph = change_version(test.graph, {});
-    for (size_t i = 0; legal && i < raised.inputs.size(); ++i)
+    const bool is_old = test.graph.version.release() < kRelease1;
+    raised.graph = is_old ? change_version(test.graph, {}) : test.graph;
+    for (size_t i = 0; job.legal && i < raised.inputs.size(); ++i)
       raised.inputs[i] = raised.inputs[i].reinterpreted(
           raised.graph.main().values[raised.graph.main().inputs[i]].type);
-    if (constants_ && legal) make_inputs_constant(raised);
-    shown = raised.graph;
-    if (legal && (hides_first_ || hides_all_))
-      shown = hide_sizes(std::move(shown), hides_all_ ? Hidden::AllSizes : Hidden::FirstSizes);
-    text = serialize_mlir(shown);
+    if (constants_ && job.legal) make_inputs_constant(raised);
+    job.shown = raised.graph;
+    if (job.legal && (hides_first_ || hides_all_))
+      job.shown = hide_sizes(raised.graph, hides_all_ ? Hidden::AllSizes : Hidden::FirstSizes);
+    job.text = serialize_mlir(job.shown);
   } catch (const Error& error) {
-    return Outcome::unsupported(error.what());
+    job.refusal = Outcome::unsupported(error.what());
   }
-  const Job job{raised, options.device.level, folder.path(), legal, shown};
-  write_file(job.file("graph.mlir"), text);
-  if (std::optional<Outcome> refusal = compile_and_run(job)) {
-    // Not all illegal graphs have a text, and a syntax error shows nothing of its checks.
-    if (!legal && refusal->fault == Fault::Unread) return Outcome::unsupported(refusal->message);
-    return *std::move(refusal);
-  }
+  return job;
+}
 
+Outcome Compiler::outcome_of(const Job& job, const TestCase& test) const {
+  if (job.refusal) {
+    // Not all illegal graphs have a text, and a syntax error shows nothing of its checks.
+    const bool is_unread = !job.legal && job.refusal->fault == Fault::Unread;
+    return is_unread ? Outcome::unsupported(job.refusal->message) : *job.refusal;
+  }
   Outcome outcome;
   const Block& block = test.graph.main();
   try {
-    for (size_t i = 0; legal && !abilities.compiles_only && i < block.outputs.size(); ++i)
-      outcome.outputs.push_back(read_output(job.output_file(i), block.values[block.outputs[i]]));
+    for (size_t i = 0; job.legal && !abilities.compiles_only && i < block.outputs.size(); ++i)
+      outcome.outputs.push_back(read_output(job.output_files[i], block.values[block.outputs[i]]));
   } catch (const Error& error) {
     return Outcome::failed(Fault::NoResult, error.what());
   }
   return outcome;
 }
 
-std::optional<Outcome> Compiler::step(const Job& job, const Strings& arguments,
+std::vector<Outcome> Compiler::run_together(std::span<const TestCase* const> tests,
+                                            const Device& device) const {
+  const TemporaryFolder folder;
+  const Workplace place{folder.path(), device.level};
+  std::vector<Job> jobs;
+  size_t files = 0;
+  for (const TestCase* test : tests) {
+    Job& job = jobs.emplace_back(job_for(*test, device));
+    for (size_t i = 0; job.legal && i < test->graph.main().outputs.size(); ++i)
+      job.output_files.push_back(place.file(fmt::format("output-{}.bin", files++)));
+  }
+  Jobs written;
+  for (Job& job : jobs) {
+    if (!job.refusal) written.push_back(&job);
+  }
+  if (!written.empty()) compile_and_run(place, written);
+
+  std::vector<Outcome> outcomes;
+  for (size_t i = 0; i < jobs.size(); ++i) outcomes.push_back(outcome_of(jobs[i], *tests[i]));
+  return outcomes;
+}
+
+std::optional<Outcome> Compiler::step(const Workplace& place, const Strings& arguments,
                                       Refusal refusal) const {
-  // Naming the frames of a crash would take seconds.
-  ProcessResult result =
-      run_on_files(job.folder, arguments, options_, {"LLVM_DISABLE_SYMBOLIZATION=1"});
+  ProcessResult result = run_on_files(place.folder, arguments, options_, {kNoSymbols});
   if (result.end == ProcessResult::End::Exited && result.code == 0) return std::nullopt;
-  const std::string program = Path(arguments[0]).filename().string();
+  return outcome_of_refusal(arguments[0], std::move(result), refusal);
+}
+
+Outcome Compiler::outcome_of_refusal(const Path& program, ProcessResult result,
+                                     Refusal refusal) const {
+  const std::string tool = program.filename().string();
   const auto says = [&](const char* words) {
     return result.output.find(words) != std::string::npos;
   };
@@ -119,13 +156,13 @@ std::optional<Outcome> Compiler::step(const Job& job, const Strings& arguments,
       first_error(result.output).find_first_not_of(" \t\r\n") == std::string::npos &&
       !blames_operator;
   const std::string whole_output =
-      std::exchange(result.output, program + ": " + first_error(result.output));
+      std::exchange(result.output, tool + ": " + first_error(result.output));
   if (result.end != ProcessResult::End::Exited)
     return with_crash_site(outcome_of_death(result, options_.timeout), whole_output);
   if (is_silent)
     return Outcome::failed(
         Fault::Crashed,
-        fmt::format("{} ended with status {}, and gave no reason", program, result.code));
+        fmt::format("{} ended with status {}, and gave no reason", tool, result.code));
   // Once it has accepted the graph, what its verifier rejects is its own work.
   if (refusal == Refusal::OwnWork ||
       (refusal == Refusal::Unsupported && !lacks_lowering && blames_operator))

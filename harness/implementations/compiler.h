@@ -9,12 +9,17 @@
 
 namespace tosavec {
 
+/// For the environment of LLVM's programs: naming the frames of a crash would take seconds.
+inline constexpr const char* kNoSymbols = "LLVM_DISABLE_SYMBOLIZATION=1";
+
 /// An implementation that compiles a graph's MLIR, and runs the result on raw tensor files.
 class Compiler : public Implementation {
  public:
   [[nodiscard]] std::string name() const final { return name_; }
   [[nodiscard]] ImplementationKind kind() const final { return ImplementationKind::Peer; }
   [[nodiscard]] Outcome run(const TestCase& test, const RunOptions& options) const final;
+  [[nodiscard]] std::vector<Outcome> run_apart(std::span<const TestCase* const> tests,
+                                               const RunOptions& options) const final;
 
  protected:
   using Strings = std::vector<std::string>;
@@ -25,36 +30,53 @@ class Compiler : public Implementation {
 
   struct Job {
     /// In TOSA 1.0.
-    const TestCase& test;
-    const Level& level;
-    /// Holds graph.mlir.
-    const Path& folder;
+    TestCase test;
     /// If not, only the compiler's verdict is wanted.
-    bool legal;
-    /// As graph.mlir has it: the test's, but for any sizes that are hidden.
-    const Graph& shown;
+    bool legal = false;
+    /// The test's graph, but for any sizes that are hidden.
+    Graph shown;
+    /// That as a module of MLIR.
+    std::string text;
+    /// Where the elements of each output are to be left, as they lie in memory.
+    Strings output_files;
+    /// Once it has one, it goes no further.
+    std::optional<Outcome> refusal;
+  };
+  using Jobs = std::vector<Job*>;
+
+  struct Workplace {
+    const Path& folder;
+    const Level& level;
 
     [[nodiscard]] std::string file(std::string_view name) const { return (folder / name).string(); }
-    /// Where the elements of an output are to be left, as they lie in memory.
-    [[nodiscard]] std::string output_file(size_t index) const {
-      return file("output-" + std::to_string(index) + ".bin");
-    }
   };
 
-  /// Nothing if all went well.
-  [[nodiscard]] virtual std::optional<Outcome> compile_and_run(const Job& job) const = 0;
+  /// Leaves each job with its output files or a refusal. There is one job, unless the compiler
+  /// keeps tests apart.
+  virtual void compile_and_run(const Workplace& place, const Jobs& jobs) const = 0;
 
   /// What it means if a program reports an error.
   enum class Refusal : uint8_t { Error, Unsupported, OwnWork, Failure };
 
   /// Runs one program. Nothing if it succeeds.
-  [[nodiscard]] std::optional<Outcome> step(const Job& job, const Strings& arguments,
+  [[nodiscard]] std::optional<Outcome> step(const Workplace& place, const Strings& arguments,
                                             Refusal refusal) const;
+
+  /// What becomes of a test on which `program` has failed.
+  [[nodiscard]] Outcome outcome_of_refusal(const Path& program, ProcessResult result,
+                                           Refusal refusal) const;
+
+  [[nodiscard]] std::chrono::seconds timeout() const { return options_.timeout; }
 
   /// The user's options, without those three.
   [[nodiscard]] const Strings& words() const { return words_; }
 
  private:
+  [[nodiscard]] Job job_for(const TestCase& test, const Device& device) const;
+  [[nodiscard]] Outcome outcome_of(const Job& job, const TestCase& test) const;
+  [[nodiscard]] std::vector<Outcome> run_together(std::span<const TestCase* const> tests,
+                                                  const Device& device) const;
+
   std::string name_;
   Strings words_;
   bool constants_;

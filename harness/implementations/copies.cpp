@@ -68,6 +68,14 @@ class LimitedCopies : public Implementation {
     return inner_->run(test, options);
   }
 
+  [[nodiscard]] std::vector<Outcome> run_apart(std::span<const TestCase* const> tests,
+                                               const RunOptions& options) const override {
+    const LentCore waiting;
+    const std::scoped_lock copy(slots_);
+    if (stop_requested()) throw Stopped();
+    return inner_->run_apart(tests, options);
+  }
+
  private:
   std::unique_ptr<Implementation> inner_;
   mutable Slots slots_;

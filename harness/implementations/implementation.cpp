@@ -117,6 +117,13 @@ Outcome Outcome::failed(Fault fault, std::string_view detail) {
   return {RunResult{}, Status::Failed, fmt::format("{}: {}", to_string(fault), detail), fault};
 }
 
+std::vector<Outcome> Implementation::run_apart(std::span<const TestCase* const> tests,
+                                               const RunOptions& options) const {
+  std::vector<Outcome> outcomes;
+  for (const TestCase* test : tests) outcomes.push_back(run(*test, options));
+  return outcomes;
+}
+
 std::optional<ImplementationKind> find_kind(std::string_view name) {
   const std::string_view word = name.substr(0, name.find(':'));
   if (name == "oracle") return ImplementationKind::Oracle;

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -70,6 +71,8 @@ struct Abilities {
   int copies = 0;
   /// How many valid tests it may be handed as one graph.
   size_t pack = 1;
+  /// It takes a pack through run_apart(), with illegal tests too, and not as one graph.
+  bool keeps_tests_apart = false;
 };
 
 /// Anything that runs a graph. run() may be called from several threads at once.
@@ -85,6 +88,10 @@ class Implementation {
   [[nodiscard]] virtual bool is_built_in() const { return false; }
 
   [[nodiscard]] virtual Outcome run(const TestCase& test, const RunOptions& options) const = 0;
+
+  /// The outcome of each of these tests, none of which has variables.
+  [[nodiscard]] virtual std::vector<Outcome> run_apart(std::span<const TestCase* const> tests,
+                                                       const RunOptions& options) const;
 
   Abilities abilities;
 };

@@ -19,7 +19,11 @@ class Iree : public Compiler {
         runner_(std::move(runner)) {}
 
  private:
-  [[nodiscard]] std::optional<Outcome> compile_and_run(const Job& job) const override {
+  void compile_and_run(const Workplace& place, const Jobs& jobs) const override {
+    jobs.front()->refusal = refusal_of(place, *jobs.front());
+  }
+
+  [[nodiscard]] std::optional<Outcome> refusal_of(const Workplace& place, const Job& job) const {
     const Block& block = job.test.graph.main();
     for (const ValueIds* ids : {&block.inputs, &block.outputs}) {
       for (const ValueId id : *ids) {
@@ -28,9 +32,10 @@ class Iree : public Compiler {
           return Outcome::unsupported("its runner takes no tensors of INT4 or INT48");
       }
     }
-    const std::string module = job.file("graph.vmfb");
+    write_file(place.file("graph.mlir"), job.text);
+    const std::string module = place.file("graph.vmfb");
     Strings compile{compiler_,
-                    job.file("graph.mlir"),
+                    place.file("graph.mlir"),
                     "-o",
                     module,
                     "--mlir-disable-threading",
@@ -40,21 +45,20 @@ class Iree : public Compiler {
     if (join(words(), " ").find("--iree-llvmcpu-target-cpu") == std::string::npos)
       compile.emplace_back("--iree-llvmcpu-target-cpu=host");
     compile.insert(compile.end(), words().begin(), words().end());
-    if (auto refusal = step(job, compile, Refusal::Error);
+    if (auto refusal = step(place, compile, Refusal::Error);
         refusal || !job.legal || abilities.compiles_only)
       return refusal;
 
     Strings run{runner_, "--module=" + module, "--device=local-sync", "--function=main"};
     for (size_t i = 0; i < job.test.inputs.size(); ++i) {
       const Tensor& input = job.test.inputs[i];
-      const std::string file = job.file(fmt::format("input-{}.bin", i));
+      const std::string file = place.file(fmt::format("input-{}.bin", i));
       write_file(file, {input.data<char>(), input.byte_size()});
       run.push_back(fmt::format("--input={}{}{}=@{}", join(input.shape(), "x"),
                                 input.rank() == 0 ? "" : "x", mlir_type(input.type()), file));
     }
-    for (size_t i = 0; i < block.outputs.size(); ++i)
-      run.push_back("--output=@" + job.output_file(i));
-    return step(job, run, Refusal::Failure);
+    for (const std::string& file : job.output_files) run.push_back("--output=@" + file);
+    return step(place, run, Refusal::Failure);
   }
 
   Path compiler_;

@@ -2,76 +2,41 @@
 
 #include <fmt/core.h>
 
-#include "tosavec/core/formats/mlir.h"
+#include <algorithm>
+
+#include "tosavec/core/context.h"
 #include "tosavec/core/text.h"
 #include "tosavec/core/unknown_sizes.h"
 #include "tosavec/harness/implementations/compiler.h"
+#include "tosavec/harness/implementations/mlir_program.h"
 
 namespace tosavec {
 namespace {
 
 using Strings = std::vector<std::string>;
 
+constexpr size_t kTestsInModule = 192;
+
 /// Only what it takes to reach linalg, so that optimisations are the user's to add.
 constexpr const char* kToLinalg =
     "func.func(tosa-to-scf),tosa-to-mlprogram,func.func(tosa-optional-decompositions,tosa-to-"
     "linalg-named,tosa-to-linalg,tosa-to-arith{include-apply-rescale},tosa-to-tensor),";
 
-constexpr const char* kToLlvm =
-    "one-shot-bufferize{bufferize-function-boundaries "
+constexpr const char* kToBranches =
+    "one-shot-bufferize{bufferize-function-boundaries buffer-alignment=0 "
     "function-boundary-type-conversion=identity-layout-map allow-return-allocs-from-loops},"
-    "convert-bufferization-to-memref,convert-linalg-to-loops,expand-strided-metadata,lower-affine,"
-    "convert-math-to-llvm,convert-math-to-libm,convert-scf-to-cf,convert-to-llvm,reconcile-"
-    "unrealized-casts";
+    "convert-bufferization-to-memref,"
+    "convert-linalg-to-loops,expand-strided-metadata,lower-affine,convert-math-to-llvm,"
+    "convert-math-to-libm,convert-scf-to-cf,";
 
-/// mlir-runner takes no arguments and returns no tensors, so this function holds the inputs and
-/// writes the outputs.
-std::string harness(const TestCase& test, const Block& shown, const Strings& output_files) {
-  const Block& block = test.graph.main();
-  std::string globals =
-      "llvm.func @creat(!llvm.ptr, i32) -> i32\nllvm.func @write(i32, i64, i64) -> i64\n";
-  std::string body = "%mode = arith.constant 384 : i32\n";
-  const auto types_of = [](const Block& of, const ValueIds& ids) {
-    Strings types;
-    for (const ValueId id : ids)
-      types.push_back(mlir_type(of.values[id].type, of.values[id].shape));
-    return types;
-  };
-  // The casts are for sizes that main does not know.
-  Strings inputs;
-  const Strings input_types = types_of(shown, shown.inputs);
-  for (size_t i = 0; i < test.inputs.size(); ++i) {
-    const Tensor& input = test.inputs[i];
-    inputs.push_back(fmt::format("%in{}", i));
-    body += fmt::format(
-        "%data{0} = arith.constant {1}\n%in{0} = tensor.cast %data{0} : {2} to {3}\n", i,
-        mlir_elements(input), mlir_type(input.type(), input.shape()), input_types[i]);
-  }
-  const Strings output_types = types_of(block, block.outputs);
-  const Strings result_types = types_of(shown, shown.outputs);
-  body += fmt::format("{}func.call @main({}) : ({}) -> ({})\n",
-                      output_types.empty() ? "" : fmt::format("%result:{} = ", output_types.size()),
-                      join(inputs, ", "), join(input_types, ", "), join(result_types, ", "));
-  for (size_t i = 0; i < output_types.size(); ++i) {
-    const Value& value = block.values[block.outputs[i]];
-    globals += fmt::format("llvm.mlir.global private constant @path{}({})\n", i,
-                           mlir_string(output_files[i] + '\0'));
-    body += fmt::format("%out{0} = tensor.cast %result#{0} : {1} to {2}\n", i, result_types[i],
-                        output_types[i]);
-    body += fmt::format(R"(%buffer{0} = memref.alloc() : {1}
-bufferization.materialize_in_destination %out{0} in writable %buffer{0} : ({2}, {1}) -> ()
-%index{0} = memref.extract_aligned_pointer_as_index %buffer{0} : {1} -> index
-%address{0} = arith.index_cast %index{0} : index to i64
-%path{0} = llvm.mlir.addressof @path{0} : !llvm.ptr
-%file{0} = llvm.call @creat(%path{0}, %mode) : (!llvm.ptr, i32) -> i32
-%size{0} = arith.constant {3} : i64
-%written{0} = llvm.call @write(%file{0}, %address{0}, %size{0}) : (i32, i64, i64) -> i64
-)",
-                        i, "memref" + output_types[i].substr(sizeof("tensor") - 1), output_types[i],
-                        element_count(value.shape) * info(value.type).bytes);
-  }
-  return globals + "func.func @run() {\n" + body + "return\n}\n";
-}
+/// LLVM is slow on the structures that describe buffers. Where all sizes are known, this and the
+/// last pass below leave few of them. A constant cannot be returned as a bare pointer.
+constexpr const char* kBarePointers =
+    "buffer-results-to-out-params{modify-public-functions},"
+    "convert-func-to-llvm{use-bare-ptr-memref-call-conv},";
+
+constexpr const char* kToLlvm =
+    "convert-to-llvm,reconcile-unrealized-casts,canonicalize{region-simplify=disabled}";
 
 class Mlir : public Compiler {
  public:
@@ -80,6 +45,8 @@ class Mlir : public Compiler {
       : Compiler(name, words, options),
         optimizer_(std::move(optimizer)),
         runner_(std::move(runner)) {
+    abilities.pack = kTestsInModule;
+    abilities.keeps_tests_apart = true;
     std::error_code no_folder;
     for (const auto& entry : std::filesystem::directory_iterator(
              std::filesystem::canonical(runner_).parent_path() / ".." / "lib", no_folder)) {
@@ -89,58 +56,164 @@ class Mlir : public Compiler {
   }
 
  private:
-  [[nodiscard]] std::optional<Outcome> compile_and_run(const Job& job) const override {
-    const std::string graph = job.file("graph.mlir");
+  /// Returns whether it went well. It may give jobs a refusal, and must if it fails on only one.
+  using Stage = bool (Mlir::*)(const Workplace&, const Jobs&) const;
+
+  void compile_and_run(const Workplace& place, const Jobs& jobs) const override {
+    Jobs illegal;
+    Jobs sized;
+    Jobs unsized;
+    for (Job* job : jobs) {
+      Jobs& legal = hides_sizes(job) ? unsized : sized;
+      (job->legal ? legal : illegal).push_back(job);
+    }
+    take_through(&Mlir::validate_graphs, place, illegal);
+    for (const Jobs& legal : {sized, unsized}) {
+      take_through(&Mlir::validate_graphs, place, legal);
+      if (!passes(false).empty()) take_through(&Mlir::rewrite, place, legal);
+      take_through(&Mlir::lower_and_run, place, legal);
+    }
+  }
+
+  /// Repeats a stage without the jobs that it blames. If it blames none, they are halved.
+  void take_through(Stage stage, const Workplace& place, Jobs jobs) const {
+    std::erase_if(jobs, is_refused);
+    while (!jobs.empty() && !(this->*stage)(place, jobs)) {
+      if (std::erase_if(jobs, is_refused) > 0) continue;
+      const auto middle = jobs.begin() + std::ssize(jobs) / 2;
+      take_through(stage, place, {jobs.begin(), middle});
+      jobs.erase(jobs.begin(), middle);
+    }
+  }
+
+  static bool is_refused(const Job* job) { return job->refusal.has_value(); }
+  static bool hides_sizes(const Job* job) { return job->legal && has_unknown_sizes(job->shown); }
+
+  /// Runs a program on the file that is its first argument. Returns whether it succeeded.
+  [[nodiscard]] bool launch(const Workplace& place, const Jobs& jobs, const Strings& arguments,
+                            Refusal refusal) const {
+    if (jobs.size() == 1) {
+      jobs.front()->refusal = step(place, arguments, refusal);
+      return !jobs.front()->refusal;
+    }
+    Strings errors;
+    const auto keep_error = [&](std::string_view line) {
+      if (line.find("error: ") != std::string_view::npos) errors.emplace_back(line);
+    };
+    const ProcessResult result =
+        run_watched(arguments, timeout(), {kNoSymbols}, {keep_error, stop_requested});
+    check_stop();
+    if (result.end != ProcessResult::End::Exited) return false;
+    if (result.code == 0) return true;
+
+    const auto owners = mlir_program::owners_of_lines(read_file(arguments[1]));
+    for (const std::string& error : errors) {
+      const std::optional<size_t> line = mlir_program::line_of(error, arguments[1]);
+      if (!line || *line >= owners.size()) continue;
+      const std::optional<size_t> owner = owners[*line];
+      if (owner && !jobs.at(*owner)->refusal)
+        jobs[*owner]->refusal =
+            outcome_of_refusal(arguments[0], {result.end, result.code, error}, refusal);
+    }
+    return false;
+  }
+
+  /// An illegal graph may stop the parser, so each has a module of its own.
+  static std::string write_graphs(const Workplace& place, const Jobs& jobs) {
+    std::string text = "module {\n";
+    for (size_t i = 0; i < jobs.size(); ++i) {
+      if (i > 0 && !jobs[i]->legal) text += "}\n// -----\nmodule {\n";
+      text += mlir_program::graph_function(jobs[i]->text, mlir_program::suffix(i, jobs.size()));
+    }
+    std::string file = place.file("graph.mlir");
+    write_file(file, text + "}\n");
+    return file;
+  }
+
+  [[nodiscard]] bool validate(const Workplace& place, const Jobs& jobs, const std::string& file,
+                              Refusal refusal) const {
     const std::string target = fmt::format(
         "--tosa-attach-target=specification_version=1.0 level={} profiles=pro_int,pro_fp "
         "extensions=int16,int4,bf16,fp8e4m3,fp8e5m2,fft,variable,controlflow,dynamic,doubleround,"
         "inexactround",
-        job.level == kLevelNone ? "none" : "8k");
-    const auto validate = [&](const std::string& file, Refusal refusal) -> std::optional<Outcome> {
-      // Its levels want every size known.
-      if (has_unknown_sizes(job.shown)) return std::nullopt;
-      return step(job,
-                  {optimizer_, file, "--mlir-disable-threading", target,
-                   "--tosa-validate=strict-op-spec-alignment", "-o", "/dev/null"},
-                  refusal);
-    };
-    if (auto refusal = validate(graph, Refusal::Error); refusal || !job.legal) return refusal;
-
-    const std::string on_tosa = passes(false);
-    if (!on_tosa.empty()) {
-      const std::string rewritten = job.file("rewritten.mlir");
-      const std::string pipeline =
-          "--pass-pipeline=builtin.module(" + on_tosa.substr(0, on_tosa.size() - 1) + ")";
-      if (auto refusal =
-              step(job, {optimizer_, graph, "--mlir-disable-threading", pipeline, "-o", rewritten},
-                   Refusal::Unsupported))
-        return refusal;
-      // A pass may lower the graph, but what it leaves in TOSA must be legal.
-      if (auto refusal = validate(rewritten, Refusal::OwnWork)) return refusal;
-    }
-
-    Strings output_files;
-    for (size_t i = 0; i < job.test.graph.main().outputs.size(); ++i)
-      output_files.push_back(job.output_file(i));
-    std::string text = read_file(graph);
-    const std::string program = job.file("program.mlir");
-    write_file(program,
-               text.insert(text.rfind('}'), harness(job.test, job.shown.main(), output_files)));
-
-    Strings run{runner_, job.file("lowered.mlir"), "-e", "run", "--entry-point-result=void"};
-    if (!support_library_.empty()) run.push_back("--shared-libs=" + support_library_.string());
-    for (const std::string& word : words()) {
-      if (is_for_runner(word)) run.push_back(word);
-    }
-    const std::string pipeline = fmt::format("--pass-pipeline=builtin.module({}{}{}{})", on_tosa,
-                                             kToLinalg, passes(true), kToLlvm);
-    if (auto refusal = step(job,
-                            {optimizer_, program, "--mlir-disable-threading", pipeline, "-o",
-                             job.file("lowered.mlir")},
-                            Refusal::Unsupported))
-      return refusal;
-    return abilities.compiles_only ? std::nullopt : step(job, run, Refusal::Unsupported);
+        place.level == kLevelNone ? "none" : "8k");
+    Strings arguments{optimizer_,
+                      file,
+                      "--mlir-disable-threading",
+                      target,
+                      "--tosa-validate=strict-op-spec-alignment",
+                      "-o",
+                      "/dev/null"};
+    if (jobs.size() > 1) arguments.emplace_back("--split-input-file");
+    // Its levels want every size known.
+    return std::ranges::any_of(jobs, hides_sizes) || launch(place, jobs, arguments, refusal);
   }
+
+  [[nodiscard]] bool validate_graphs(const Workplace& place, const Jobs& jobs) const {
+    return validate(place, jobs, write_graphs(place, jobs), Refusal::Error);
+  }
+
+  [[nodiscard]] bool optimize(const Workplace& place, const Jobs& jobs, const std::string& file,
+                              const std::string& pipeline, const std::string& output) const {
+    return launch(place, jobs,
+                  {optimizer_, file, "--mlir-disable-threading",
+                   "--pass-pipeline=builtin.module(" + pipeline + ")", "-o", output},
+                  Refusal::Unsupported);
+  }
+
+  /// A pass may lower the graph, but what it leaves in TOSA must be legal.
+  [[nodiscard]] bool rewrite(const Workplace& place, const Jobs& jobs) const {
+    std::string pipeline = passes(false);
+    pipeline.pop_back();
+    const std::string rewritten = place.file("rewritten.mlir");
+    return optimize(place, jobs, write_graphs(place, jobs), pipeline, rewritten) &&
+           validate(place, jobs, rewritten, Refusal::OwnWork);
+  }
+
+  [[nodiscard]] bool lower_and_run(const Workplace& place, const Jobs& jobs) const {
+    std::string functions;
+    for (size_t i = 0; i < jobs.size(); ++i) {
+      const Job& job = *jobs[i];
+      const std::string suffix = mlir_program::suffix(i, jobs.size());
+      functions += mlir_program::graph_function(job.text, suffix);
+      functions += mlir_program::run_function(job.test, job.shown.main(), job.output_files, suffix);
+    }
+    if (!optimizes_code()) functions = mlir_program::with_quick_code(functions);
+    const std::string program = place.file("program.mlir");
+    write_file(program,
+               fmt::format("module {{\n{}{}}}\n", mlir_program::kLibraryFunctions, functions));
+
+    const std::string pipeline = passes(false) + kToLinalg + passes(true) + kToBranches +
+                                 (std::ranges::any_of(jobs, hides_sizes) ? "" : kBarePointers) +
+                                 kToLlvm;
+    const std::string lowered = place.file("lowered.mlir");
+    if (!optimize(place, jobs, program, pipeline, lowered)) return false;
+    if (abilities.compiles_only) return true;
+    if (jobs.size() > 1) leave_out_unlowered(jobs, lowered);
+    return launch(place, jobs, runner_arguments(lowered), Refusal::Unsupported);
+  }
+
+  void leave_out_unlowered(const Jobs& jobs, const std::string& lowered) const {
+    const mlir_program::Runnable runnable =
+        mlir_program::make_runnable(read_file(lowered), jobs.size());
+    for (const auto& [test, operation] : runnable.unlowered) {
+      jobs.at(test)->refusal = Outcome::unsupported(
+          fmt::format("{}: '{}' is not lowered", optimizer_.filename().string(), operation));
+    }
+    write_file(lowered, runnable.module);
+  }
+
+  [[nodiscard]] Strings runner_arguments(const std::string& lowered) const {
+    Strings arguments{runner_, lowered, "-e", "run", "--entry-point-result=void"};
+    if (!support_library_.empty())
+      arguments.push_back("--shared-libs=" + support_library_.string());
+    std::ranges::copy_if(words(), std::back_inserter(arguments), is_for_runner);
+    if (!optimizes_code())
+      arguments.insert(arguments.end(), {"--regalloc=fast", "--optimize-regalloc=false"});
+    return arguments;
+  }
+
+  [[nodiscard]] bool optimizes_code() const { return std::ranges::any_of(words(), is_for_runner); }
 
   static bool is_for_runner(const std::string& word) { return word.starts_with("-O"); }
 

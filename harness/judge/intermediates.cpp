@@ -49,16 +49,21 @@ ValueIds choose_cuts(const Block& block, const ValueIds& ids, int64_t most_bytes
   return cuts;
 }
 
-/// The outputs and `more`; nothing if the implementation gives no results.
-std::optional<Results> run_exposing(const Rerun& rerun, const ValueIds& more) {
-  TestCase opened{.graph = rerun.test.graph, .inputs = rerun.test.inputs};
+TestCase exposing(const TestCase& test, const ValueIds& more) {
+  TestCase opened{.graph = test.graph, .inputs = test.inputs};
   ValueIds& outputs = opened.graph.main().outputs;
   std::set<ValueId> exposed(outputs.begin(), outputs.end());
   for (const ValueId id : more) {
     if (exposed.insert(id).second) outputs.push_back(id);
   }
+  return opened;
+}
+
+/// The outputs and `more`; nothing if the implementation gives no results.
+std::optional<Results> run_exposing(const Rerun& rerun, const ValueIds& more) {
+  const TestCase opened = exposing(rerun.test, more);
   const Outcome outcome = rerun.implementation.run(opened, {rerun.device});
-  if (outcome.outputs.size() != outputs.size()) return std::nullopt;
+  if (outcome.outputs.size() != opened.graph.main().outputs.size()) return std::nullopt;
   return results_of(opened.graph, outcome.outputs);
 }
 
@@ -128,6 +133,12 @@ Assessment look_inside(const Rerun& rerun, const Tensors& outputs, Assessment fr
   }
   const bool is_proven = from_outputs.failed() && from_outputs.tier != Tier::Spread;
   return inside.passed() && !is_proven ? inside : from_outputs;
+}
+
+TestCase with_intermediates_exposed(const TestCase& test) {
+  const Block& block = test.graph.main();
+  return exposing(test,
+                  results_of_operators(block, std::vector<bool>(block.operators.size(), true)));
 }
 
 std::vector<Layer> measure_layers(const Rerun& rerun) {

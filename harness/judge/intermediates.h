@@ -18,6 +18,9 @@ struct Rerun {
 /// by bisecting, or decides what was undecided.
 Assessment look_inside(const Rerun& rerun, const Tensors& outputs, Assessment from_outputs);
 
+/// What look_inside() has a small test run as: every intermediate is an output too.
+TestCase with_intermediates_exposed(const TestCase& test);
+
 std::vector<Layer> measure_layers(const Rerun& rerun);
 
 }  // namespace tosavec
