@@ -6,6 +6,7 @@
 
 #include "tosavec/core/context.h"
 #include "tosavec/core/error.h"
+#include "tosavec/core/unknown_sizes.h"
 #include "tosavec/core/validate.h"
 #include "tosavec/harness/judge/verify.h"
 #include "tosavec/harness/reduce/evaluate.h"
@@ -63,6 +64,8 @@ class Reducer : public Search {
 
   bool offer(Graph candidate) override {
     if (should_give_up() || candidate.main().outputs.empty()) return false;
+    // A wrong size that shrinks with the right one may reach -1, which means unknown.
+    if (has_unknown_sizes(candidate)) return false;
     const Verdict verdict = validate(candidate, device_);
     if (verdict.kind != verdict_.kind || verdict.rule != verdict_.rule) return false;
     try {
