@@ -13,6 +13,7 @@ namespace {
 
 /// A batch holds several packs' worth, as it is sorted by what its tests need.
 constexpr size_t kPacksInBatch = 4;
+constexpr size_t kLeastBatch = 384;
 
 /// Halving a pack costs about as much as this many launches of one test.
 constexpr int64_t kLaunchesToHalve = 4;
@@ -112,7 +113,7 @@ bool can_be_packed(const TestCase& test, const Device& device, const Abilities& 
 
 size_t Packs::batch_size() const {
   const size_t most = implementation_.abilities.pack;
-  return most > 1 ? most * kPacksInBatch : 0;
+  return most > 1 ? std::max(most * kPacksInBatch, kLeastBatch) : 0;
 }
 
 void Packs::run_ahead(std::span<const TestJob> jobs) {
@@ -255,7 +256,12 @@ Assessment Packs::assess(const TestJob& job,
   if (replayed_.contains(cause)) return packed;
   lock.unlock();
 
-  Assessment alone = assess(implementation_);
+  const Outcome own = implementation_.run(job.test, {job.device});
+  const Tensors& outputs = answers.plain.outcome.outputs;
+  const bool same_again = !outputs.empty() && std::ranges::equal(own.outputs, outputs, same_values);
+  const Answered replay(implementation_,
+                        [&](const TestCase& test) { return &test == &job.test ? &own : nullptr; });
+  Assessment alone = same_again ? packed : assess(replay);
   if (alone.passed()) {
     packed.cause = "only in a pack: " + packed.cause;
     packed.reason += ". It passes alone, and fails beside the other tests of its pack (--pack)";

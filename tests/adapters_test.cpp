@@ -171,6 +171,7 @@ TEST_P(CompilerContract, NeitherASyntaxErrorNorSilenceIsARefusal) {
   expect(kLegal, "syntax", "fail", "cannot read the graph");
   expect(kIllegal, "silent", "fail", "gave no reason");
   expect(kLegal, "silent", "fail", "gave no reason");
+  expect(kIllegal, "internal", "fail", "crashed");
 }
 
 INSTANTIATE_TEST_SUITE_P(Adapters, CompilerContract,
@@ -181,6 +182,21 @@ class PassContract : public Contract {};
 TEST_P(PassContract, APassMustLeaveTheGraphLegal) {
   expect(kLegal, "valid", "pass");
   expect(kLegal, "spoiling", "fail", "is not legal");
+}
+
+TEST_P(PassContract, ARefusalInAPackIsLaidToItsTestWithoutHalving) {
+  std::vector<std::string> arguments{"gen", "-o", at("many"), "--name", "clz_3_i32"};
+  for (int size = 1; size < 32; ++size)
+    arguments.insert(arguments.end(),
+                     {"--name", fmt::format("{}_{}_i32", size < 9 ? "abs" : "sub", size)});
+  call(0, arguments);
+  const std::string said =
+      call(1, {"run", at("many"), "--impl", GetParam().implementation, "--compile-only", "-j", "1"},
+           environment("blaming"));
+  EXPECT_TRUE(contains(said, "clz_3_i32"));
+  EXPECT_TRUE(contains(said, "31 passed, 1 failed"));
+  // Two validations, the passes and their validation, the lowering, and the replay.
+  EXPECT_EQ(std::ranges::count(read_file(at("answers/launches")), '\n'), 6);
 }
 
 INSTANTIATE_TEST_SUITE_P(Adapters, PassContract,

@@ -9,6 +9,9 @@
 #include "tosavec/executor/executor.h"
 #include "tosavec/generator/cases.h"
 #include "tosavec/generator/suite/plan.h"
+#include "tosavec/generator/suite/shard.h"
+#include "tosavec/harness/implementations/mlir_program.h"
+#include "tosavec/harness/reduce/reduce.h"
 #include "tosavec/harness/run_tests.h"
 
 namespace tosavec::testing {
@@ -286,7 +289,119 @@ TEST_F(Packing, AWrongResultFailsEvenIfItIsRightAlone) {
   }
 }
 
+TEST_F(Packing, AnOperatorThatIsRefusedSpoilsOnlyItsFirstPack) {
+  for (int size = 1; size < 12; ++size)
+    call(0, {"gen", "-o", at("suite"), "--name", fmt::format("clz_{}x2_i32", size)});
+  std::atomic<int> spoilt = 0;
+  const Launched lacking([&](const TestCase& test, Outcome& outcome) {
+    if (clz_output(test) < 0) return;
+    outcome = Outcome::unsupported("no CLZ");
+    spoilt += operator_count(test.graph) > 1 ? 1 : 0;
+  });
+  const Report report = run_tests({{at("suite")}}, lacking, {}, {.threads = 1});
+  EXPECT_EQ(report.count(Assessment::Status::Skip), 12);
+  EXPECT_EQ(report.count(Assessment::Status::Pass), 32);
+  // Once for each halving, down to the first that stands alone.
+  EXPECT_LE(spoilt, 6);
+}
+
+TEST_F(Packing, WrongResultsOfOneCauseAreLookedIntoTogetherAndReplayedOnce) {
+  call(0, {"gen", "--kind", "graph", "--op", "CLZ", "--dtype", "int32", "-o", at("graphs")});
+  const Launched wrong([](const TestCase& test, Outcome& outcome) {
+    const Block& block = test.graph.main();
+    for (const Operator& node : block.operators) {
+      for (size_t i = 0; node.op == Op::Clz && i < block.outputs.size(); ++i) {
+        if (block.outputs[i] == node.outputs[0]) outcome.outputs[i].set_integer(0, 99);
+      }
+    }
+  });
+  const Report report = run_tests({{at("graphs")}}, wrong, {}, {.threads = 1});
+  const auto blames_clz = [](const ReportEntry& entry) { return entry.subject.op == Op::Clz; };
+  const int64_t failed = std::ranges::count_if(
+      report.tests, [&](const ReportEntry& entry) { return entry.failed() && blames_clz(entry); });
+  EXPECT_GT(failed, 50);
+  EXPECT_LT(wrong.launches, failed / 2);
+}
+
+TEST_F(Packing, IllegalTestsJoinThePackOfOneThatKeepsThemApart) {
+  struct Apart : Launched {
+    [[nodiscard]] std::vector<Outcome> run_apart(std::span<const TestCase* const> tests,
+                                                 const RunOptions& options) const override {
+      sizes.push_back(tests.size());
+      return Launched::run_apart(tests, options);
+    }
+    mutable std::vector<size_t> sizes;
+  } apart;
+  apart.abilities.keeps_tests_apart = true;
+  EXPECT_TRUE(not_passed(apart).empty());
+  EXPECT_EQ(apart.sizes, std::vector<size_t>{33});
+  EXPECT_EQ(apart.launches, 33);
+}
+
+TEST(MlirPacks, ALineBelongsToTheTestOfItsFunction) {
+  const std::string text =
+      "module {\n  func.func @main_0() {\n    if {\n    }\n    x\n  }\n  global\n"
+      "func.func @run_12() {\ny\n}\n}";
+  using Owners = std::vector<std::optional<size_t>>;
+  EXPECT_EQ(mlir_program::owners_of_lines(text), (Owners{{}, 0, 0, 0, 0, 0, {}, 12, 12, 12, {}}));
+  EXPECT_EQ(mlir_program::line_of("/a b/g.mlir:5:11: error: 'tosa.add' op", "/a b/g.mlir"), 4);
+  EXPECT_FALSE(mlir_program::line_of("<unknown>:0: error: see g.mlir:5", "g.mlir"));
+}
+
+TEST(MlirPacks, ATestThatIsNotLoweredIsLeftOut) {
+  const mlir_program::Runnable runnable = mlir_program::make_runnable(R"(module {
+  llvm.func @main_0() {
+    %0 = arith.extf %1 : f8E5M2 to f16
+  }
+  llvm.func @run_0() {
+    llvm.call @main_0() : () -> ()
+  }
+  llvm.func @run_1() {
+  ^bb1(%2: i64):  // pred: ^bb0
+    %3 = "llvm.intr.memcpy"(%2) <{isVolatile = false}> : (i64) -> ()
+  }
+}
+)",
+                                                                      2);
+  EXPECT_EQ(runnable.unlowered, (std::map<size_t, std::string>{{0, "arith.extf"}}));
+  EXPECT_FALSE(contains(runnable.module, "_0("));
+  EXPECT_TRUE(contains(runnable.module, "llvm.call @run_1()"));
+}
+
+TEST(PeerFindings, AnOutputThatIsTwoTooShortIsReduced) {
+  for (int64_t size = 3; size < 9; ++size) {
+    TestCase test = one_operator(Op::Abs, {filled(DType::Int32, {size}, 1)}, DType::Int32);
+    test.graph.main().values[test.graph.main().outputs[0]].shape = {size - 2};
+    // It fails only while it is two too short, so that the reducer must carry the error along.
+    const auto check = [](const TestCase& tried) {
+      const Block& block = tried.graph.main();
+      const Operator node = computing(tried).at(0);
+      const int64_t lack = element_count(block.values[node.inputs[0]].shape) -
+                           element_count(block.values[node.outputs[0]].shape);
+      return lack == 2 ? Assessment::failure({}, "accepted", "accepted") : Assessment::pass();
+    };
+    EXPECT_TRUE(reduce(test, check(test), check, std::chrono::seconds(60)).finished) << size;
+  }
+}
+
 using GraphCommands = Program;
+
+TEST_F(GraphCommands, ATestThatItsOutputsLeaveUndecidedIsWritten) {
+  call(0, {"gen", "--name", "alike_matmul-equal_f32-f32-b", "-o", at("suite")});
+  call(0, {"run", at("suite"), "--strict"});
+}
+
+TEST(GraphSuite, TheSmokeSizeIsSpreadOverTheShards) {
+  const SuiteOptions options{.size = SuiteSize::Smoke, .filter = {.kinds = {TestKind::Graph}}};
+  std::vector<PlannedTest> tests;
+  for (const Op op : {Op::Add, Op::Clamp, Op::Reshape})
+    std::ranges::copy(plan_part(static_cast<size_t>(op), options), std::back_inserter(tests));
+  const int64_t first = std::ranges::count_if(tests, [](const PlannedTest& test) {
+    return Shard{1, 6}.holds(test.name);
+  });
+  EXPECT_GT(first, 0);
+  EXPECT_LT(first, std::ssize(tests) / 3);
+}
 
 std::string last_line(const std::string& text) {
   return text.substr(text.rfind('\n', text.size() - 2) + 1);

@@ -15,8 +15,6 @@
 namespace tosavec {
 namespace {
 
-constexpr size_t kUsualPack = 48;
-
 /// The first error without its place, or else the first line.
 std::string first_error(const std::string& output) {
   constexpr size_t kMostShown = 240;
@@ -59,9 +57,7 @@ Compiler::Compiler(std::string name, Strings words, const ImplementationOptions&
       constants_(std::erase(words_, "constants") > 0),
       hides_first_(std::erase(words_, "dynamic") > 0),
       hides_all_(std::erase(words_, "dynamic-all") > 0),
-      options_(options) {
-  abilities.pack = kUsualPack;
-}
+      options_(options) {}
 
 Outcome Compiler::run(const TestCase& test, const RunOptions& options) const {
   return run_together(std::array{&test}, options.device).front();
@@ -163,6 +159,8 @@ Outcome Compiler::outcome_of_refusal(const Path& program, ProcessResult result,
     return Outcome::failed(
         Fault::Crashed,
         fmt::format("{} ended with status {}, and gave no reason", tool, result.code));
+  if (first_error(whole_output).starts_with("internal error"))
+    return Outcome::failed(Fault::Crashed, result.output);
   // Once it has accepted the graph, what its verifier rejects is its own work.
   if (refusal == Refusal::OwnWork ||
       (refusal == Refusal::Unsupported && !lacks_lowering && blames_operator))

@@ -18,6 +18,7 @@ constexpr int kError = 2;
 constexpr int kUnsupported = 77;
 
 constexpr size_t kMostShown = 300;
+constexpr size_t kTestsForModel = 32;
 
 std::string last_words(std::string output) {
   while (!output.empty() && std::isspace(static_cast<unsigned char>(output.back())) != 0)
@@ -77,7 +78,9 @@ class ReferenceModel : public Command {
                 options,
                 program.parent_path().parent_path().filename() == "tosa_tools"
                     ? std::vector<std::string>{"PATH="}
-                    : std::vector<std::string>{}) {}
+                    : std::vector<std::string>{}) {
+    abilities.pack = kTestsForModel;
+  }
 
  private:
   [[nodiscard]] Outcome interpret_end(const ProcessResult& result) const override {

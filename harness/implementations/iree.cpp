@@ -10,13 +10,16 @@
 namespace tosavec {
 namespace {
 
+/// More would gain little, and a pack that fails costs more to halve.
+constexpr size_t kTestsForIree = 24;
+
 class Iree : public Compiler {
  public:
   Iree(const std::string& name, const Strings& words, const ImplementationOptions& options,
        Path compiler, Path runner)
-      : Compiler(name, words, options),
-        compiler_(std::move(compiler)),
-        runner_(std::move(runner)) {}
+      : Compiler(name, words, options), compiler_(std::move(compiler)), runner_(std::move(runner)) {
+    abilities.pack = kTestsForIree;
+  }
 
  private:
   void compile_and_run(const Workplace& place, const Jobs& jobs) const override {
@@ -40,6 +43,7 @@ class Iree : public Compiler {
                     module,
                     "--mlir-disable-threading",
                     "--iree-input-type=tosa",
+                    "--iree-llvmcpu-debug-symbols=false",
                     "--iree-hal-target-device=local",
                     "--iree-hal-local-target-device-backends=llvm-cpu"};
     if (join(words(), " ").find("--iree-llvmcpu-target-cpu") == std::string::npos)

@@ -45,7 +45,13 @@ case $tool in
   mlir-opt-22 | iree-compile)
     [ "$BEHAVIOUR" = error ] && refuse 1 "$illegal"
     [ "$BEHAVIOUR" = syntax ] && refuse 1 "graph.mlir:3:11: error: expected ')'"
+    [ "$BEHAVIOUR" = internal ] && refuse 1 "graph.mlir:3:11: error: internal error: no value"
     [ "$BEHAVIOUR" = silent ] && exit 1
+    if [ "$BEHAVIOUR" = blaming ]; then
+      echo "$1" >>"$ANSWERS/launches"
+      line=$(grep -n -m 1 tosa.clz "$1" | cut -d: -f1)
+      [ -z "$line" ] || refuse 1 "$1:$line:11: error: 'tosa.clz' op is not liked"
+    fi
     case "$BEHAVIOUR $*" in
       "spoiling "*rewritten.mlir*tosa-validate*) refuse 1 "$illegal" ;;
     esac
