@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <map>
+
 #include "bindings.h"
+#include "tosavec/core/shape_folding.h"
 #include "tosavec/core/text.h"
 #include "tosavec/core/validate.h"
 
@@ -15,15 +18,32 @@ const OperatorInfo& operator_named(const std::string& name) {
   return info(*op);
 }
 
-Json describe_operands(const std::vector<Operand>& operands) {
+/// An operand whose type is not simply that of a column gets a column of its own in `rows`.
+Json describe_operands(const std::vector<Operand>& operands,
+                       const std::vector<const TypeRow*>& own_rows, Json& rows) {
   Json all = Json::array();
   for (const Operand& operand : operands) {
     const bool is_shape = operand.form == Operand::Form::ShapeInput;
-    const DType type = is_shape ? DType::ShapeValue : operand.fixed_type;
+    DType type = is_shape ? DType::ShapeValue : operand.fixed_type;
+    int column = operand.column;
+    const auto is_unusual = [&](const TypeRow* row) {
+      const DType usual = operand.column >= 0 ? row->types[operand.column] : operand.fixed_type;
+      return !row->has(operand) || row->type_of(operand) != usual;
+    };
+    if (std::ranges::any_of(own_rows, is_unusual)) {
+      column = static_cast<int>(rows[0].size());
+      if (operand.form != Operand::Form::Optional) type = DType::Unknown;
+      for (size_t i = 0; i < own_rows.size(); ++i) {
+        const TypeRow& row = *own_rows[i];
+        rows[i].push_back(row.has(operand) ? Json(info(row.type_of(operand)).name) : Json());
+      }
+    }
     all.push_back({{"name", operand.name},
-                   {"column", operand.column},
+                   {"column", column},
                    {"type", type == DType::Unknown ? Json() : Json(info(type).name)},
                    {"is_scalar", operand.form == Operand::Form::Scalar},
+                   {"is_optional", operand.form == Operand::Form::Optional},
+                   {"is_scale", operand.role == Operand::Role::Scale},
                    {"is_list", operand.form == Operand::Form::List}});
   }
   return all;
@@ -62,21 +82,28 @@ class Builder {
 
   [[nodiscard]] Json signature(const std::string& name) const {
     const OperatorInfo& entry = operator_named(name);
-    Json rows = Json::array();
+    const Release release = graph_.version.release();
+    std::vector<const TypeRow*> own_rows;
+    size_t columns = 0;
     for (const TypeRow& row : entry.rows) {
-      if (!row.exists_in(graph_.version.release())) continue;
-      Json& types = rows.emplace_back(Json::array());
-      for (const DType type : row.types) types.push_back(info(type).name);
+      if (!row.exists_in(release)) continue;
+      own_rows.push_back(&row);
+      columns = std::max(columns, row.types.size());
     }
+    Json rows = Json::array();
+    for (const TypeRow* row : own_rows) {
+      Json& types = rows.emplace_back(Json::array());
+      for (const DType type : row->types) types.push_back(info(type).name);
+      while (types.size() < columns) types.push_back(nullptr);
+    }
+    const Json inputs = describe_operands(entry.inputs, own_rows, rows);
+    const Json outputs = describe_operands(entry.outputs, own_rows, rows);
     Json lengths = Json::object();
-    for (const AttributeField& field : entry.attributes)
+    for (const AttributeField& field : entry.attributes_in(release))
       lengths[std::string(field.name)] = field.length;
-    return {{"name", entry.name},
-            {"inputs", describe_operands(entry.inputs)},
-            {"outputs", describe_operands(entry.outputs)},
-            {"attribute_lengths", lengths},
-            {"rows", rows},
-            {"accumulator_column", entry.accumulator_column}};
+    return {{"name", entry.name}, {"inputs", inputs},
+            {"outputs", outputs}, {"attribute_lengths", lengths},
+            {"rows", rows},       {"accumulator_column", entry.accumulator_column}};
   }
 
   ValueId add_value(const std::string& name, const std::string& type, const Json& shape,
@@ -87,21 +114,26 @@ class Builder {
 
   void add_operator(const std::string& name, const Json& attributes, const Json& inputs,
                     const Json& outputs) {
-    graph_.main().operators.push_back(make_operator(name, attributes, inputs, outputs));
+    Operator node = make_operator(name, attributes, inputs, outputs);
+    graph_.main().operators.push_back(node);
+    if (!is_folded(node.op, graph_.version.release()) || node.outputs.size() != 1) return;
+    Block block = block_of_operands(node);
+    const ValueId result = node.outputs[0];
+    node.outputs[0] = block.add_value(graph_.main().values.at(result));
+    const Device device{kLevelNone};
+    computed_shapes_[result] = fold_operator({graph_, block, node, device});
   }
 
-  /// The shape of the outputs, which have `types`. Throws Error, naming the rule in the way.
+  /// The shapes of the outputs, which have `types`. Throws Error, naming the rule in the way.
   Json infer(const std::string& name, const Json& attributes, const Json& inputs,
              const Json& types) {
     Operator node = make_operator(name, attributes, inputs, Json::array());
     const OperatorInfo& entry = info(node.op);
     if (entry.infer == nullptr || node.inputs.empty())
       throw Error("{}: give the shape of its result as shape=", entry.name);
-    // A block of its own, so that the work does not grow with the graph.
-    Block block;
-    for (ValueId& id : node.inputs) id = block.add_value(graph_.main().values.at(id));
+    Block block = block_of_operands(node);
     // The rules look at the result too. The likeliest rank keeps them from blaming it.
-    const Ranks ranks = entry.output(0).ranks;
+    const Ranks ranks = entry.output(0).ranks_in(graph_.version.release());
     const int64_t rank = std::clamp(std::ssize(block.values[0].shape), ranks.min,
                                     ranks.max == kAnyRank ? INT64_MAX : ranks.max);
     for (const Json& type : types)
@@ -113,7 +145,9 @@ class Builder {
     if (structural != broken.end()) throw Error("{} in {}", (*structural)->name, describe(view));
     const std::optional<Shape> shape = entry.infer(view);
     if (!shape) throw Error("no shape follows for the result of {}", describe(view));
-    return *shape;
+    Json shapes = Json::array();
+    for (size_t i = 0; i < types.size(); ++i) shapes.push_back(entry.output_shape(i, *shape));
+    return shapes;
   }
 
   /// Returns the name by which an operator calls it.
@@ -141,6 +175,18 @@ class Builder {
   }
 
  private:
+  /// A block of their own, so that the work does not grow with the graph. `node` is renumbered.
+  [[nodiscard]] Block block_of_operands(Operator& node) const {
+    Block block;
+    for (ValueId& id : node.inputs) {
+      Value value = graph_.main().values.at(id);
+      if (const auto computed = computed_shapes_.find(id); computed != computed_shapes_.end())
+        value.data = computed->second;
+      id = block.add_value(std::move(value));
+    }
+    return block;
+  }
+
   static Operator make_operator(const std::string& name, const Json& attributes, const Json& inputs,
                                 const Json& outputs) {
     const OperatorInfo& entry = operator_named(name);
@@ -149,6 +195,7 @@ class Builder {
   }
 
   Graph graph_;
+  std::map<ValueId, Tensor> computed_shapes_;
 };
 
 }  // namespace

@@ -40,9 +40,9 @@ nb::bytes serialize(const Graph& graph, const std::string& format) {
   return nb::bytes(bytes.data(), bytes.size());
 }
 
-Json describe_attributes(const Operator& node) {
+Json describe_attributes(const Operator& node, Release release) {
   Json attributes = Json::object();
-  for (const AttributeField& field : info(node.op).attributes) {
+  for (const AttributeField& field : info(node.op).attributes_in(release)) {
     const auto to_value = [&]<typename T>(T Attributes::*member) -> Json {
       if constexpr (std::is_enum_v<T>) {
         return to_string(node.attributes, field);
@@ -69,7 +69,7 @@ Json describe_operators(const Graph& graph, size_t block) {
     operators.push_back({{"name", info(node.op).name},
                          {"inputs", node.inputs},
                          {"outputs", node.outputs},
-                         {"attributes", describe_attributes(node)},
+                         {"attributes", describe_attributes(node, graph.version.release())},
                          {"location", node.location}});
   }
   return operators;

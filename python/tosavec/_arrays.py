@@ -7,7 +7,7 @@ import numpy.typing as npt
 
 from . import _native
 from ._errors import Error
-from ._types import BITS, DTYPES, is_integer, is_real
+from ._types import BITS, BLOCK_SIZE, DTYPES, is_integer, is_real
 
 Array: TypeAlias = npt.NDArray[Any]
 
@@ -37,7 +37,18 @@ def to_tensor(data: npt.ArrayLike, element_type: str, *, copy: bool) -> _native.
     elif element_type == "BOOL":
         # NumPy takes any byte but 0 for true, and tosavec only 1.
         array = array if array.view(np.uint8).max(initial=0) <= 1 else array.view(np.uint8) != 0
+    elif array.dtype.names:
+        _check_scales(array)
     return _native.tensor(element_type, array.shape, np.ascontiguousarray(array), copy)
+
+
+def _check_scales(array: Array) -> None:
+    if array.ndim == 0:
+        return
+    scales = array["scale"].view(np.uint8)
+    firsts = np.repeat(scales[..., ::BLOCK_SIZE], BLOCK_SIZE, axis=-1)[..., : array.shape[-1]]
+    for place in np.argwhere(scales != firsts)[:1]:
+        raise Error(f"element {place.tolist()} has another scale than the first of its block")
 
 
 def _converted(array: Array, element_type: str, is_literal: bool) -> Array:

@@ -106,9 +106,10 @@ class Builder:
             models = called.get("then_graph", called.get("body_graph"))
             results = [(own.type, own.shape) for own in models.outputs] if models else []
         else:
-            if shape is None:
-                shape = self._native.infer(signature.name, attributes, ids, output_types)
-            results = [(own, tuple(shape)) for own in output_types]
+            shapes = [[] if shape is None else list(shape)] * len(output_types)
+            if shape is None and signature.name != "ASSERT_EQUAL_SHAPE":
+                shapes = self._native.infer(signature.name, attributes, ids, output_types)
+            results = list(zip(output_types, map(tuple, shapes), strict=True))
         outputs = tuple(
             self._add(self._result_name(signature, name, index, len(results)), *result)
             for index, result in enumerate(results)

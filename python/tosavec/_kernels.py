@@ -54,6 +54,9 @@ class Kernels:
         if graph.validate("none").kind != "valid":
             raise Unsupported("kernels are not given illegal graphs")
         used = {operator.name for block in graph.blocks for operator in block.operators} - _WALKED
+        if graph.version.startswith("1.1"):
+            # tosavec computes the shapes too.
+            used = {name for name in used if name != "DIM" and not name.endswith("_SHAPE")}
         missing = used - self.kernels.keys()
         # A pass that no kernel had a part in would say nothing.
         if missing == used or (missing and not self.fill_in):

@@ -34,6 +34,8 @@ class Signature:
         for operand in self._inputs[len(operands) :]:
             if operand["is_list"]:
                 given += attributes.pop(operand["name"], [])
+            elif operand["is_optional"] and operand["name"] not in attributes:
+                break
             elif operand["name"] in attributes or operand["is_scalar"]:
                 given.append(attributes.pop(operand["name"], 0))
             else:
@@ -41,6 +43,9 @@ class Signature:
         for index, data in enumerate(given):
             if self._input(index)["is_scalar"] and not isinstance(data, Value):
                 given[index] = data.reshape(-1) if _is_typed(data) else np.ravel(data).tolist()
+        if "block_size" in self._attribute_lengths:
+            size = 32 if len(given) == len(self._inputs) else 1
+            attributes.setdefault("block_size", f"BLOCK_SIZE_{size}")
         return given, self._completed(attributes)
 
     def choose_types(
@@ -58,9 +63,13 @@ class Signature:
             known.setdefault(self._accumulator_column, attributes["acc_type"])
         known.pop(-1, None)
         rows = [row for row in self._rows if all(row[at] == own for at, own in known.items())]
+        has_optional = len(operands) >= len(self._inputs)
+        for own in self._inputs:
+            if own["is_optional"]:
+                rows = [row for row in rows if (row[own["column"]] is not None) == has_optional]
         for index, data in enumerate(operands):
             column = self._input(index)["column"]
-            if _is_typed(data) and column >= 0:
+            if _is_typed(data) and column >= 0 and not self._input(index)["is_optional"]:
                 # An array of another type is converted if its values fit.
                 rows = [row for row in rows if DTYPES[row[column]] == data.dtype] or rows
 
@@ -73,9 +82,12 @@ class Signature:
             return types[0]
 
         outputs = [
-            output_type or own["type"] or type_in(own["column"], "dtype")
+            (None if own["is_scale"] else output_type)
+            or own["type"]
+            or type_in(own["column"], "dtype")
             for own in self._outputs
-            if output_type or own["type"] or own["column"] >= 0
+            if (output_type or own["type"] or own["column"] >= 0)
+            and (has_optional or not own["is_optional"])
         ]
         if "acc_type" in self._attribute_lengths and "acc_type" not in attributes:
             attributes["acc_type"] = type_in(self._accumulator_column, "acc_type")

@@ -29,7 +29,18 @@ _SCALARS: dict[str, npt.DTypeLike] = {
     "FP32": np.float32,
     "FP64": np.float64,
     "UNKNOWN": np.int8,
+    "FP4E2M1": ml_dtypes.float4_e2m1fn,
+    "FP6E2M3": ml_dtypes.float6_e2m3fn,
+    "FP6E3M2": ml_dtypes.float6_e3m2fn,
+    "FP8UE8M0": ml_dtypes.float8_e8m0fnu,
+    "MXINT8": np.int8,
 }
+# Each element of a block-scaled type has its block's scale beside it.
+_SCALARS |= {
+    f"BS32_FP8UE8M0_{name}": [("value", _SCALARS[name]), ("scale", _SCALARS["FP8UE8M0"])]
+    for name in ("FP8E4M3", "FP8E5M2", "FP6E3M2", "FP6E2M3", "FP4E2M1", "MXINT8")
+}
+BLOCK_SIZE = 32
 
 DTYPES: dict[str, np.dtype[Any]] = {name: np.dtype(scalar) for name, scalar in _SCALARS.items()}
 BITS: dict[str, int] = _native.type_bits()
