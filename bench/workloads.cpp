@@ -96,8 +96,8 @@ constexpr const char* kBlockScaled[] = {
     "matmul_t_12x128x64_bs32-f8ue8m0-mi8_outf32_w128_aC_bC",
     "conv2d_block_scaled_3x3_1x56x56x64_f8e4m3xf8e4m3_st11_pad1111_dilat11_oc64",
     "conv2d_block_scaled_1x1_1x56x56x64_f4e2m1xf4e2m1_st11_pad0000_dilat11_oc256",
-    "conv2d_3x3_1x14x14x256_bs32-f8ue8m0-f6e2m3xbs32-f8ue8m0-f6e2m3_accf32_outf32_st11_pad1111_"
-    "dilat11_oc256_aC",
+    ("conv2d_3x3_1x14x14x256_bs32-f8ue8m0-f6e2m3xbs32-f8ue8m0-f6e2m3_accf32_outf32_st11_pad1111_"
+     "dilat11_oc256_aC"),
     "conv2d_3x3_1x56x56x64_f32xbs32-f8ue8m0-f4e2m1_accf32_outf32_st11_pad1111_dilat11_oc64",
 };
 
