@@ -50,6 +50,11 @@ class RuleCheck {
       const Tensors inputs = take_inputs(graph);
       const Graph stored = parse_graph(serialize_graph(graph, Encoding::Binary), Encoding::Binary);
       const Verdict verdict = Executor().run(stored, inputs, {device_}).verdict;
+      // An operand's CONST may pass the same limit first. Older suites keep such tests.
+      const Op op = graph.main().operators[subject_].op;
+      const bool must_be_its_own =
+          graph.version.release() >= kDraft && wanted_.kind == Verdict::Kind::Unpredictable;
+      if (must_be_its_own && verdict.op.value_or(op) != op) return false;
       return verdict.kind == wanted_.kind && verdict.rule == wanted_.rule;
     } catch (const Error&) {
       return false;

@@ -24,6 +24,8 @@ std::string_view why_impossible(Op op, std::string_view rule, Release release) {
     return "no slice of an empty tensor is legal";
   if ((op == Op::ConstShape || op == Op::AssertEqualShape) && rule == "MaxTensorSize")
     return "the values of such a shape would take more than the 2 GiB of a file";
+  if (op == Op::ConcatShape && rule == "MaxTensorSize")
+    return "such a result passes MaxShapeLen first";
   if (op == Op::AssertEqualShape && rule == rule::kWrongRank)
     return "the operator that makes such a shape breaks the rule first";
   if (release >= kRelease1) return "";
