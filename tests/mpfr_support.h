@@ -31,12 +31,15 @@ struct Format {
 };
 
 inline Format format_of(DType type) {
-  static constexpr Format kFormats[] = {
-      {DType::Fp32, 24, -149, 0x1.fffffep127}, {DType::Fp16, 11, -24, 65504},
-      {DType::Bf16, 8, -133, 0x1.fep127},      {DType::Fp8E5M2, 3, -16, 57344},
-      {DType::Fp8E4M3, 4, -9, 448},            {DType::Fp6E3M2, 3, -4, 28},
-      {DType::Fp6E2M3, 4, -3, 7.5},            {DType::Fp4E2M1, 2, -1, 6},
-      {DType::MxInt8, 7, -6, 127.0 / 64}};
+  static constexpr Format kFormats[] = {{DType::Fp32, 24, -149, 0x1.fffffep127},
+                                        {DType::Fp16, 11, -24, 65504},
+                                        {DType::Bf16, 8, -133, 0x1.fep127},
+                                        {DType::Fp8E5M2, 3, -16, 57344},
+                                        {DType::Fp8E4M3, 4, -9, 448},
+                                        {DType::Fp6E3M2, 3, -4, 28},
+                                        {DType::Fp6E2M3, 4, -3, 7.5},
+                                        {DType::Fp4E2M1, 2, -1, 6},
+                                        {DType::MxInt8, 7, -6, 127.0 / 64}};
   return *std::ranges::find(kFormats, type, &Format::type);
 }
 

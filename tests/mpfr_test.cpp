@@ -70,7 +70,8 @@ TEST(Mpfr, AgreesWithTheOraclesPower) {
 }
 
 TEST(Mpfr, AgreesWithRoundingAtAndBesideEveryTie) {
-  for (const Format& format : {format_of(DType::Fp16), format_of(DType::Bf16), format_of(DType::Fp8E5M2), format_of(DType::Fp8E4M3)}) {
+  for (const Format& format : {format_of(DType::Fp16), format_of(DType::Bf16),
+                               format_of(DType::Fp8E5M2), format_of(DType::Fp8E4M3)}) {
     EXPECT_EQ(largest_finite(format.type), format.largest);
     double step = std::ldexp(1.0, format.least_exponent);
     uint32_t bits = 0;

@@ -22,9 +22,11 @@ bool is_same_real(double a, double b) {
 Numbers magnitudes_of(const Format& format) {
   Numbers all;
   double step = std::ldexp(1.0, format.least_exponent);
-  for (double value = 0; value <= format.largest; value += step) {
+  double value = 0;
+  while (value <= format.largest) {
     all.push_back(value);
     if (value >= std::ldexp(step, format.precision)) step *= 2;
+    value += step;
   }
   return all;
 }

@@ -251,7 +251,8 @@ void expect_enclosed(const OpCall& call, Random& random) {
   for (size_t i = 0; i < call.in.size(); ++i) {
     const Tensor& own = call.in[i];
     // Ranges are doubles, and a mixture of two blocks is no block.
-    const bool can_mix = own.type() != Int64 && own.type() != Fp8E8M0 && !is_block_scaled(own.type());
+    const bool can_mix =
+        own.type() != Int64 && own.type() != Fp8E8M0 && !is_block_scaled(own.type());
     if (info(call.op).input(i).compile_time_constant || own.type() == ShapeValue || !can_mix ||
         random.one_in(4))
       continue;
