@@ -41,6 +41,6 @@ static int run_operator(const char* name, const tosavec_attribute* attributes, s
 
 const tosavec_plugin* tosavec_get_plugin(void) {
   static tosavec_plugin plugin = {.run_operator = run_operator};
-  plugin.version = TOSAVEC_PLUGIN_VERSION + has("future");
+  plugin.version = has("future") ? TOSAVEC_PLUGIN_VERSION_2 + 1 : TOSAVEC_PLUGIN_VERSION;
   return &plugin;
 }

@@ -38,7 +38,7 @@ TEST_F(Program, ReportsEachWayInWhichAPluginCanFail) {
   EXPECT_TRUE(contains(run(1, "crash"), "signal 6"));
   EXPECT_TRUE(contains(run(1, "exit"), "ended the process"));
   EXPECT_TRUE(contains(run(1, "hang"), "timed out"));
-  EXPECT_TRUE(contains(run(2, "future"), "version 2 of the plugin interface"));
+  EXPECT_TRUE(contains(run(2, "future"), "version 3 of the plugin interface"));
   EXPECT_TRUE(contains(call(2, {"run", at("suite"), "--impl", "plugin:" + at("missing.so")}),
                        "missing.so"));
 }

@@ -161,12 +161,17 @@ TEST(MlirReader, NamesThePlaceAndTheCause) {
   EXPECT_EQ(refusal_of<Error>("// nothing"), "f.mlir: the file holds no function");
   EXPECT_EQ(refusal_of<Unsupported>("func.func @f() {\n  %0 = tensor.empty() : tensor<2xf32>\n}"),
             "f.mlir:2:8: the operation \"tensor.empty\" is not TOSA's");
-  EXPECT_TRUE(contains(refusal_of<Unsupported>(constant("dense<1>", "tensor<2xi64>")),
-                       "\"i64\" is not in TOSA 1.0"));
-  EXPECT_TRUE(contains(refusal_of<Unsupported>(R"(func.func @f(%0: tensor<2xui8>) {
+  EXPECT_TRUE(contains(refusal_of<Unsupported>(constant("dense<1.0>", "tensor<2xf64>")), "f64"));
+}
+
+TEST(MlirReader, TakesAFunctionForTheDraftOnlyIfItNeedsThat) {
+  EXPECT_EQ(read(constant("dense<1>", "tensor<2xi32>")).version, Version{});
+  EXPECT_EQ(read(constant("dense<1>", "tensor<2xi64>")).version, kDraftVersion);
+  const Graph cast = read(R"(func.func @f(%0: tensor<2xui8>) -> tensor<2xf32> {
       %1 = tosa.cast %0 : (tensor<2xui8>) -> tensor<2xf32>
-      return })"),
-                       "CAST of an unsigned type"));
+      return %1 : tensor<2xf32> })");
+  EXPECT_EQ(cast.version, kDraftVersion);
+  EXPECT_TRUE(cast.main().operators.at(0).attributes.input_unsigned);
 }
 
 TEST(MlirReader, RefusesWhatPassesItsLimits) {

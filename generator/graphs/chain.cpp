@@ -4,6 +4,7 @@
 #include <map>
 #include <numeric>
 
+#include "tosavec/core/block_scaling.h"
 #include "tosavec/core/validate.h"
 #include "tosavec/generator/data/vacuous.h"
 #include "tosavec/generator/graphs/joints.h"
@@ -37,6 +38,7 @@ Shape draw_first_shape(const GraphName& name, Random& structure) {
   const Ints sizes = is_tiny ? Ints{1, 2} : Ints{1, 2, 2, 3, 4, 4};
   Shape shape(draw_rank(name.ops, structure));
   for (int64_t& size : shape) size = structure.among(sizes);
+  if (!shape.empty() && std::ranges::any_of(name.types, is_block_scaled)) shape.back() = kBlockSize;
   while (!is_tiny && element_count(shape) < kLeastElements)
     shape[structure.index(shape.size())] *= 2;
   return shape;
