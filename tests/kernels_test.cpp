@@ -61,12 +61,15 @@ TEST(Kernels, FunctionsAreWithinOneUlpOverAllOfFp32) {
   }
 }
 
-TEST(Kernels, RandomCasesAndTheirMutants) {
+/// Each case is made from the one before by `mutate`. Returns how many of them were run.
+int expect_agreement_on_mutants(
+    int count,
+    const std::function<std::string(const std::string&, Random&, const MutateBytes&)>& mutate) {
   Random random(1);
   std::string bytes;
   int run = 0;
-  for (int i = 0; i < 4000; ++i) {
-    bytes = mutate_fuzz_input(bytes, 1 << 16, {}, random, [&](std::span<uint8_t> data) {
+  for (int i = 0; i < count; ++i) {
+    bytes = mutate(bytes, random, [&](std::span<uint8_t> data) {
       data[random.index(data.size())] = static_cast<uint8_t>(random.next());
     });
     std::optional<TestCase> test = decode_fuzz_input(bytes);
@@ -75,25 +78,22 @@ TEST(Kernels, RandomCasesAndTheirMutants) {
     expect_agreement(*test);
     ++run;
   }
-  EXPECT_GT(run, 3000);
+  return run;
+}
+
+TEST(Kernels, RandomCasesAndTheirMutants) {
+  const auto mutate = [](const std::string& bytes, Random& random, const MutateBytes& change) {
+    return mutate_fuzz_input(bytes, 1 << 16, {}, random, change);
+  };
+  EXPECT_GT(expect_agreement_on_mutants(4000, mutate), 3000);
 }
 
 TEST(Kernels, RandomCasesOfTheDraftAndTheirMutants) {
   const FuzzScope scope{.version = kDraftVersion, .large_odds = 8};
-  Random random(1);
-  std::string bytes;
-  int run = 0;
-  for (int i = 0; i < 2500; ++i) {
-    bytes = mutate_in_scope(bytes, 1 << 16, scope, random, [&](std::span<uint8_t> data) {
-      data[random.index(data.size())] = static_cast<uint8_t>(random.next());
-    });
-    std::optional<TestCase> test = decode_fuzz_input(bytes);
-    if (!test || test->graph.blocks.size() > 1) continue;
-    test->name = "case " + std::to_string(i);
-    expect_agreement(*test);
-    ++run;
-  }
-  EXPECT_GT(run, 2000);
+  const auto mutate = [&](const std::string& bytes, Random& random, const MutateBytes& change) {
+    return mutate_in_scope(bytes, 1 << 16, scope, random, change);
+  };
+  EXPECT_GT(expect_agreement_on_mutants(2500, mutate), 2000);
 }
 
 TEST(Kernels, WorkThatIsSplitAcrossThreadsAndBlocks) {

@@ -30,10 +30,6 @@ std::string types_word(Op op, const TypeRow& row) {
   return word;
 }
 
-DType result_type(Op op, const TypeRow& row) {
-  return info(op).outputs.empty() ? DType::Unknown : case_type(info(op).outputs[0], row);
-}
-
 /// The type in a word such as "acci32" or "outf16".
 std::optional<DType> type_in_word(const std::string& word) {
   if (!word.starts_with("acc") && !word.starts_with("out")) return std::nullopt;
@@ -112,7 +108,10 @@ DType Draft::input_type(size_t position) const {
   return case_type(info(op()).input(position), row());
 }
 
-DType Draft::output_type() const { return result_type(op(), row()); }
+DType Draft::output_type() const {
+  const std::vector<Operand>& outputs = info(op()).outputs;
+  return outputs.empty() ? DType::Unknown : case_type(outputs[0], row());
+}
 
 bool Draft::has_scales() const {
   return has_scale_operand(info(op())) && row().has(info(op()).inputs.back());
