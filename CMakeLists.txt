@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(tosavec VERSION 0.5.0 LANGUAGES CXX)
+project(tosavec VERSION 0.6.0 LANGUAGES CXX)
 
 option(TOSAVEC_WERROR "Treat warnings as errors" OFF)
 option(TOSAVEC_TESTS "Build the tests and the benchmark" ${PROJECT_IS_TOP_LEVEL})
@@ -54,6 +54,9 @@ target_compile_options(tosavec_executor PRIVATE -fno-strict-aliasing)
 set_source_files_properties(core/float_format.cpp executor/movement/copying.cpp generator/cases.cpp generator/data/dot_product_data.cpp
   oracles/operators/dot_products.cpp
   PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3;-fno-trapping-math>")
+# GCC interleaves independent chains of operations only when asked to.
+set_source_files_properties(executor/kernels/function_kernels.cpp
+  PROPERTIES COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
 tosavec_layer(testcase USES tosavec::oracles PRIVATE ${XXHASH_LIBRARY})
 tosavec_layer(generator USES tosavec::testcase tosavec::executor)
 tosavec_layer(harness USES tosavec::generator PRIVATE $<BUILD_INTERFACE:tosavec_plugin> pugixml::pugixml ${CMAKE_DL_LIBS})

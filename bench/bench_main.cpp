@@ -9,6 +9,7 @@
 #include "kernels.h"
 #include "scaling.h"
 #include "tosavec/executor/executor.h"
+#include "whole_networks.h"
 
 namespace tosavec::bench {
 namespace {
@@ -48,8 +49,14 @@ int main(int argc, char** argv) try {
   CLI::App app;
   app.add_option("--threads", settings.threads)->check(CLI::Range(1, 1024));
   app.add_flag("--quick", settings.quick);
+  std::vector<tosavec::Path> networks;
+  app.add_option("--networks", networks, "Times these tests beside IREE, and nothing else");
   CLI11_PARSE(app, argc, argv);
-  tosavec::bench::run_all(settings);
+  if (networks.empty()) {
+    tosavec::bench::run_all(settings);
+  } else {
+    std::cout << tosavec::bench::network_table(networks, settings.quick);
+  }
 } catch (const std::exception& error) {
   std::cerr << "tosavec-bench: " << error.what() << '\n';
   return 1;

@@ -47,12 +47,12 @@ Row measure(const Workload& workload, const Settings& settings) {
       prepared("executor", test, {}),
       {"once", [&] { benchmark::DoNotOptimize(Executor().run(test.graph, test.inputs)); }}};
   if (workload.group == Group::Streaming) contenders.push_back(copy(test));
-  if (workload.group == Group::Layer) {
+  if (workload.group == Group::Layer || workload.group == Group::Untuned) {
     const Layer layer(test);
     contenders.push_back(peer("onednn", onednn(layer, settings.threads)));
     contenders.push_back(peer("xnnpack", xnnpack(layer, settings.threads)));
   }
-  if (settings.quick) return {workload, race(contenders)};
+  if (settings.quick || workload.group == Group::Untuned) return {workload, race(contenders)};
   const std::vector<std::string> targets = Executor::targets();
   for (const std::string& target : std::span(targets).subspan(1))
     contenders.push_back(prepared(target, test, target));

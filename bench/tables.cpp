@@ -81,7 +81,32 @@ bool has(const Row& row, std::string_view word) {
   return row.workload.name.find(word) != std::string::npos;
 }
 
-std::string summary_table(const std::vector<Row>& rows) {
+/// The faster peer, over all layers and over each family of them.
+std::string peer_lines(const std::string& label, const std::vector<Row>& rows) {
+  std::string text = summary_line(label, rows, faster_exact_peer);
+  for (const char* family : {"conv2d", "depthwise_conv2d", "matmul"}) {
+    for (const char* type : {"i8", "f32"}) {
+      text +=
+          summary_line(fmt::format("{}, {} {}", label, family, type), rows, [&](const Row& row) {
+            return row.workload.name.starts_with(family) && has(row, type) ? faster_exact_peer(row)
+                                                                           : Figure();
+          });
+    }
+  }
+  return text;
+}
+
+std::string summary_table(const std::vector<Row>& all) {
+  std::vector<Row> rows;
+  std::vector<Row> block_scaled;
+  std::vector<Row> untuned;
+  for (const Row& row : all) {
+    const Group group = row.workload.group;
+    (group == Group::BlockScaled ? block_scaled
+     : group == Group::Untuned   ? untuned
+                                 : rows)
+        .push_back(row);
+  }
   std::string text =
       "| speed against | workloads | prepared: mean | least | once: mean | least "
       "|\n|---|---|---|---|---|---|\n";
@@ -89,22 +114,16 @@ std::string summary_table(const std::vector<Row>& rows) {
     text += summary_line(name, rows, [&](const Row& row) { return seconds(row, name); });
   };
   against("refmodel");
+  text += summary_line("refmodel, large workloads", rows, [](const Row& row) {
+    return row.workload.group != Group::Sample ? seconds(row, "refmodel") : Figure();
+  });
   text += summary_line("refmodel, convolutions and MATMUL", rows, [](const Row& row) {
     return has(row, "conv") || has(row, "matmul") ? seconds(row, "refmodel") : Figure();
   });
-  text += summary_line("refmodel, block-scaled", rows, [](const Row& row) {
-    return row.workload.group == Group::BlockScaled ? seconds(row, "refmodel") : Figure();
-  });
-  text += summary_line("faster exact peer", rows, faster_exact_peer);
-  for (const char* family : {"conv2d", "depthwise_conv2d", "matmul"}) {
-    for (const char* type : {"i8", "f32"}) {
-      text += summary_line(
-          fmt::format("faster exact peer, {} {}", family, type), rows, [&](const Row& row) {
-            return row.workload.name.starts_with(family) && has(row, type) ? faster_exact_peer(row)
-                                                                           : Figure();
-          });
-    }
-  }
+  text += summary_line("refmodel, block-scaled", block_scaled,
+                       [](const Row& row) { return seconds(row, "refmodel"); });
+  text += peer_lines("faster exact peer", rows);
+  text += peer_lines("the same on untuned layers", untuned);
   against("memcpy");
   against("oracle");
   for (const std::string& target : Executor::targets()) against(target);

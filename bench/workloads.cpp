@@ -15,8 +15,10 @@ constexpr const char* kSamples[] = {
     "resize_1x32x32x8_i16_modeB_outi48_sc4x2x4x2_off-1x-1_bor1x1",
 };
 
-/// The types go between the two parts.
-constexpr std::pair<const char*, const char*> kConvolutions[] = {
+/// Of a name. The types go between them.
+using Parts = std::pair<const char*, const char*>;
+
+constexpr Parts kConvolutions[] = {
     // MobileNetV2
     {"conv2d_3x3_1x224x224x3", "st22_pad0101_dilat11_oc32"},
     {"conv2d_1x1_1x112x112x16", "st11_pad0000_dilat11_oc96"},
@@ -36,11 +38,32 @@ constexpr std::pair<const char*, const char*> kConvolutions[] = {
 };
 
 /// BERT-base on 128 tokens: a projection, the feed-forward layer, and both steps of attention.
-constexpr std::pair<const char*, const char*> kMatrixProducts[] = {
+constexpr Parts kMatrixProducts[] = {
     {"matmul_1x128x768", "w768_bC"},
     {"matmul_1x128x768", "w3072_bC"},
     {"matmul_12x128x64", "w128"},
     {"matmul_12x128x128", "w64"},
+};
+
+constexpr Parts kUntunedConvolutions[] = {
+    // EfficientNet-Lite0 and MobileNetV3
+    {"depthwise_conv2d_5x5_1x28x28x240", "st11_pad2222_dilat11_cm1"},
+    {"depthwise_conv2d_5x5_1x14x14x672", "st22_pad1212_dilat11_cm1"},
+    {"depthwise_conv2d_3x3_1x56x56x72", "st11_pad1111_dilat11_cm1"},
+    {"conv2d_3x3_1x224x224x3", "st22_pad0101_dilat11_oc16"},
+    {"conv2d_1x1_1x28x28x40", "st11_pad0000_dilat11_oc240"},
+    {"conv2d_1x1_1x14x14x672", "st11_pad0000_dilat11_oc112"},
+    // VGG on CIFAR, and YOLO's tiny form
+    {"conv2d_3x3_1x32x32x3", "st11_pad1111_dilat11_oc64"},
+    {"conv2d_3x3_1x104x104x32", "st11_pad1111_dilat11_oc64"},
+    {"conv2d_3x3_1x26x26x128", "st11_pad1111_dilat11_oc256"},
+};
+
+/// ViT-small on 197 tokens.
+constexpr Parts kUntunedMatrixProducts[] = {
+    {"matmul_1x197x384", "w1536_bC"},
+    {"matmul_6x197x64", "w197"},
+    {"matmul_6x197x197", "w64"},
 };
 
 /// Four million elements each.
@@ -101,23 +124,29 @@ constexpr const char* kBlockScaled[] = {
     "conv2d_3x3_1x56x56x64_f32xbs32-f8ue8m0-f4e2m1_accf32_outf32_st11_pad1111_dilat11_oc64",
 };
 
+void add_layers(std::vector<Workload>& all, Group group, std::span<const Parts> convolutions,
+                std::span<const Parts> matrix_products) {
+  // The peers take no zero point for weights.
+  for (const auto& [front, back] : convolutions) {
+    all.push_back({group, fmt::format("{}_i8xi8_acci32_{}_izp-5_wzp0", front, back)});
+    all.push_back({group, fmt::format("{}_f32xf32_accf32_{}", front, back)});
+  }
+  for (const auto& [front, back] : matrix_products) {
+    all.push_back({group, fmt::format("{}_i8_outi32_{}_azp-5_bzp0", front, back)});
+    all.push_back({group, fmt::format("{}_f32_outf32_{}", front, back)});
+  }
+}
+
 }  // namespace
 
 std::vector<Workload> all_workloads() {
   std::vector<Workload> all;
   for (const char* name : kSamples) all.push_back({Group::Sample, name});
-  // The peers take no zero point for weights.
-  for (const auto& [front, back] : kConvolutions) {
-    all.push_back({Group::Layer, fmt::format("{}_i8xi8_acci32_{}_izp-5_wzp0", front, back)});
-    all.push_back({Group::Layer, fmt::format("{}_f32xf32_accf32_{}", front, back)});
-  }
-  for (const auto& [front, back] : kMatrixProducts) {
-    all.push_back({Group::Layer, fmt::format("{}_i8_outi32_{}_azp-5_bzp0", front, back)});
-    all.push_back({Group::Layer, fmt::format("{}_f32_outf32_{}", front, back)});
-  }
+  add_layers(all, Group::Layer, kConvolutions, kMatrixProducts);
   for (const char* name : kStreaming) all.push_back({Group::Streaming, name});
   for (const char* name : kOthers) all.push_back({Group::Other, name});
   for (const char* name : kBlockScaled) all.push_back({Group::BlockScaled, name});
+  add_layers(all, Group::Untuned, kUntunedConvolutions, kUntunedMatrixProducts);
   return all;
 }
 

@@ -13,6 +13,7 @@ enum class Group : uint8_t {
   Streaming,  ///< so cheap that memory should be the limit
   Other,
   BlockScaled,  ///< a convolution or MATMUL of the 1.1 draft
+  Untuned,      ///< a Layer that nothing was tuned on, to show whether the gains carry over
 };
 
 struct Workload {

@@ -9,6 +9,9 @@ foreach(name differential readers)
   target_link_libraries(tosavec-fuzz-${name} PRIVATE tosavec::fuzz ${engine})
   tosavec_compile_options(tosavec-fuzz-${name})
 endforeach()
+target_sources(tosavec-fuzz-differential PRIVATE fuzz/quick_heap_main.cpp)
+set_source_files_properties(fuzz/quick_heap_main.cpp
+  PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=address,undefined,fuzzer-no-link")
 
 foreach(program differential readers)
   foreach(name ${fuzz_${program}_names})

@@ -40,11 +40,13 @@ bool may_change_in_running(const Graph& graph, const Verdict& verdict) {
 class Walk {
  public:
   Walk(const Graph& graph, const Device& device, const std::vector<Plan>& plans,
-       const Compute& compute, const RunOptions& options, bool is_legal)
+       const Compute& compute, const CheckedGraph::Allocate& allocate, const RunOptions& options,
+       bool is_legal)
       : graph_(graph),
         device_(device),
         plans_(plans),
         compute_(compute),
+        allocate_(allocate),
         options_(options),
         is_legal_(is_legal),
         variables_(options.variables) {
@@ -168,7 +170,8 @@ class Walk {
     }
     Tensors outputs;
     for (size_t i = 0; i < view.node.outputs.size(); ++i)
-      outputs.emplace_back(view.out(i).type, view.out(i).shape);
+      outputs.push_back(allocate_ ? allocate_(view, i)
+                                  : Tensor(view.out(i).type, view.out(i).shape));
     const OpCall call{view.node.op, view.attrs(), view.running, outputs, view.release()};
     try {
       compute_(view, call);
@@ -184,6 +187,7 @@ class Walk {
   const Device& device_;
   const std::vector<Plan>& plans_;
   const Compute& compute_;
+  const CheckedGraph::Allocate& allocate_;
   const RunOptions& options_;
   bool is_legal_;
   Verdict first_error_;
@@ -206,17 +210,20 @@ CheckedGraph::Plan::Plan(const Graph& graph, const Block& block, const Level& le
 }
 
 CheckedGraph::CheckedGraph(const Graph& graph, const Device& device)
-    : graph_(graph), device_(device), verdict_(validate(graph, device)) {
+    : CheckedGraph(graph, device, validate(graph, device)) {}
+
+CheckedGraph::CheckedGraph(const Graph& graph, const Device& device, Verdict verdict)
+    : graph_(graph), device_(device), verdict_(std::move(verdict)) {
   if (!verdict_.valid() && !may_change_in_running(graph, verdict_)) return;
   for (const Block& block : graph.blocks) plans_.emplace_back(graph, block, device.level);
 }
 
 RunResult CheckedGraph::run(const Tensors& inputs, const Compute& compute,
-                            const RunOptions& options) const {
-  if (verdict_.valid()) return walk(inputs, compute, options);
+                            const RunOptions& options, const Allocate& allocate) const {
+  if (verdict_.valid()) return walk(inputs, compute, options, allocate);
   if (plans_.empty()) return {verdict_};
   try {
-    return walk(inputs, compute, options);
+    return walk(inputs, compute, options, allocate);
   } catch (const Error&) {
     // An illegal graph need not have inputs that fit, or tensors that can be held.
     return {verdict_};
@@ -224,14 +231,14 @@ RunResult CheckedGraph::run(const Tensors& inputs, const Compute& compute,
 }
 
 RunResult CheckedGraph::walk(const Tensors& inputs, const Compute& compute,
-                             const RunOptions& options) const {
+                             const RunOptions& options, const Allocate& allocate) const {
   const Block& main = graph_.main();
   if (inputs.size() != main.inputs.size()) {
     throw Error("the graph has {} inputs but {} were given", main.inputs.size(), inputs.size());
   }
   for (size_t i = 0; i < inputs.size(); ++i) check_fits(main.values[main.inputs[i]], inputs[i]);
   try {
-    Walk steps(graph_, device_, plans_, compute, options, verdict_.valid());
+    Walk steps(graph_, device_, plans_, compute, allocate, options, verdict_.valid());
     Tensors outputs = steps.run_block(main, inputs);
     if (!steps.first_error().valid())
       return {verdict_.kind == Verdict::Kind::Error ? verdict_ : steps.first_error()};

@@ -1,9 +1,12 @@
 #include "tosavec/executor/executor.h"
 
 #include "tosavec/core/error.h"
+#include "tosavec/core/graph_edits.h"
 #include "tosavec/core/operators/table.h"
 #include "tosavec/core/plain_call.h"
 #include "tosavec/core/text.h"
+#include "tosavec/core/unknown_sizes.h"
+#include "tosavec/executor/graphs/graph_runner.h"
 #include "tosavec/executor/kernels.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -95,6 +98,9 @@ void Executor::compute(const OpCall& call) const { kernels_->compute(call); }
 
 RunResult Executor::run(const Graph& graph, const Tensors& inputs,
                         const RunOptions& options) const {
+  const bool is_observed = options.observe || options.observe_refusal;
+  if (!is_observed && operator_count(graph) > 1 && !has_unknown_sizes(graph))
+    return GraphRunner(graph, options.device, *kernels_, false).run(inputs, options);
   return interpret(
       graph, inputs, [this](const OpView& /*view*/, const OpCall& call) { compute(call); },
       options);

@@ -5,6 +5,7 @@
 
 #include "tosavec/core/op_call.h"
 #include "tosavec/core/per_op.h"
+#include "tosavec/executor/product/epilogue.h"
 
 namespace tosavec {
 
@@ -20,8 +21,14 @@ class Kernels : public PerOp<void (*)(const OpCall&)> {
 
   /// Those that take the place of the others where an operand or the result is of INT64.
   PerOp<Kernel> on_int64;
-  /// For the operators that have work to do on their other operands alone.
-  PerOp<Prepared (*)(const OpCall&)> prepare;
+  /// For convolutions and MATMUL. The call's output is what `epilogue` writes, if there is one.
+  /// With `keeps_weights` they are packed now, and otherwise in each run, a few at a time.
+  PerOp<Prepared (*)(const OpCall&, const Epilogue& epilogue, bool keeps_weights)> prepare;
+  /// A RESCALE of INT32 sums with a 32-bit multiplier, to INT8 or INT16 within `bounds`. Only the
+  /// call's parameters are read. Throws RequireFailure.
+  Epilogue (*rescaling)(const OpCall& rescale, IntegerRange bounds) = nullptr;
+  /// A CLAMP of FP32 sums.
+  Epilogue (*clamping)(const Attributes& clamp) = nullptr;
 };
 
 /// Those of the best target if `target` is empty. Throws Error for one that this CPU lacks.

@@ -8,6 +8,7 @@
 
 #include "tosavec/core/context.h"
 #include "tosavec/core/parallel.h"
+#include "tosavec/fuzz/quick_heap.h"
 #include "tosavec/fuzz/worker.h"
 #include "tosavec/harness/signals.h"
 
@@ -70,6 +71,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
 
 extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max_size,
                                           unsigned seed) {
+  const tosavec::QuickHeap heap;
   tosavec::Random random(seed);
   const std::string mutated = tosavec::mutate_in_scope(
       {data, data + size}, max_size, worker->scope(), random,
@@ -84,6 +86,7 @@ extern "C" size_t LLVMFuzzerCustomCrossOver(const uint8_t* data, size_t size, co
   // libFuzzer asks for this as often as for a mutation, and takes 0 for a request to mutate
   // instead.
   if (!random.one_in(10)) return 0;
+  const tosavec::QuickHeap heap;
   return hand_over(tosavec::cross_fuzz_inputs({data, data + size}, {other, other + other_size},
                                               max_size, worker->scope(), random),
                    result);

@@ -50,9 +50,8 @@ Assessment cause_of_death(const std::string& output, const std::string& culprit)
 /// The executor's targets share their source, and so their faults. So do a peer's sets of options.
 std::string maker_of(const std::string& culprit) {
   const std::optional<ImplementationKind> kind = find_kind(culprit);
-  const bool has_variations =
-      kind == ImplementationKind::Executor || kind == ImplementationKind::Peer;
-  return has_variations ? culprit.substr(0, culprit.find(':')) : culprit;
+  if (kind == ImplementationKind::Executor) return "executor";
+  return kind == ImplementationKind::Peer ? culprit.substr(0, culprit.find(':')) : culprit;
 }
 
 std::string folder_name(const Assessment& failure, const Graph& graph = {}) {

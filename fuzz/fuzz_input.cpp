@@ -8,6 +8,7 @@
 #include "tosavec/core/graph_edits.h"
 #include "tosavec/core/validate.h"
 #include "tosavec/fuzz/graph_cases.h"
+#include "tosavec/fuzz/layer_cases.h"
 #include "tosavec/fuzz/operator_cases.h"
 #include "tosavec/generator/data/data.h"
 #include "tosavec/generator/illegal/mutations.h"
@@ -99,7 +100,12 @@ class Mutator {
     if (cases_ == FuzzCases::Graph) {
       Graph graph{scope_.version.value_or(Version{})};
       std::optional<Graph> drawn;
-      if (random_.one_in(2)) drawn = draw_suite_graph(graph.version, scope_.ops, random_);
+      if (random_.one_in(4)) {
+        drawn = draw_layers(graph.version, random_);
+        if (!kLargeCase.allows(*drawn) || !scope_.holds(*drawn)) drawn.reset();
+      } else if (random_.one_in(2)) {
+        drawn = draw_suite_graph(graph.version, scope_.ops, random_);
+      }
       if (drawn) {
         graph = *std::move(drawn);
       } else {

@@ -119,10 +119,14 @@ std::string WorkerSettings::replay_environment() const {
 
 std::string WorkerSettings::first_for(const std::string& bytes) const {
   static const std::vector<std::string> targets = Executor::targets();
+  constexpr size_t kPreparedOdds = 8;
+  const size_t hash = std::hash<std::string>()(bytes);
   const auto pick = [&](const std::vector<std::string>& names) {
-    return names[std::hash<std::string>()(bytes) % names.size()];
+    return names[hash % names.size()];
   };
-  return a.empty() ? "executor:" + pick(targets) : pick(variations_of(a));
+  if (!a.empty()) return pick(variations_of(a));
+  const bool is_prepared = hash / targets.size() % kPreparedOdds == 0;
+  return (is_prepared ? "prepared:" : "executor:") + pick(targets);
 }
 
 std::chrono::seconds seconds_for_input(const WorkerSettings& settings) {

@@ -80,6 +80,33 @@ TEST(Products, WeightsWithoutAZeroPoint) {
     expect_agreement_when_prepared(fmt::format("matmul_2x31x{}_i8_outi32_w70_bC_azp9_bzp0", terms));
 }
 
+TEST(Products, WeightsWithAZeroPoint) {
+  for (const char* front : {"conv2d_3x3_2x5x45x3_i8xi8_acci32_st11_pad1111_dilat11_oc70",
+                            "conv2d_3x3_1x7x21x70_i8xi8_acci32_st22_pad1111_dilat11_oc17",
+                            "conv3d_2x2x2_1x3x3x20x5_i8xi8_acci32_st111_pad101010_dilat111_oc3",
+                            "transpose_conv2d_3x3_1x4x9x7_i8xi8_acci32_st24_pad0000_os1x9x35x3"}) {
+    for (const int zero_point : {-128, 1, 127})
+      expect_agreement_when_prepared(fmt::format("{}_izp-7_wzp{}", front, zero_point));
+  }
+  expect_agreement_when_prepared("matmul_3x31x301_i8_outi32_w70_bC_azp9_bzp-128");
+}
+
+TEST(Products, DepthwiseLinesOfEveryWidthStrideAndPadding) {
+  Random random(5);
+  for (int i = 0; i < 64; ++i) {
+    const int taps = i % 2 == 0 ? 3 : 5;
+    const int stride = i / 2 % 2 + 1;
+    // One more than half the taps is too much for this kernel, and so are six pixels too few.
+    const int64_t left = random.between(0, taps / 2 + i % 5 / 4);
+    const int64_t right = random.between(0, taps / 2 + i % 7 / 6);
+    const int64_t width = random.between(5, 16) * stride + taps - left - right;
+    expect_agreement_when_prepared(fmt::format(
+        "depthwise_conv2d_2x{}_2x3x{}x{}_{}_st1{}_pad31{}{}_dilat21_cm1{}", taps, width,
+        random.between(15, 40), i / 4 % 2 == 0 ? "i8xi8_acci32" : "f32xf32_accf32", stride, left,
+        right, i / 4 % 2 == 0 ? "_izp-128_wzp127" : ""));
+  }
+}
+
 TEST(Products, PeakTestsReachBothEndsOfTheAccumulator) {
   for (const char* name :
        {"depthwise_conv2d_17x17_1x18x18x9_i8xi8_acci32_st11_pad0000_dilat11_izp-128_wzp-126_peak",
@@ -111,6 +138,24 @@ TEST(Products, PaddingIsNotMultiplied) {
   expect_result(padded_pixel(2, {INFINITY, 3, NAN}, 1), {7});
   // The product is too small to be anything but -0, and a product with padding would be +0.
   expect_result(padded_pixel(0x1p-100, {1, -0x1p-100, 1}, -0.0), {-0.0});
+}
+
+TEST(Products, PaddingIsNotMultipliedAlongALine) {
+  constexpr int64_t kChannels = 16;
+  const Tensor zero = list(DType::Fp32, {0});
+  Tensor weights = filled(DType::Fp32, {1, 3, kChannels, 1}, 3);
+  Numbers expected(7 * kChannels, INFINITY);
+  for (int64_t channel = 0; channel < kChannels; ++channel) {
+    weights.set_number(channel, INFINITY);
+    expected[channel] = 13;
+  }
+  expect_result(
+      one_operator(Op::DepthwiseConv2d,
+                   {filled(DType::Fp32, {1, 1, 7, kChannels}, 2), weights, list(DType::Fp32, {1}),
+                    zero, zero},
+                   DType::Fp32,
+                   {.stride = {1, 1}, .pad = {0, 0, 1, 1}, .dilation = {1, 1}, .acc_type = DType::Fp32}),
+      expected);
 }
 
 TEST(Products, APreparedGraphGivesTheVerdictOfAnIllegalOne) {

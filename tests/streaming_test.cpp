@@ -36,6 +36,44 @@ TEST(Streaming, LayoutBroadcastsAndChannels) {
     expect_agreement_at_each_length(pattern);
 }
 
+TEST(Streaming, TransposesOfEveryVectorWidthAndOfSeveralPatches) {
+  for (const char* type : {"i8", "i16", "f32"}) {
+    for (const char* shape : {"4x4", "7x9", "9x17", "17x16", "33x19", "65x33", "131x530", "530x21"})
+      expect_agreement(generate_case(fmt::format("transpose_{}_{}_order10", shape, type), {}).test);
+  }
+}
+
+TEST(Streaming, TileOfLongRows) {
+  expect_agreement(generate_case("tile_2x3x600_f32_mul232", {}).test);
+}
+
+TEST(Streaming, TableTakesEachOfItsBytes) {
+  Numbers indices;
+  Numbers entries;
+  for (int i = 0; i < 256; ++i) {
+    indices.push_back(i - 128);
+    entries.push_back(i * 37 % 256 - 128);
+  }
+  expect_result(
+      one_operator(Op::Table, {list(DType::Int8, indices), list(DType::Int8, entries)}, DType::Int8),
+      entries);
+}
+
+// Targets without a fused multiply-add use no estimate. Some hundred of these are too near a tie for it.
+TEST(Streaming, EstimatedFunctionsHaveTheSameBitsOnEveryTarget) {
+  Random random(2);
+  Tensor values(DType::Fp32, {16, 1 << 14});
+  for (int64_t i = 0; i < values.size(); ++i) {
+    if (i < values.size() / 8) {
+      values.set_bits(i, random.next());
+    } else {
+      values.set_number(i, std::ldexp(random.real(-1, 1), static_cast<int>(random.between(-3, 7))));
+    }
+  }
+  for (const Op op : {Op::Exp, Op::Sigmoid, Op::Tanh, Op::Erf, Op::Sin, Op::Cos})
+    expect_agreement(one_operator(op, {values}, DType::Fp32));
+}
+
 TEST(Streaming, ArgmaxTakesTheFirstOfTiesAndOfNans) {
   const auto expect_index = [](double others, const std::map<int, double>& values, NanMode mode,
                                double index) {
@@ -47,6 +85,9 @@ TEST(Streaming, ArgmaxTakesTheFirstOfTiesAndOfNans) {
     expect_result(one_operator(Op::Argmax, {line}, DType::Int32, attrs), {index});
   };
   expect_index(-1, {{1500, -0.0}, {1501, 0}, {2499, 0}}, NanMode::Propagate, 1500);
+  expect_index(0, {{2499, 7}, {70, 7}, {65, 7}, {130, 7}}, NanMode::Propagate, 65);
+  expect_index(0, {{9, -INFINITY}, {2498, INFINITY}}, NanMode::Propagate, 2498);
+  expect_index(-INFINITY, {}, NanMode::Propagate, 0);
   expect_index(1, {{3, 9}, {2040, NAN}, {2499, NAN}}, NanMode::Propagate, 2040);
   expect_index(1, {{0, NAN}, {2499, 2}}, NanMode::Ignore, 2499);
   expect_index(NAN, {{2100, -INFINITY}}, NanMode::Ignore, 2100);

@@ -1,3 +1,5 @@
+#include <optional>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "tosavec/executor/kernels/argmax_kernel.cpp"
 #include <hwy/foreach_target.h>
@@ -72,11 +74,43 @@ HWY_INLINE Staged<D> largest_of(D d, const Staged<D>* values, int64_t count) {
                       [](auto tag, auto a, auto b) HWY_ATTR { return maximum(tag, a, b, kMode); });
 }
 
+/// In one pass, for a line of four vectors or more. Each lane keeps its largest value, and the
+/// first group of four vectors that holds it. Nothing if the line may have a NaN.
+std::optional<int32_t> argmax_of_numbers(const float* values, int64_t length) {
+  const DF32 d;
+  const DI32 di;
+  const int64_t n = lanes(d);
+  auto best = hn::Set(d, -INFINITY);
+  auto best_at = hn::Zero(di);
+  auto sum = hn::Zero(d);
+  for (int64_t next = 0; next < length; next += 4 * n) {
+    const int64_t at = std::min(next, length - 4 * n);
+    const auto first = hn::LoadU(d, values + at);
+    const auto second = hn::LoadU(d, values + at + n);
+    const auto third = hn::LoadU(d, values + at + 2 * n);
+    const auto fourth = hn::LoadU(d, values + at + 3 * n);
+    sum = hn::Add(sum, hn::Add(hn::Add(first, second), hn::Add(third, fourth)));
+    const auto largest = hn::Max(hn::Max(first, second), hn::Max(third, fourth));
+    best_at = hn::IfThenElse(hn::RebindMask(di, hn::Gt(largest, best)),
+                             hn::Set(di, static_cast<int32_t>(at)), best_at);
+    best = hn::Max(best, largest);
+  }
+  if (!hn::AllFalse(d, hn::IsNaN(sum))) return std::nullopt;
+  const auto largest = hn::MaxOfLanes(d, best);
+  const auto holders =
+      hn::IfThenElse(hn::RebindMask(di, hn::Eq(best, largest)), best_at, hn::Set(di, INT32_MAX));
+  const int32_t at = hn::GetLane(hn::MinOfLanes(di, holders));
+  return at + static_cast<int32_t>(find_first(d, values + at, 4 * n, hn::GetLane(largest)));
+}
+
 /// For a line of adjacent elements, no shorter than a vector. It finds the first stretch of the
 /// line that holds the largest value, and then searches that stretch alone.
 template <NanMode kMode, class D>
 int32_t argmax_of_line(D d, const Tensor& input, int64_t first, int64_t length) {
   using T = Staged<D>;
+  if (input.type() == DType::Fp32 && length >= 4 * lanes(DF32())) {
+    if (const auto index = argmax_of_numbers(input.data<float>() + first, length)) return *index;
+  }
   constexpr int64_t kStretch = 4096 / sizeof(T);
   alignas(64) T buffer[kStretch];
   const int64_t count = std::min(kStretch, length);

@@ -75,13 +75,19 @@ void greater_equal(const OpCall& call) {
                            HWY_ATTR { return as_bool(d, hn::Or(hn::Gt(a, b), hn::Eq(a, b))); });
 }
 
+template <class D>
+HWY_INLINE hn::Vec<D> clamped(D d, hn::Vec<D> value, hn::TFromD<D> least, hn::TFromD<D> most,
+                              NanMode mode) {
+  return minimum(d, maximum(d, value, hn::Set(d, least), mode), hn::Set(d, most), mode);
+}
+
 void clamp(const OpCall& call) {
   const DType type = call.in[0].type();
   const auto on_lanes = [&]<class D>(D /*d*/) HWY_ATTR {
     const auto least = static_cast<hn::TFromD<D>>(call.attrs.min_val);
     const auto most = static_cast<hn::TFromD<D>>(call.attrs.max_val);
     map_unary(call, D(), [=, mode = call.attrs.nan_mode](D d, auto value) HWY_ATTR {
-      return minimum(d, maximum(d, value, hn::Set(d, least), mode), hn::Set(d, most), mode);
+      return clamped(d, value, least, most, mode);
     });
   };
   const auto fits = [&](double bound) {
@@ -92,6 +98,23 @@ void clamp(const OpCall& call) {
   if (!is_float(type) && fits(call.attrs.min_val) && fits(call.attrs.max_val))
     return with_integer_lanes(type, on_lanes);
   with_lanes(type, on_lanes);
+}
+
+Epilogue clamping(const Attributes& attrs) {
+  const auto least = static_cast<float>(attrs.min_val);
+  const auto most = static_cast<float>(attrs.max_val);
+  const auto write = [=, mode = attrs.nan_mode](const SumRows& sums, Tensor& output) HWY_ATTR {
+    const DF32 d;
+    const int64_t columns = output.shape().back();
+    for (int64_t row = 0; row < sums.rows; ++row) {
+      const auto* from = reinterpret_cast<const float*>(sums.data + row * sums.row_bytes);
+      float* to = output.data<float>() + (sums.first_row + row) * columns + sums.first_column;
+      for_each_vector(d, sums.columns, [=](auto place) HWY_ATTR {
+        place.store(clamped(d, place.load(d, from), least, most, mode), d, to);
+      });
+    }
+  };
+  return {DType::Fp32, write};
 }
 
 void absolute(const OpCall& call) {
@@ -164,6 +187,7 @@ void add_arithmetic_kernels(Kernels& kernels) {
   kernels[Op::Greater] = greater;
   kernels[Op::GreaterEqual] = greater_equal;
   kernels[Op::Clamp] = clamp;
+  kernels.clamping = clamping;
   kernels[Op::Abs] = absolute;
   kernels[Op::Negate] = negate;
   kernels[Op::Ceil] = ceiling;

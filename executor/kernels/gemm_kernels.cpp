@@ -102,17 +102,19 @@ bool may_pass_fp32(const Tensor& operand) {
 
 /// The cheapest way to sum that is exact, and that sees every overflow.
 template <bool kDepthwise>
-const TileKernels& choose_tile_kernels(const OpCall& call) {
-  const DType output = call.out[0].type();
+const TileKernels& choose_tile_kernels(const OpCall& call, DType output) {
   if (may_pass_fp32(call.in[0]) || may_pass_fp32(call.in[1]))
     return tile_kernels_of<WideSums<>, kDepthwise, 2>();
   if (is_float(output)) return tile_kernels_of<FloatSums, kDepthwise>();
   if (output != DType::Int32 && output != DType::Int48) no_kernel_for(output);
   const double largest = largest_sum(call);
 #if TOSAVEC_BYTE_SUMS
-  if (output == DType::Int32 && largest <= INT32_MAX && has_byte_sums() &&
-      (kDepthwise || zero_point_of(call, Operand::Role::WeightZeroPoint) == 0))
-    return tile_kernels_of<std::conditional_t<kDepthwise, SingleSums, QuadSums>, kDepthwise>();
+  if (output == DType::Int32 && largest <= INT32_MAX && has_byte_sums()) {
+    if constexpr (!kDepthwise) return tile_kernels_of<QuadSums, false>();
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+    if constexpr (kDepthwise) return tile_kernels_of<SingleSums, true>();
+#endif
+  }
 #endif
   if (output == DType::Int32 && largest <= (kDepthwise ? 0x1p24 : INT32_MAX))
     return tile_kernels_of<std::conditional_t<kDepthwise, SmallSums, PairSums>, kDepthwise>();
@@ -122,9 +124,9 @@ const TileKernels& choose_tile_kernels(const OpCall& call) {
                                 : tile_kernels_of<WideSums<48>, kDepthwise, 1>();
 }
 
-Product product_for(const OpCall& call) {
-  return {call, call.op == Op::DepthwiseConv2d ? choose_tile_kernels<true>(call)
-                                               : choose_tile_kernels<false>(call)};
+const TileKernels& tile_kernels_for(const OpCall& call, DType sums) {
+  return call.op == Op::DepthwiseConv2d ? choose_tile_kernels<true>(call, sums)
+                                        : choose_tile_kernels<false>(call, sums);
 }
 
 bool needs_regrouping(const OpCall& call) {
@@ -133,15 +135,34 @@ bool needs_regrouping(const OpCall& call) {
 
 void multiply(const OpCall& call) {
   if (needs_regrouping(call)) return multiply_as_plain_matmul(call, multiply);
-  product_for(call).run(call);
+  if (suits_depthwise_lines(call)) return depthwise_lines(call, {})(call);
+  Product(call, tile_kernels_for(call, call.out[0].type())).run(call);
 }
 
-Kernels::Prepared prepare(const OpCall& first_call) {
+/// For a product whose tiles cannot take the epilogue.
+Kernels::Prepared with_all_sums_first(const Epilogue& epilogue) {
+  if (!epilogue) return multiply;
+  return [epilogue](const OpCall& call) {
+    Tensor sums = scratch(epilogue.sums, call.out[0].shape());
+    multiply(call.on(call.in, {&sums, 1}));
+    const int64_t columns = sums.shape().back();
+    epilogue.write(
+        {sums.data(), columns * sums.element_bytes(), 0, sums.size() / columns, 0, columns},
+        call.out[0]);
+  };
+}
+
+Kernels::Prepared prepare(const OpCall& first_call, const Epilogue& epilogue, bool keeps_weights) {
   // With blocks, the way to sum depends on the input's data.
-  if (needs_regrouping(first_call) || is_block_scaled(first_call.in[0].type())) return multiply;
-  Product product = product_for(first_call);
-  product.keep_packed_weights();
-  return [product](const OpCall& call) { product.run(call); };
+  if (needs_regrouping(first_call) || is_block_scaled(first_call.in[0].type()))
+    return with_all_sums_first(epilogue);
+  if (suits_depthwise_lines(first_call)) return depthwise_lines(first_call, epilogue);
+  const DType sums = epilogue ? epilogue.sums : first_call.out[0].type();
+  const TileKernels& kernels = tile_kernels_for(first_call, sums);
+  if (epilogue && kernels.result != sums) return with_all_sums_first(epilogue);
+  Product product(first_call, kernels, epilogue);
+  if (keeps_weights) product.keep_packed_weights();
+  return [product = std::move(product)](const OpCall& call) { product.run(call); };
 }
 
 }  // namespace

@@ -95,15 +95,42 @@ void count_leading_zeros(const OpCall& call) {
   });
 }
 
+using DI8 = hn::ScalableTag<int8_t>;
+
+/// Looks the low kBits bits of each lane up in `entries`. One shuffle takes four of the bits, and
+/// each further bit chooses between two halves.
+template <int kBits>
+HWY_INLINE hn::Vec<DI8> look_up(const int8_t* entries, hn::Vec<DI8> index) {
+  const DI8 d;
+#if HWY_TARGET == HWY_SCALAR
+  return hn::Set(d, entries[static_cast<uint8_t>(hn::GetLane(index))]);
+#else
+  if constexpr (kBits == 4) {
+    return hn::TableLookupBytes(hn::LoadDup128(d, entries), hn::And(index, hn::Set(d, 0xF)));
+  } else {
+    constexpr int kHalf = 1 << (kBits - 1);
+    return hn::IfThenElse(hn::TestBit(index, hn::Set(d, static_cast<int8_t>(kHalf))),
+                          look_up<kBits - 1>(entries + kHalf, index),
+                          look_up<kBits - 1>(entries, index));
+  }
+#endif
+}
+
+void table_of_bytes(const OpCall& call) {
+  // In the order of the index's bits, in which -128 follows 127.
+  alignas(16) int8_t entries[256];
+  const int8_t* given = call.in[1].data<int8_t>();
+  std::rotate_copy(given, given + 128, given + 256, entries);
+  map_unary(call, DI8(), [first = &entries[0]](DI8 /*d*/, hn::Vec<DI8> index) HWY_ATTR {
+    return look_up<8>(first, index);
+  });
+}
+
 void table(const OpCall& call) {
+  if (call.in[0].type() == DType::Int8) return table_of_bytes(call);
+  if (call.in[0].type() != DType::Int16) no_kernel_for(call.in[0].type());
   std::vector<int32_t> wide(call.in[1].size());
   const int32_t* entries = stage(call.in[1], 0, call.in[1].size(), wide.data());
-  if (call.in[0].type() == DType::Int8) {
-    return map_unary(call, DI32(), [=](DI32 d, V value) HWY_ATTR {
-      return hn::GatherIndex(d, entries, hn::Add(value, hn::Set(d, 128)));
-    });
-  }
-  if (call.in[0].type() != DType::Int16) no_kernel_for(call.in[0].type());
   map_unary(call, DI32(), [=](DI32 d, V value) HWY_ATTR {
     const V index = hn::Add(hn::ShiftRight<7>(value), hn::Set(d, 256));
     const V base = hn::GatherIndex(d, entries, index);

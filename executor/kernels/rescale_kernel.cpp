@@ -31,8 +31,8 @@ struct Scales {
       : input(with_signedness(call.in[0], call.attrs.input_unsigned)),
         input_zp(with_signedness(call.in[3], call.attrs.input_unsigned).integer(0)),
         output_zp(with_signedness(call.in[4], call.attrs.output_unsigned).integer(0)),
-        range(integer_range(with_signedness(call.in[4], call.attrs.output_unsigned).type())) {
-    const int64_t channels = call.in[1].size();
+        range(integer_range(with_signedness(call.in[4], call.attrs.output_unsigned).type())),
+        channels(call.in[1].size()) {
     period = divide_up(lanes(DI32()), channels) * channels;
     multipliers.resize(period + lanes(DI32()));
     shifts.resize(multipliers.size());
@@ -69,6 +69,7 @@ struct Scales {
   int64_t input_zp;
   int64_t output_zp;
   IntegerRange range;
+  int64_t channels;
   int64_t period;
   std::vector<int32_t> multipliers;
   std::vector<int32_t> shifts;
@@ -170,22 +171,71 @@ void rescale_16(const Scales& scales, Tensor& output) {
       });
 }
 
+/// Calls `action` with apply_scale()'s two template arguments.
+template <class Action>
+void with_rounding(const OpCall& call, const Scales& scales, const Action& action) {
+  const auto with_shifts = [&](auto double_round) {
+    if (scales.has_short_shift) return action(double_round, std::true_type());
+    action(double_round, std::false_type());
+  };
+  if (call.attrs.rounding_mode == RoundingMode::Double) return with_shifts(std::true_type());
+  with_shifts(std::false_type());
+}
+
 void rescale(const OpCall& call) {
   const Scales scales(call);
   Tensor& output = call.out[0];
   if (call.in[0].type() == DType::Int48) return rescale_16<int64_t>(scales, output);
   if (!call.attrs.scale32) return rescale_16<int32_t>(scales, output);
-  if (call.attrs.rounding_mode == RoundingMode::Double) {
-    if (scales.has_short_shift) return rescale_32<true, true>(scales, output);
-    return rescale_32<true, false>(scales, output);
-  }
-  if (scales.has_short_shift) return rescale_32<false, true>(scales, output);
-  rescale_32<false, false>(scales, output);
+  with_rounding(call, scales, [&](auto double_round, auto short_shift) {
+    rescale_32<double_round, short_shift>(scales, output);
+  });
+}
+
+/// A vector of columns at a time, whose scales then stay in registers. INT32 has no zero point.
+template <bool kDoubleRound, bool kShortShift, typename Out>
+void rescale_sums(const Scales& scales, const SumRows& sums, Tensor& output) {
+  const DI32 d;
+  const int64_t columns = output.shape().back();
+  const bool per_channel = scales.channels > 1;
+  Out* const first = output.data<Out>() + sums.first_row * columns + sums.first_column;
+  const auto output_zp = static_cast<int32_t>(scales.output_zp);
+  const auto least = static_cast<int32_t>(scales.range.min);
+  const auto most = static_cast<int32_t>(scales.range.max);
+  for_each_vector(d, sums.columns, [=, &scales](auto place) HWY_ATTR {
+    auto channel = place;
+    channel.at = per_channel ? sums.first_column + place.at : 0;
+    const VI multiplier = channel.load(d, scales.multipliers.data());
+    const VI shift = channel.load(d, scales.shifts.data());
+    const std::byte* from = sums.data;
+    Out* to = first;
+    for (int64_t row = 0; row < sums.rows; ++row, from += sums.row_bytes, to += columns) {
+      const VI value = place.load(d, reinterpret_cast<const int32_t*>(from));
+      const VI result = hn::Add(apply_scale<kDoubleRound, kShortShift>(value, multiplier, shift),
+                                hn::Set(d, output_zp));
+      store_low_bits(place, hn::Clamp(result, hn::Set(d, least), hn::Set(d, most)), d, to);
+    }
+  });
+}
+
+Epilogue rescaling(const OpCall& call, IntegerRange bounds) {
+  Scales scales(call);
+  const bool to_bytes = scales.range.max == INT8_MAX;
+  scales.range = bounds;
+  void (*kernel)(const Scales&, const SumRows&, Tensor&) = nullptr;
+  with_rounding(call, scales, [&](auto double_round, auto short_shift) {
+    kernel = to_bytes ? rescale_sums<double_round, short_shift, int8_t>
+                      : rescale_sums<double_round, short_shift, int16_t>;
+  });
+  return {DType::Int32, std::bind_front(kernel, std::move(scales))};
 }
 
 }  // namespace
 
-void add_rescale_kernel(Kernels& kernels) { kernels[Op::Rescale] = rescale; }
+void add_rescale_kernel(Kernels& kernels) {
+  kernels[Op::Rescale] = rescale;
+  kernels.rescaling = rescaling;
+}
 
 }  // namespace tosavec::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

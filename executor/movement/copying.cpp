@@ -12,6 +12,7 @@ namespace {
 /// The side of the squares in which a transposition is done, so that both ends stay in cache.
 constexpr int64_t kTile = 32;
 constexpr int64_t kBytesPerThread = 1 << 18;
+constexpr int64_t kLongRunBytes = 2048;
 
 /// Drops dimensions of 1 and joins those that continue each other. At least one is left.
 std::vector<CopyAxis> merged(const std::vector<CopyAxis>& axes) {
@@ -29,38 +30,19 @@ std::vector<CopyAxis> merged(const std::vector<CopyAxis>& axes) {
   return result;
 }
 
-/// Copies the `count` elements before `end` in reverse order. Narrow elements are swapped by
-/// shifts, as the baseline x86 cannot shuffle bytes. It prefetches the next row, `ahead` elements
-/// on, as a CPU does not foresee rows that go forwards while their elements go backwards.
-template <typename T>
-void copy_reversed(const T* end, int64_t count, T* to, int64_t ahead) {
-  using Words [[gnu::vector_size(16)]] = uint32_t;
-  using Halves [[gnu::vector_size(16)]] = uint16_t;
-  constexpr int64_t kStep = sizeof(Words) / sizeof(T);
-  for (; sizeof(T) <= 4 && count >= kStep; count -= kStep, to += kStep) {
-    Words words;
-    end -= kStep;
-    std::memcpy(&words, end, sizeof(words));
-    __builtin_prefetch(end + ahead);
-    words = __builtin_shufflevector(words, words, 3, 2, 1, 0);
-    auto halves = reinterpret_cast<Halves>(sizeof(T) <= 2 ? words << 16 | words >> 16 : words);
-    if (sizeof(T) == 1) halves = halves << 8 | halves >> 8;
-    std::memcpy(to, &halves, sizeof(halves));
-  }
-  std::reverse_copy(end - count, end, to);
-}
-
 template <typename T>
 void copy_plane(const T* from, T* to, CopyAxis rows, CopyAxis columns) {
-  if (columns.to_step == 1 &&
-      (columns.from_step == 1 || columns.from_step == 0 || columns.from_step == -1)) {
+  if (columns.to_step == 1 && (columns.from_step == 1 || columns.from_step == 0)) {
     for (int64_t row = 0; row < rows.size; ++row, from += rows.from_step, to += rows.to_step) {
       if (columns.from_step == 1) std::memcpy(to, from, columns.size * sizeof(T));
       if (columns.from_step == 0) std::fill_n(to, columns.size, *from);
-      if (columns.from_step == -1)
-        copy_reversed(from + 1, columns.size, to, row + 1 < rows.size ? rows.from_step : 0);
     }
     return;
+  }
+  if (columns.to_step == 1 && columns.from_step == -1) {
+    return mirror_plane(reinterpret_cast<const std::byte*>(from), rows.from_step,
+                        reinterpret_cast<std::byte*>(to), rows.to_step, rows.size, columns.size,
+                        sizeof(T));
   }
   if (rows.from_step == 1 && columns.to_step == 1) {
     return transpose_plane(reinterpret_cast<const std::byte*>(from), columns.from_step,
@@ -106,6 +88,10 @@ void copy_box(const std::byte* from, std::byte* to, std::vector<CopyAxis> axes,
                                   [](const CopyAxis& along) { return along.from_step == 1; });
   if (axes.back().from_step > 1 && dense != axes.end() - 1)
     std::rotate(dense, dense + 1, axes.end() - 1);
+  // A long run that is repeated goes to all its places while it is in cache.
+  if (axes.back().from_step == 1 && axes.back().size * element_bytes >= kLongRunBytes)
+    std::stable_partition(axes.begin(), axes.end() - 1,
+                          [](const CopyAxis& along) { return along.from_step != 0; });
 
   int64_t inner_bytes = element_bytes;
   for (size_t axis = 1; axis < axes.size(); ++axis) inner_bytes *= axes[axis].size;

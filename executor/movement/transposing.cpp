@@ -1,91 +1,206 @@
 #include "tosavec/executor/movement/transposing.h"
 
 #include <algorithm>
-#include <array>
-#include <cstring>
-#include <utility>
 
 #include "tosavec/executor/movement/copying.h"
 
-namespace tosavec {
+// SVE's vectors cannot be put in an array, and every CPU that has them has NEON too.
+#ifndef HWY_DISABLED_TARGETS
+#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#endif
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "tosavec/executor/movement/transposing.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace tosavec::HWY_NAMESPACE {
 namespace {
 
-/// Squares of 16 bytes a side are transposed in registers. They are the compiler's own vectors,
-/// which every target has, and which unlike Highway's can be put in an array.
+namespace hn = hwy::HWY_NAMESPACE;
+
 template <typename T>
-struct Square {
-  static constexpr int64_t kSide = 16 / sizeof(T);
-  using Row [[gnu::vector_size(16)]] = T;
-
-  template <size_t kFirst, size_t... kLane>
-  static Row interleave(Row a, Row b, std::index_sequence<kLane...> /*lanes*/) {
-    return __builtin_shufflevector(a, b, (kFirst + kLane / 2 + kLane % 2 * kSide)...);
-  }
-
-  [[gnu::always_inline]] static void transpose(const T* from, int64_t from_step, T* to,
-                                               int64_t to_step) {
-    constexpr std::make_index_sequence<kSide> kLanes;
-    Row rows[kSide];
-#pragma GCC unroll 16
-    for (int64_t i = 0; i < kSide; ++i) std::memcpy(&rows[i], from + i * from_step, sizeof(Row));
-      // Each perfect shuffle moves one bit of a row's number into the column's.
-#pragma GCC unroll 4
-    for (int64_t bit = 1; bit < kSide; bit *= 2) {
-      Row next[kSide];
-#pragma GCC unroll 8
-      for (int64_t i = 0; i < kSide / 2; ++i) {
-        next[2 * i] = interleave<0>(rows[i], rows[i + kSide / 2], kLanes);
-        next[2 * i + 1] = interleave<kSide / 2>(rows[i], rows[i + kSide / 2], kLanes);
-      }
-#pragma GCC unroll 16
-      for (int64_t i = 0; i < kSide; ++i) rows[i] = next[i];
-    }
-#pragma GCC unroll 16
-    for (int64_t i = 0; i < kSide; ++i) std::memcpy(to + i * to_step, &rows[i], sizeof(Row));
-  }
+struct Plane {
+  const T* from;
+  int64_t from_step;
+  T* to;
+  int64_t to_step;
+  int64_t rows;
+  int64_t columns;
 };
 
 template <typename T>
-void transpose_elements(const T* from, int64_t from_step, T* to, int64_t to_step, int64_t rows,
-                        int64_t columns) {
-  constexpr int64_t kSide = Square<T>::kSide;
-  constexpr int64_t kLine = 64 / sizeof(T);
-  if (rows < kSide || columns < kSide) {
-    for (int64_t row = 0; row < rows; ++row) {
-      for (int64_t column = 0; column < columns; ++column)
-        to[column * to_step + row] = from[row * from_step + column];
-    }
-    return;
+void transpose_one_by_one(const Plane<T> plane) {
+  for (int64_t row = 0; row < plane.rows; ++row) {
+    for (int64_t column = 0; column < plane.columns; ++column)
+      plane.to[column * plane.to_step + row] = plane.from[row * plane.from_step + column];
   }
-  // The rows go in strips, few enough that their cache lines stay until all their columns are used.
-  // Where the squares do not fit evenly, the last overlaps the one before it.
-  constexpr int64_t kStrip = 128 * sizeof(T);
-  for (int64_t top = 0; top < rows; top += kStrip) {
-    for (int64_t left = 0; left < columns; left += kSide) {
-      const int64_t column = std::min(left, columns - kSide);
-      // Four squares side by side share a cache line of each row. Each prefetches the next cache
-      // line for a quarter of the rows.
-      const T* ahead =
-          from + std::min(left + kLine, columns - 1) + left / kSide % 4 * (kSide / 4) * from_step;
-      for (int64_t next = top; next < std::min(top + kStrip, rows); next += kSide) {
-        const int64_t row = std::min(next, rows - kSide);
-        Square<T>::transpose(from + row * from_step + column, from_step,
-                             to + column * to_step + row, to_step);
-        for (int64_t i = 0; i < kSide / 4; ++i)
-          __builtin_prefetch(ahead + (row + i) * from_step, 0, 2);
+}
+
+#if HWY_TARGET != HWY_SCALAR
+constexpr int64_t kLineBytes = 64;
+
+/// The elements in 16 bytes. Each such block of a vector is shuffled apart from the others.
+template <typename T>
+constexpr int64_t kSide = 16 / sizeof(T);
+
+template <class D>
+HWY_INLINE hn::Vec<D> load_blocks(D d, const hn::TFromD<D>* from, int64_t step) {
+  constexpr int64_t kBlocks = hn::MaxLanes(D()) / kSide<hn::TFromD<D>>;
+  if constexpr (kBlocks == 1) {
+    return hn::LoadU(d, from);
+  } else {
+    const hn::Half<D> half;
+    return hn::Combine(d, load_blocks(half, from + kBlocks / 2 * step, step),
+                       load_blocks(half, from, step));
+  }
+}
+
+/// Transposes kSide columns of as many rows as a vector has lanes: a square in each block.
+template <class D, typename T>
+HWY_INLINE void transpose_squares(D d, const T* from, int64_t from_step, T* to, int64_t to_step) {
+  constexpr int64_t kHalf = kSide<T> / 2;
+  hn::Vec<D> rows[kSide<T>];
+  HWY_UNROLL(16)
+  for (int64_t i = 0; i < kSide<T>; ++i)
+    rows[i] = load_blocks(d, from + i * from_step, kSide<T> * from_step);
+  // Each perfect shuffle moves one bit of a row's number into the column's.
+  HWY_UNROLL(4)
+  for (int64_t bit = 1; bit < kSide<T>; bit *= 2) {
+    hn::Vec<D> next[kSide<T>];
+    HWY_UNROLL(8)
+    for (int64_t i = 0; i < kHalf; ++i) {
+      next[2 * i] = hn::InterleaveLower(d, rows[i], rows[i + kHalf]);
+      next[2 * i + 1] = hn::InterleaveUpper(d, rows[i], rows[i + kHalf]);
+    }
+    HWY_UNROLL(16)
+    for (int64_t i = 0; i < kSide<T>; ++i) rows[i] = next[i];
+  }
+  HWY_UNROLL(16)
+  for (int64_t i = 0; i < kSide<T>; ++i) hn::StoreU(rows[i], d, to + i * to_step);
+}
+
+/// On the widest vectors that the rows fill. Where squares do not fit evenly, the last overlaps the
+/// one before it.
+template <class D, typename T>
+void transpose_in_vectors(D d, const Plane<T> plane) {
+  constexpr auto kLanes = static_cast<int64_t>(hn::MaxLanes(D()));
+  if constexpr (kLanes > kSide<T>) {
+    if (plane.rows < kLanes) return transpose_in_vectors(hn::Half<D>(), plane);
+  }
+  const auto [from, from_step, to, to_step, rows, columns] = plane;
+  // Memory is slow to give lines that lie far apart. So a patch of 256 KiB is first fetched row by
+  // row, and is then written out row by row.
+  constexpr int64_t kHeight = 512 / sizeof(T);
+  constexpr int64_t kWidth = 512;
+  for (int64_t top = 0; top < rows; top += kHeight) {
+    const int64_t bottom = std::min(top + kHeight, rows);
+    for (int64_t left = 0; left < columns; left += kWidth) {
+      const int64_t right = std::min(left + kWidth, columns);
+      for (int64_t row = top; row < bottom; ++row) {
+        for (int64_t column = left; column < right; column += kLineBytes / sizeof(T))
+          __builtin_prefetch(from + row * from_step + column, 0, 2);
+      }
+      for (int64_t x = left; x < right; x += kSide<T>) {
+        const int64_t column = std::min(x, columns - kSide<T>);
+        for (int64_t y = top; y < bottom; y += kLanes) {
+          const int64_t row = std::min(y, rows - kLanes);
+          T* square = to + column * to_step + row;
+          transpose_squares(d, from + row * from_step + column, from_step, square, to_step);
+          for (int64_t i = kSide<T>; i < 2 * kSide<T>; ++i)
+            __builtin_prefetch(square + i * to_step, 0, 2);
+        }
       }
     }
   }
+}
+
+template <class D>
+HWY_INLINE hn::Vec<D> reversed(D d, hn::Vec<D> v) {
+  if constexpr (sizeof(hn::TFromD<D>) > 1) {
+    return hn::Reverse(d, v);
+  } else {
+    // Highway 1.0 reverses no bytes.
+    const hn::Repartition<uint16_t, D> halves;
+    const auto pairs = hn::Reverse(halves, hn::BitCast(halves, v));
+    return hn::BitCast(d, hn::Or(hn::ShiftLeft<8>(pairs), hn::ShiftRight<8>(pairs)));
+  }
+}
+#endif
+
+template <typename T>
+void transpose_elements(const Plane<T>& plane) {
+#if HWY_TARGET != HWY_SCALAR
+  if (std::min(plane.rows, plane.columns) >= kSide<T>)
+    return transpose_in_vectors(hn::ScalableTag<T>(), plane);
+#endif
+  transpose_one_by_one(plane);
+}
+
+template <typename T>
+void mirror_elements(const Plane<T> plane) {
+  for (int64_t row = 0; row < plane.rows; ++row) {
+    const T* end = plane.from + row * plane.from_step + 1;
+    T* to = plane.to + row * plane.to_step;
+    int64_t done = 0;
+#if HWY_TARGET != HWY_SCALAR
+    const hn::ScalableTag<T> d;
+    const auto lanes = static_cast<int64_t>(hn::Lanes(d));
+    for (; done + lanes <= plane.columns; done += lanes) {
+      const T* from = end - done - lanes;
+      // A CPU does not foresee rows that go forwards while their elements go backwards.
+      __builtin_prefetch(from + plane.from_step);
+      hn::StoreU(reversed(d, hn::LoadU(d, from)), d, to + done);
+    }
+#endif
+    std::reverse_copy(end - plane.columns, end - done, to + done);
+  }
+}
+
+template <typename T>
+Plane<T> typed(const Plane<std::byte>& plane) {
+  return {reinterpret_cast<const T*>(plane.from),
+          plane.from_step,
+          reinterpret_cast<T*>(plane.to),
+          plane.to_step,
+          plane.rows,
+          plane.columns};
 }
 
 }  // namespace
 
-void transpose_plane(const std::byte* from, int64_t from_step, std::byte* to, int64_t to_step,
+void transpose_bytes(const std::byte* from, int64_t from_step, std::byte* to, int64_t to_step,
                      int64_t rows, int64_t columns, int64_t element_bytes) {
   with_element_type(element_bytes, [=]<typename T>(T /*zero*/) {
-    transpose_elements(reinterpret_cast<const T*>(from), from_step, reinterpret_cast<T*>(to),
-                       to_step, rows, columns);
+    transpose_elements(typed<T>({from, from_step, to, to_step, rows, columns}));
   });
 }
 
+void mirror_bytes(const std::byte* from, int64_t from_step, std::byte* to, int64_t to_step,
+                  int64_t rows, int64_t columns, int64_t element_bytes) {
+  with_element_type(element_bytes, [=]<typename T>(T /*zero*/) {
+    mirror_elements(typed<T>({from, from_step, to, to_step, rows, columns}));
+  });
+}
+
+}  // namespace tosavec::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tosavec {
+
+HWY_EXPORT(transpose_bytes);
+HWY_EXPORT(mirror_bytes);
+
+void transpose_plane(const std::byte* from, int64_t from_step, std::byte* to, int64_t to_step,
+                     int64_t rows, int64_t columns, int64_t element_bytes) {
+  HWY_DYNAMIC_DISPATCH(transpose_bytes)(from, from_step, to, to_step, rows, columns, element_bytes);
+}
+
+void mirror_plane(const std::byte* from, int64_t from_step, std::byte* to, int64_t to_step,
+                  int64_t rows, int64_t columns, int64_t element_bytes) {
+  HWY_DYNAMIC_DISPATCH(mirror_bytes)(from, from_step, to, to_step, rows, columns, element_bytes);
+}
+
 }  // namespace tosavec
+#endif

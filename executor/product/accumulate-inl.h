@@ -165,6 +165,11 @@ HWY_INLINE void multiply_panel(const TileJob& job, int64_t repeat, int64_t panel
     b1 = c1 = d1 = e1 = f1 = a1;
     b2 = c2 = d2 = e2 = f2 = a2;
     b3 = c3 = d3 = e3 = f3 = a3;
+    if (!kDepthwise && job.excess != nullptr) {
+      const int32_t* excess = job.excess + repeat * kTileRows;
+      for_each_sum([&](size_t row, int64_t /*vector*/, V& sum)
+                       HWY_ATTR { sum = hn::Sub(sum, hn::Set(d, excess[(*job.pixels)[row]])); });
+    }
   }
 
   const int64_t input_bytes =
@@ -172,6 +177,16 @@ HWY_INLINE void multiply_panel(const TileJob& job, int64_t repeat, int64_t panel
       (kDepthwise ? job.channel_offset + panel * kVectors * n * int64_t{sizeof(In)} : 0);
   const int64_t lane_step = sizeof(In) < sizeof(Lane) ? job.lane_step : sizeof(Lane);
   const std::byte* upcoming = job.upcoming;
+  if (upcoming != nullptr)
+    upcoming += std::min<int64_t>(job.tiles_before + repeat, 7) * (job.panel_bytes >> 3);
+  const int64_t output_bytes = repeat * job.output_step + column_bytes;
+  if (job.output_step != 0) {
+    // Where sums are short, waiting for the next tile's lines of output takes as long as summing.
+    for_each_sum([&](size_t row, int64_t vector, V& /*sum*/) HWY_ATTR {
+      const int64_t next = output_bytes + job.output_step + vector * n * int64_t{sizeof(Lane)};
+      __builtin_prefetch(job.to[row] + next, 1);
+    });
+  }
   for (const Piece& piece : job.pieces) {
     const std::array<const std::byte*, kTileRows> rows = piece.rows;
     for (const Step& step : piece.steps) {
@@ -186,14 +201,28 @@ HWY_INLINE void multiply_panel(const TileJob& job, int64_t repeat, int64_t panel
         });
       } else {
         const int64_t end = at + step.taps * job.depth * lane_step;
-        for (; at != end; at += lane_step, weights += kVectors * n) {
-          __builtin_prefetch(upcoming, 0, 2);
-          upcoming += kVectors * n * sizeof(Lane) / 8;
+        const auto add_lane = [&]() HWY_ATTR {
           for_each_sum([&](size_t row, int64_t vector, V& sum) HWY_ATTR {
             Lane value;
             std::memcpy(&value, rows[row] + at, sizeof(value));
             sum = Sums::step(hn::Set(d, value), hn::LoadU(d, weights + vector * n), sum);
           });
+          at += lane_step;
+          weights += kVectors * n;
+        };
+        if (upcoming == nullptr) {
+          while (at != end) add_lane();
+          continue;
+        }
+        constexpr int64_t kLineLanes = 64 / sizeof(Lane);
+        constexpr int64_t kLanesAhead = 16 * kLineLanes;
+        while (at != end) {
+          __builtin_prefetch(upcoming, 0, 2);
+          upcoming += kVectors * n * sizeof(Lane) / 8;
+          HWY_UNROLL(4)
+          for (int64_t i = 0; i < kVectors * n; i += kLineLanes)
+            __builtin_prefetch(weights + kLanesAhead + i);
+          add_lane();
         }
       }
     }
@@ -201,7 +230,6 @@ HWY_INLINE void multiply_panel(const TileJob& job, int64_t repeat, int64_t panel
 
   auto overflow = hn::Zero(DI32());
   const std::byte* bias = job.bias + column_bytes;
-  const int64_t output_bytes = repeat * job.output_step + column_bytes;
   const int64_t last_lanes = job.last_lanes;
   std::byte* to = nullptr;
   for_each_sum([&](size_t row, int64_t vector, V& sum) HWY_ATTR {
@@ -217,7 +245,7 @@ HWY_INLINE void multiply_panel(const TileJob& job, int64_t repeat, int64_t panel
 
 template <class Sums, bool kDepthwise, int kVectors, int kRows>
 HWY_FLATTEN void multiply_tile(const TileJob& job) {
-  for (int64_t repeat = 0; repeat < job.repeats; ++repeat) {
+  for (int64_t repeat = job.first_repeat; repeat < job.end_repeat; ++repeat) {
     for (int64_t panel = 0; panel < job.panels; ++panel)
       multiply_panel<Sums, kDepthwise, kVectors, kRows>(job, repeat, panel);
   }

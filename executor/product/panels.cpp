@@ -12,16 +12,18 @@ namespace {
 
 /// Two groups, the present one and the next, fit a cache of 1 MiB beside the input.
 constexpr int64_t kGroupBytes = 384 << 10;
+/// A narrow panel is so much slower that one may take most of that cache.
+constexpr int64_t kPanelBytes = 600 << 10;
 /// Output channels whose weights are packed at a time: a cache line of each row of the panel.
 constexpr int64_t kFilters = 16;
 
 }  // namespace
 
 Panels::Panels(const OpCall& call, const TileKernels& kernels, int64_t taps, int64_t depth,
-               int32_t padding)
+               int32_t padding, int32_t zero_point)
     : kernels_(kernels),
       weights_(call.in[1]),
-      zero_point_(zero_point_of(call, Operand::Role::WeightZeroPoint)),
+      zero_point_(zero_point),
       padding_(padding),
       has_filters_(call.op != Op::Matmul && call.op != Op::DepthwiseConv2d),
       checks_finite_(call.op != Op::Matmul && is_float(weights_.type())),
@@ -31,7 +33,7 @@ Panels::Panels(const OpCall& call, const TileKernels& kernels, int64_t taps, int
       depth_(depth),
       length_(taps * depth) {
   const int64_t vectors = divide_up(columns_, kernels.lanes);
-  const int64_t fitting = std::max<int64_t>(kGroupBytes / (length_ * kernels.vector_bytes()), 2);
+  const int64_t fitting = std::max<int64_t>(kPanelBytes / (length_ * kernels.vector_bytes()), 2);
   const int64_t most = std::min(fitting, kernels.most_vectors);
   // The fewest panels that hold the vectors, as even in width as can be.
   const int64_t fewest_panels = divide_up(vectors, most);
@@ -88,9 +90,9 @@ bool Panels::pack_group(int64_t batch, int64_t index, std::byte* to) const {
 }
 
 void Panels::pack_filters(int64_t column, int64_t columns, int64_t padded, std::byte* to) const {
-  const int64_t channels = weights_.shape().back();
+  const int64_t channels = weights_.size() / columns_ / taps_;
   const int64_t lane_bytes = kernels_.lane_bytes();
-  const bool are_operands = weights_.type() == kernels_.operand;
+  const bool are_operands = weights_.type() == kernels_.operand && kernels_.terms_per_lane() == 1;
   const bool fill_lanes = channels % kernels_.terms_per_lane() == 0;
   Tensor staged =
       are_operands ? Tensor() : scratch(kernels_.result, {std::min(kFilters, columns) * length_});

@@ -24,9 +24,10 @@ class Panels {
     bool finite;
   };
 
-  /// `depth` is as in TileJob, and `padding` is the input's zero point as an operand.
+  /// `depth` is as in TileJob, and `padding` is the input's zero point as an operand. The weights'
+  /// `zero_point` is taken from each.
   Panels(const OpCall& call, const TileKernels& kernels, int64_t taps, int64_t depth,
-         int32_t padding);
+         int32_t padding, int32_t zero_point);
 
   [[nodiscard]] int64_t groups() const { return groups_; }
   [[nodiscard]] int64_t first_of(int64_t group) const {

@@ -2,17 +2,18 @@
 
 #include <cstring>
 
-#include "tosavec/core/context.h"
 #include "tosavec/core/parallel.h"
 #include "tosavec/executor/movement/copying.h"
 
 namespace tosavec {
 namespace {
 
+using Role = Operand::Role;
+
 constexpr int64_t kBandBytes = 128 << 10;
-/// A tile takes several panels in one call, if together they fit this much first-level cache.
-constexpr int64_t kSweepBytes = 20 << 10;
 constexpr int64_t kProductsPerThread = 1 << 20;
+/// With more lanes in a pixel, a tile beside the padding is hardly slower than another.
+constexpr int64_t kFewLanes = 16;
 
 /// Each channel `times` times over, so that input and output channels correspond one to one.
 Tensor repeat_channels(const Tensor& tensor, int64_t times) {
@@ -26,172 +27,129 @@ Tensor repeat_channels(const Tensor& tensor, int64_t times) {
 /// The size of the last axis.
 int64_t channels_of(const Tensor& tensor) { return tensor.shape().back(); }
 
+bool has_negative_zero(std::span<const std::byte> reals) {
+  // The bits of -0 are those of INT32_MIN.
+  const std::span bits(reinterpret_cast<const int32_t*>(reals.data()), reals.size() / 4);
+  return std::ranges::find(bits, INT32_MIN) != bits.end();
+}
+
+/// True if products with padding change no sum: no weight is infinite or NaN, and no bias is -0.
+bool can_multiply_padding(const OpCall& call, const TileKernels& kernels) {
+  const Tensor& weights = call.in[1];
+  if (!is_float(weights.type())) return true;
+  if (kernels.operand != DType::Fp32) return false;
+  const Tensor& bias = input_of(call, Role::Bias);
+  Tensor reals = scratch(DType::Fp32, {weights.size()});
+  kernels.to_operands(weights, 0, weights.size(), 0, reals.data());
+  if (!kernels.all_finite(reals.data<float>(), weights.size())) return false;
+  kernels.stage_bias(bias, reals.data());
+  return !has_negative_zero({reals.data(), bias.size() * sizeof(float)});
+}
+
+std::optional<Windows> choose_whole_lines(const OpCall& call, const TileKernels& kernels) {
+  const int64_t channels = channels_of(call.in[0]);
+  if (call.op != Op::Conv2d || channels > kFewLanes * kernels.terms_per_lane()) return std::nullopt;
+  const Windows windows(call);
+  const bool gains = windows.meets_padding() ? can_multiply_padding(call, kernels)
+                                             : channels % kernels.terms_per_lane() != 0;
+  return gains ? windows.with_whole_lines() : std::nullopt;
+}
+
+/// The input's elements that one tap reads.
+int64_t terms_per_tap(const OpCall& call, bool has_whole_lines) {
+  return channels_of(call.in[0]) * (has_whole_lines ? call.in[1].dim(2) : 1);
+}
+
+StagedInput::Layout layout_of(const OpCall& call, const TileKernels& kernels,
+                              bool has_whole_lines) {
+  const bool is_depthwise = call.op == Op::DepthwiseConv2d;
+  const int64_t channels = channels_of(is_depthwise ? call.out[0] : call.in[0]);
+  const int32_t zero_point = zero_point_of(call, Role::InputZeroPoint);
+  const int32_t offset = kernels.input_offset(zero_point);
+  return {.channels = channels,
+          .offset = offset,
+          .padding = zero_point - offset,
+          .overreads = channels % (is_depthwise ? kernels.lanes : kernels.terms_per_lane()) != 0,
+          .unpadded = has_whole_lines ? std::optional(Windows(call)) : std::nullopt};
+}
+
+/// A weight less its zero point does not fit a byte, so panels of bytes keep it.
+int32_t kept_zero_point(const OpCall& call, const TileKernels& kernels) {
+  const bool has_bytes = !kernels.subtracts_zero_point() && call.op != Op::DepthwiseConv2d;
+  return has_bytes ? zero_point_of(call, Role::WeightZeroPoint) : 0;
+}
+
 }  // namespace
 
-/// One thread's part of a run.
-class Product::BandRunner {
- public:
-  BandRunner(const Product& product, const Tensor& input, Tensor& output)
-      : product_(product),
-        kernels_(product.kernels_),
-        panels_(product.panels_),
-        input_(input),
-        output_(output),
-        is_direct_(output.type() == kernels_.result),
-        panels_per_call_(is_direct_ ? std::max<int64_t>(kSweepBytes / panels_.bytes(), 1) : 1),
-        tiler_(product.windows_, product.pixel_bytes_, product.padding_pixel_,
-               {.merges_taps = can_merge_taps(product),
-                .repeats_tiles = is_direct_ && panels_.bytes() <= kSweepBytes}) {}
+/// sum(x * (w - zp)) is taken as sum(x * w) - sum(x * zp). The second sum is the same in all
+/// columns of a row: it is a product of one column, whose weights are all zp.
+struct Product::Excess {
+  Excess(const OpCall& whole, const TileKernels& kernels)
+      : shape(with_one_column(whole.out[0].shape(), whole.out[0].rank() - 1)),
+        product(product_for(whole, kernels, shape)) {}
 
-  void use_group(int64_t batch, int64_t group) {
-    group_index_ = group;
-    group_ = panels_.group(batch, group, packed_);
-    is_group_new_ = true;
+  [[nodiscard]] Tensor of(const OpCall& whole) const {
+    Tensor sums = scratch(DType::Int32, shape);
+    product.run(whole.on(whole.in, {&sums, 1}));
+    return sums;
   }
 
-  void run_band(int64_t begin, int64_t end) {
-    stage(product_.windows_.input_range(begin, end));
-    // Padding is multiplied as 0. That would make a NaN of an infinite weight, or +0 of a sum that
-    // should be -0, so then each pixel gets a tile of its own that leaves its padding out.
-    const bool zeros_matter = !group_.finite || product_.has_negative_zero_bias_;
-    const bool one_pixel_each = zeros_matter && product_.windows_.meets_padding();
-    for (int64_t ordinal = begin; ordinal < end;) {
-      ordinal = tiler_.make(ordinal, end, source_, one_pixel_each);
-      multiply_by_group();
-      is_group_new_ = false;
-    }
+  static Shape with_one_column(Shape sizes, size_t axis) {
+    sizes[axis] = 1;
+    return sizes;
   }
 
- private:
-  /// Adjacent pixels can be read as one run unless a pixel ends within a lane.
-  static bool can_merge_taps(const Product& product) {
-    if (product.is_depthwise_) return false;
-    return product.depth_ == 1 || product.channels_ % product.kernels_.terms_per_lane() == 0;
+  static Product product_for(const OpCall& whole, const TileKernels& kernels, const Shape& shape) {
+    const OperatorInfo& entry = info(whole.op);
+    std::vector<Tensor> inputs(whole.in.begin(), whole.in.end());
+    const size_t column_axis = whole.op == Op::Matmul ? 2 : 0;
+    Tensor& weights = inputs[1];
+    weights = scratch(DType::Int8, with_one_column(weights.shape(), column_axis));
+    std::memset(weights.data(), zero_point_of(whole, Role::WeightZeroPoint), weights.byte_size());
+    inputs[entry.position_of(Role::WeightZeroPoint)] = Tensor::zeros(DType::Int8, {1});
+    if (entry.has_input(Role::Bias))
+      inputs[entry.position_of(Role::Bias)] = Tensor::zeros(DType::Int32, {1});
+    Tensor sums = scratch(DType::Int32, shape);
+    return {whole.on(inputs, {&sums, 1}), kernels};
   }
 
-  /// Makes `source_` hold these input pixels as operands.
-  void stage(std::pair<int64_t, int64_t> pixels) {
-    // A last vector of channels, or a last lane, reads past its pixel. Its weights there are 0.
-    const bool overreads = product_.is_depthwise_ && product_.channels_ % kernels_.lanes != 0;
-    if (input_.type() == kernels_.operand && !overreads) {
-      source_ = {input_.data(), 0};
-      return;
-    }
-    if (staged_ && staged_pixels_ == pixels) return;
-    staged_pixels_ = pixels;
-    const auto [first, end] = pixels;
-    const int64_t bytes = (end - first) * product_.pixel_bytes_;
-    if (staged_.size() < bytes + kernels_.vector_bytes())
-      staged_ = scratch(DType::Int8, {bytes + kernels_.vector_bytes()});
-    kernels_.to_operands(input_, first * product_.channels_, (end - first) * product_.channels_,
-                         product_.offset_, staged_.data());
-    std::memset(staged_.data() + bytes, 0, kernels_.vector_bytes());
-    source_ = {staged_.data(), first};
-  }
-
-  void multiply_by_group() {
-    const int64_t first = panels_.first_of(group_index_);
-    const int64_t end = panels_.first_of(group_index_ + 1);
-    // A last panel with fewer columns takes a call of its own.
-    const int64_t end_of_full = std::min(end, product_.columns_ / panels_.width());
-    for (int64_t panel = first; panel < end;) {
-      const int64_t count = std::clamp<int64_t>(end_of_full - panel, 1, panels_per_call_);
-      multiply(panel, count, group_.data + (panel - first) * panels_.bytes());
-      panel += count;
-    }
-  }
-
-  /// Each of the present tiles times `count` panels.
-  void multiply(int64_t panel, int64_t count, const std::byte* weights) {
-    constexpr int64_t kRowBytes = TileKernels::kMostVectors * TileKernels::kMostVectorBytes;
-    alignas(64) std::byte results[kTileRows * kRowBytes];
-    const int64_t column = panel * panels_.width();
-    const int64_t columns = std::min(panels_.width(), product_.columns_ - column);
-    const int64_t vectors = divide_up(columns, kernels_.lanes);
-    const int64_t offset = column * kernels_.lane_bytes();
-    const int64_t row_bytes = product_.columns_ * kernels_.lane_bytes();
-
-    TileJob job{.panel = weights,
-                .panels = count,
-                .panel_bytes = panels_.bytes(),
-                .depth = product_.depth_,
-                .lane_step = std::min(kernels_.lane_bytes(), product_.pixel_bytes_),
-                .length = product_.depth_ * product_.windows_.taps(),
-                .input_step = tiler_.repeat_bytes(),
-                .output_step = kTileRows * row_bytes,
-                .channel_offset = column * info(kernels_.operand).bytes,
-                .upcoming = weights,
-                .bias = product_.constants_.data() + offset,
-                .last_lanes = columns - (vectors - 1) * kernels_.lanes};
-    // Kept panels come from memory on first use. So each of the first eight tiles prefetches an
-    // eighth of the next panel.
-    const bool has_next = column + columns < product_.columns_;
-    const bool prefetches = panels_.are_kept() && is_group_new_ && count == 1 && has_next;
-    int64_t eighth = 0;
-    for (const Tile& tile : tiler_.tiles()) {
-      job.pieces = tiler_.pieces(tile);
-      job.repeats = tile.repeats;
-      if (prefetches && eighth < 8) {
-        job.upcoming = weights + panels_.bytes() + panels_.bytes() * eighth / 8;
-        ++eighth;
-      }
-      for (int64_t row = 0; row < kTileRows; ++row)
-        job.to[row] = is_direct_ ? output_.data() + tile.pixels[row] * row_bytes + offset
-                                 : results + row * kRowBytes;
-      kernels_.multiply[vectors - 1][tile.height <= TileKernels::kFewRows ? 1 : 0](job);
-      if (is_direct_) continue;
-      for (int64_t row = 0; row < tile.height; ++row)
-        kernels_.narrow(job.to[row], columns, output_,
-                        tile.pixels[row] * product_.columns_ + column);
-    }
-  }
-
-  const Product& product_;
-  const TileKernels& kernels_;
-  const Panels& panels_;
-  const Tensor& input_;
-  Tensor& output_;
-  /// Whether tiles store straight to the output.
-  bool is_direct_;
-  int64_t panels_per_call_;
-  Tiler tiler_;
-  Tensor packed_;
-  Panels::Group group_{};
-  int64_t group_index_ = 0;
-  bool is_group_new_ = false;
-  Tensor staged_;
-  std::pair<int64_t, int64_t> staged_pixels_;
-  Tiler::Input source_{};
+  Shape shape;
+  Product product;
 };
 
-Product::Product(const OpCall& call, const TileKernels& kernels)
+Product::Product(const OpCall& call, const TileKernels& kernels, Epilogue epilogue)
+    : Product(call, kernels, std::move(epilogue), choose_whole_lines(call, kernels)) {}
+
+Product::Product(const OpCall& call, const TileKernels& kernels, Epilogue epilogue,
+                 const std::optional<Windows>& whole_lines)
     : kernels_(kernels),
-      windows_(call),
+      epilogue_(std::move(epilogue)),
+      windows_(whole_lines ? *whole_lines : Windows(call)),
       is_depthwise_(call.op == Op::DepthwiseConv2d),
       batches_(call.op == Op::Matmul ? call.in[0].dim(0) : 1),
       columns_(channels_of(call.out[0])),
       rows_(call.out[0].size() / columns_ / batches_),
-      channels_(is_depthwise_ ? columns_ : channels_of(call.in[0])),
-      depth_(is_depthwise_ ? 1 : divide_up(channels_, kernels.terms_per_lane())),
-      pixel_bytes_(channels_ * info(kernels.operand).bytes),
-      offset_(kernels.input_offset(zero_point_of(call, Operand::Role::InputZeroPoint))),
-      padding_(zero_point_of(call, Operand::Role::InputZeroPoint) - offset_),
-      panels_(call, kernels, windows_.taps(), depth_, padding_) {
+      input_(layout_of(call, kernels, whole_lines.has_value())),
+      pixel_bytes_(input_.channels * info(kernels.operand).bytes),
+      depth_(is_depthwise_ ? 1
+                           : divide_up(terms_per_tap(call, whole_lines.has_value()),
+                                       kernels.terms_per_lane())),
+      panels_(call, kernels, windows_.taps(), depth_, input_.padding,
+              zero_point_of(call, Role::WeightZeroPoint) - kept_zero_point(call, kernels)) {
+  if (kept_zero_point(call, kernels) != 0) excess_ = std::make_shared<Excess>(call, kernels);
   const int64_t bias_bytes = divide_up(columns_, kernels.lanes) * kernels.vector_bytes();
   const int64_t padding_bytes = windows_.is_pointwise() ? 0 : pixel_bytes_ + kernels.vector_bytes();
   constants_ = scratch(DType::Int8, {bias_bytes + padding_bytes});
   std::memset(constants_.data(), 0, bias_bytes);
-  std::memset(constants_.data() + bias_bytes, padding_, padding_bytes);
+  std::memset(constants_.data() + bias_bytes, input_.padding, padding_bytes);
   padding_pixel_ = constants_.data() + bias_bytes;
-  if (!info(call.op).has_input(Operand::Role::Bias)) return;
-  const Tensor& bias = input_of(call, Operand::Role::Bias);
+  if (!info(call.op).has_input(Role::Bias)) return;
+  const Tensor& bias = input_of(call, Role::Bias);
   kernels.stage_bias(bias, constants_.data());
   if (bias.size() != columns_)
     fill_elements(constants_.data(), kernels.lane_bytes(), columns_, constants_.data());
-  // The bits of -0 are those of INT32_MIN.
-  const std::span<const int32_t> bits(constants_.data<int32_t>(), columns_);
-  has_negative_zero_bias_ =
-      kernels.result == DType::Fp32 && std::ranges::find(bits, INT32_MIN) != bits.end();
+  has_negative_zero_bias_ = kernels.result == DType::Fp32 &&
+                            has_negative_zero({constants_.data(), columns_ * sizeof(float)});
 }
 
 int64_t Product::band_rows() const {
@@ -209,26 +167,15 @@ int64_t Product::band_rows() const {
 
 void Product::run(const OpCall& call) const {
   const Tensor input = repeat_channels(call.in[0], is_depthwise_ ? call.in[1].dim(3) : 1);
+  const Tensor excess = excess_ ? excess_->of(call) : Tensor();
   const int64_t band = band_rows();
-  const int64_t bands = divide_up(rows_, band);
-  // Jobs are numbered by batch, then group, then band, so that a group is packed once for its
-  // bands.
-  const int64_t jobs = batches_ * panels_.groups() * bands;
+  const int64_t jobs = batches_ * panels_.groups() * divide_up(rows_, band);
   const int64_t sums_per_job = divide_up(std::min(band, rows_) * columns_, panels_.groups());
   int64_t grain = kProductsPerThread / (sums_per_job * depth_ * windows_.taps());
   // No more than eight shares for each thread, as each share packs its group anew.
   if (grain < jobs) grain = std::max(grain, jobs / (int64_t{8} * thread_limit()));
   parallel_for(jobs, grain, [&](int64_t begin, int64_t end) {
-    BandRunner runner(*this, input, call.out[0]);
-    for (int64_t job = begin; job < end; ++job) {
-      check_stop();
-      const int64_t batch = job / bands / panels_.groups();
-      const int64_t group = job / bands % panels_.groups();
-      if (job == begin || job % bands == 0) runner.use_group(batch, group);
-      const int64_t first_row = job % bands * band;
-      const int64_t end_row = std::min(first_row + band, rows_);
-      runner.run_band(batch * rows_ + first_row, batch * rows_ + end_row);
-    }
+    run_jobs(input, excess, call.out[0], band, begin, end);
   });
 }
 

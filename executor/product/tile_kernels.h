@@ -17,17 +17,24 @@ struct TileJob {
   int64_t lane_step;
   /// The rows of weights in a panel.
   int64_t length;
-  /// The job stands for `repeats` tiles. Each reads and writes these many bytes after the last.
-  int64_t repeats;
+  /// The job stands for a range of a tile's repeats. Each reads and writes these many bytes after
+  /// the last.
+  int64_t first_repeat;
+  int64_t end_repeat;
   int64_t input_step;
   int64_t output_step;
   /// In a depthwise convolution, the bytes from a pixel's start to the panel's first channel.
   int64_t channel_offset;
-  /// Where to prefetch from while summing. It covers an eighth of a panel's bytes.
+  /// Null if the panel fits the first-level cache. Otherwise the panel to be used next, of which
+  /// each of the first eight tiles prefetches an eighth.
   const std::byte* upcoming;
+  int64_t tiles_before;
   const std::byte* bias;
   /// The lanes of the last vector that are stored.
   int64_t last_lanes;
+  /// For operands of one byte: what to take from all sums of each output pixel, or null.
+  const int32_t* excess;
+  const std::array<int64_t, kTileRows>* pixels;
   std::array<std::byte*, kTileRows> to;
 };
 

@@ -10,17 +10,17 @@ constexpr Step kOneTap[] = {{0, 0, 1}};
 
 }  // namespace
 
-Tiler::Tiler(const Windows& windows, int64_t pixel_bytes, const std::byte* padding, Options options)
-    : windows_(windows),
-      pixel_bytes_(pixel_bytes),
-      padding_(padding),
-      repeats_(options.repeats_tiles) {
+Tiler::Tiler(const Windows& windows, int64_t pixel_bytes, const std::byte* padding,
+             bool merges_taps)
+    : windows_(windows), pixel_bytes_(pixel_bytes), padding_(padding) {
   const auto& [z, y, x] = windows.axes();
   const auto can_be_whole = [](const Windows::Axis& axis) {
     return axis.tap_step == 1 && axis.extent() <= axis.input;
   };
   if (!std::ranges::all_of(windows.axes(), can_be_whole)) return;
-  const int64_t taps = options.merges_taps && x.input_step == 1 ? x.kernel : 1;
+  end_of_whole_ = x.output;
+  while (end_of_whole_ > 0 && !x.is_whole(x.reach(end_of_whole_ - 1))) --end_of_whole_;
+  const int64_t taps = merges_taps && x.input_step == 1 ? x.kernel : 1;
   steps_.reserve(windows.taps() / taps);
   for (int64_t i = 0, tap = 0; i < z.kernel; ++i) {
     for (int64_t j = 0; j < y.kernel; ++j) {
@@ -40,7 +40,7 @@ int64_t Tiler::make(int64_t ordinal, int64_t end, Input input, bool one_pixel_ea
   if (!windows_.is_pointwise()) seek(ordinal);
   int64_t room = kMostTiles;
   while (ordinal < end && room > 0 && pieces_.size() < kMostPieces) {
-    const int64_t full_tiles = std::min((end - ordinal) / kTileRows, repeats_ ? room : 1);
+    const int64_t full_tiles = std::min((end - ordinal) / kTileRows, room);
     const int64_t rows = full_tiles > 0 ? full_tiles * kTileRows : end - ordinal;
     if (windows_.is_pointwise()) {
       add_progression(ordinal, ordinal, 1, rows);
@@ -109,7 +109,8 @@ bool Tiler::is_whole(const Place& place) const {
 
 void Tiler::add_progression(int64_t pixel, int64_t source, int64_t stride, int64_t rows) {
   const int64_t height = std::min(rows, kTileRows);
-  Tile& tile = tiles_.emplace_back(Tile{{}, height, pieces_.size(), 1, rows / height});
+  Tile& tile = tiles_.emplace_back(
+      Tile{{}, height, pieces_.size(), 1, std::max<int64_t>(rows / kTileRows, 1)});
   Piece& piece = pieces_.emplace_back(Piece{{}, 0, steps_});
   for (int64_t row = 0; row < kTileRows; ++row) {
     const int64_t along = row < height ? row : 0;
@@ -121,13 +122,9 @@ void Tiler::add_progression(int64_t pixel, int64_t source, int64_t stride, int64
 int64_t Tiler::add_tile(int64_t most_rows) {
   const Windows::Axis& x = windows_.axes()[2];
   const int64_t most_height = std::min(most_rows, kTileRows);
-  const auto ends_whole = [&](int64_t rows) {
-    const int64_t last = position_[2] + rows - 1;
-    return rows <= most_rows && last < x.output && x.is_whole(x.reach(last));
-  };
-  if (is_whole(next_) && ends_whole(most_height)) {
-    int64_t rows = most_height;
-    while (ends_whole(rows + kTileRows)) rows += kTileRows;
+  const int64_t whole_rows = std::min(end_of_whole_ - position_[2], most_rows);
+  if (is_whole(next_) && whole_rows >= most_height) {
+    const int64_t rows = std::max(whole_rows / kTileRows * kTileRows, most_height);
     add_progression(next_.pixel, next_.source, x.stride, rows);
     next_.pixel += rows - 1;
     position_[2] += rows - 1;

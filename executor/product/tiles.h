@@ -46,15 +46,9 @@ class Tiler {
     int64_t first_pixel;
   };
 
-  struct Options {
-    /// Adjacent taps become one step.
-    bool merges_taps;
-    /// One Tile stands for a run of them, which counts where a tile has little to sum.
-    bool repeats_tiles;
-  };
-
-  /// `padding` points to a pixel of operands that stand for 0.
-  Tiler(const Windows& windows, int64_t pixel_bytes, const std::byte* padding, Options options);
+  /// `padding` points to a pixel of operands that stand for 0. With `merges_taps`, adjacent taps
+  /// become one step.
+  Tiler(const Windows& windows, int64_t pixel_bytes, const std::byte* padding, bool merges_taps);
 
   /// Replaces the tiles with as many from `ordinal` on as suit the caches, and returns the ordinal
   /// after them. With `one_pixel_each`, a tile has one pixel and only the taps that meet no
@@ -95,9 +89,10 @@ class Tiler {
   const Windows& windows_;
   int64_t pixel_bytes_;
   const std::byte* padding_;
-  bool repeats_;
   /// The steps of a window that meets no padding.
   std::vector<Step> steps_;
+  /// The position after the last of a line whose window meets no padding.
+  int64_t end_of_whole_ = 0;
   Input input_{};
   std::vector<Tile> tiles_;
   std::vector<Piece> pieces_;

@@ -30,6 +30,22 @@ bool Windows::meets_padding() const {
   });
 }
 
+std::optional<Windows> Windows::with_whole_lines() const {
+  constexpr int64_t kMostGrowth = 4;
+  const auto& [z, y, x] = axes_;
+  const bool has_two_axes = z.input == 1 && z.output == 1 && z.kernel == 1;
+  if (!has_two_axes || x.input_step != 1 || x.kernel == 1) return std::nullopt;
+  Windows padded = *this;
+  for (Axis& axis : std::span(padded.axes_).last(2)) {
+    axis.input = (axis.output - 1) * axis.stride + axis.extent();
+    axis.pad = 0;
+  }
+  padded.axes_[2].kernel = 1;
+  if (padded.axes_[1].input * padded.axes_[2].input > kMostGrowth * y.input * x.input)
+    return std::nullopt;
+  return padded;
+}
+
 int64_t Windows::pixel_at(int64_t ordinal) const {
   const Axis& x = axes_[2];
   if (x.tap_step == 1) return ordinal;

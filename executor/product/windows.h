@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 
 #include "tosavec/core/op_call.h"
 
@@ -49,6 +50,11 @@ class Windows {
   /// Each output pixel reads the input pixel of its own number, and no other.
   [[nodiscard]] bool is_pointwise() const { return pointwise_; }
   [[nodiscard]] bool meets_padding() const;
+
+  /// The same windows on a copy of the input that holds its padding. Each line of taps then reads
+  /// one run of elements, and counts as one tap. Nothing unless the taps of a line are adjacent,
+  /// there are two axes, and the copy would not be much larger than the input.
+  [[nodiscard]] std::optional<Windows> with_whole_lines() const;
 
   /// A pixel's ordinal is its place in the order of computing. That is its own number, except that
   /// a strided TRANSPOSE_CONV2D groups the pixels of each line by phase, as those use the same

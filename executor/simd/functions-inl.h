@@ -20,17 +20,22 @@ using VF64 = hn::Vec<DF64>;
 
 HWY_INLINE VF64 splat(double value) { return hn::Set(DF64(), value); }
 
-template <size_t kTerms>
+/// With kFused, its last bits depend on the target.
+template <bool kFused = false, size_t kTerms>
 HWY_INLINE VF64 polynomial(VF64 x, const std::array<double, kTerms>& terms) {
+  const auto step = [](VF64 a, VF64 b, VF64 c) HWY_ATTR {
+    return kFused ? hn::MulAdd(a, b, c) : hn::Add(hn::Mul(a, b), c);
+  };
   // Even and odd terms apart, which halves the chain of dependent operations.
   const VF64 square = hn::Mul(x, x);
   VF64 even = splat(terms[(kTerms - 1) / 2 * 2]);
   VF64 odd = splat(terms[kTerms / 2 * 2 - 1]);
+  HWY_UNROLL(12)
   for (size_t n = (kTerms - 1) / 2 * 2; n >= 2; n -= 2)
-    even = hn::Add(hn::Mul(even, square), splat(terms[n - 2]));
-  for (size_t n = kTerms / 2 * 2 - 1; n >= 3; n -= 2)
-    odd = hn::Add(hn::Mul(odd, square), splat(terms[n - 2]));
-  return hn::Add(even, hn::Mul(odd, x));
+    even = step(even, square, splat(terms[n - 2]));
+  HWY_UNROLL(12)
+  for (size_t n = kTerms / 2 * 2 - 1; n >= 3; n -= 2) odd = step(odd, square, splat(terms[n - 2]));
+  return step(odd, x, even);
 }
 
 /// Added to a small number, it rounds it to an integer and leaves that in the low bits.

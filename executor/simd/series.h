@@ -3,6 +3,8 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <numbers>
+#include <utility>
 
 // Coefficients, lowest order first, worked out at compile time from their definitions.
 
@@ -26,6 +28,59 @@ inline constexpr auto kCos = from_ratios<10>([](double n) { return -1 / (2 * n *
 inline constexpr auto kAtanh = from_ratios<9>([](double n) { return (2 * n - 1) / (2 * n + 1); });
 /// erf(x) e^(x^2) sqrt(pi) / (2x), in x^2. No term is negative, so nothing cancels.
 inline constexpr auto kErf = from_ratios<52>([](double n) { return 2 / (2 * n + 1); });
+
+template <size_t kTerms>
+constexpr double value_at(double x, const std::array<double, kTerms>& terms) {
+  double sum = 0;
+  for (size_t n = kTerms; n-- > 0;) sum = sum * x + terms[n];
+  return sum;
+}
+
+/// The polynomial that meets `function` at Chebyshev's points from -1 to 1. It needs fewer terms
+/// than a series for the same error.
+template <size_t kTerms, typename Function>
+constexpr std::array<double, kTerms> fitted(Function function) {
+  constexpr auto kLongCos = from_ratios<16>([](double n) { return -1 / (2 * n * (2 * n - 1)); });
+  // The weight of each of Chebyshev's polynomials: T(n + 1) = 2 x T(n) - T(n - 1).
+  std::array<double, kTerms> weights{};
+  for (size_t point = 0; point < kTerms; ++point) {
+    const double angle = std::numbers::pi * (static_cast<double>(point) + 0.5) / kTerms;
+    const double x = value_at(angle * angle, kLongCos);
+    double present = function(x) * 2 / kTerms;
+    double last = present * x;
+    for (double& weight : weights) {
+      weight += present;
+      last = std::exchange(present, 2 * x * present - last);
+    }
+  }
+  weights[0] /= 2;
+  std::array<double, kTerms> terms{};
+  std::array<double, kTerms> present{1};
+  std::array<double, kTerms> last{0, 1};
+  for (const double weight : weights) {
+    for (size_t n = 0; n < kTerms; ++n) {
+      terms[n] += weight * present[n];
+      last[n] = (n > 0 ? 2 * present[n - 1] : 0) - last[n];
+    }
+    std::swap(present, last);
+  }
+  return terms;
+}
+
+/// (2^(x/2) - 1) / x, for x from -1 to 1.
+inline constexpr auto kGrowthFit = fitted<9>([](double x) {
+  constexpr auto kGrowth = from_ratios<16>([](double n) { return 1 / (n + 1); });
+  constexpr double kRate = std::numbers::ln2 / 2;
+  return kRate * value_at(kRate * x, kGrowth);
+});
+
+/// erf(x) / x, in x^2 / 8 - 1, for x up to 4.
+inline constexpr auto kErfFit = fitted<24>([](double position) {
+  constexpr auto kLongErf = from_ratios<80>([](double n) { return 2 / (2 * n + 1); });
+  constexpr auto kLongExp = from_ratios<80>([](double n) { return 1 / n; });
+  const double square = 8 * (position + 1);
+  return 2 * std::numbers::inv_sqrtpi * value_at(square, kLongErf) / value_at(square, kLongExp);
+});
 
 /// For each exponent of an FP32, the quarter turns in one unit of its last place, modulo 4, as
 /// three pieces of 29 bits. A 24-bit significand times a piece is exact in FP64.

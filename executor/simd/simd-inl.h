@@ -41,6 +41,10 @@ void add_int64_kernels(Kernels& kernels);
 void index_of_extreme(const OpCall& call);
 void cast_to_blocks(const OpCall& call);
 
+/// A faster way than Product for the DEPTHWISE_CONV2D calls that suit it.
+bool suits_depthwise_lines(const OpCall& call);
+Kernels::Prepared depthwise_lines(const OpCall& call, const Epilogue& epilogue);
+
 using DI32 = hn::ScalableTag<int32_t>;
 using DF32 = hn::ScalableTag<float>;
 using DI64 = hn::ScalableTag<int64_t>;

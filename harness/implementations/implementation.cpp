@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "tosavec/core/error.h"
+#include "tosavec/core/unknown_sizes.h"
 #include "tosavec/executor/executor.h"
+#include "tosavec/executor/prepared_graph.h"
 #include "tosavec/harness/implementations/compiler.h"
 #include "tosavec/harness/implementations/copies.h"
 #include "tosavec/harness/implementations/external.h"
@@ -55,11 +57,15 @@ class BuiltIn : public Implementation {
  public:
   using Run = std::function<RunResult(const Graph&, const Tensors&, const RunOptions&)>;
 
-  BuiltIn(std::string name, Run run) : name_(std::move(name)), run_(std::move(run)) {}
+  BuiltIn(std::string name, Run run, OperatorFunction compute = {})
+      : name_(std::move(name)), run_(std::move(run)), compute_(std::move(compute)) {}
 
   [[nodiscard]] std::string name() const override { return name_; }
   [[nodiscard]] ImplementationKind kind() const override { return find_kind(name_).value(); }
   [[nodiscard]] bool is_built_in() const override { return true; }
+  [[nodiscard]] const OperatorFunction* operator_function() const override {
+    return compute_ ? &compute_ : nullptr;
+  }
 
   [[nodiscard]] Outcome run(const TestCase& test, const RunOptions& options) const override {
     try {
@@ -72,7 +78,32 @@ class BuiltIn : public Implementation {
  private:
   std::string name_;
   Run run_;
+  OperatorFunction compute_;
 };
+
+/// A PreparedGraph's second run, after one on zeros that must leave no trace.
+RunResult run_prepared(const std::string& target, const Graph& graph, const Tensors& inputs,
+                       const RunOptions& options) {
+  // It shows no intermediates, and takes no graph whose sizes depend on its inputs.
+  if (options.observe || options.observe_refusal || has_unknown_sizes(graph))
+    return Executor(target).run(graph, inputs, options);
+  const PreparedGraph prepared(graph, target, options.device);
+  // On other inputs a loop might not end.
+  Tensors first = inputs;
+  for (Tensor& input : first) {
+    if (input && graph.blocks.size() == 1) input = Tensor::zeros(input.type(), input.shape());
+  }
+  std::ignore = prepared.run(first, options.variables);
+  return prepared.run(inputs, options.variables);
+}
+
+std::unique_ptr<Implementation> make_executor(const std::string& name, const std::string& target) {
+  const Executor executor(target);
+  if (name.starts_with("prepared"))
+    return std::make_unique<BuiltIn>(name, std::bind_front(run_prepared, target));
+  return std::make_unique<BuiltIn>(name, std::bind_front(&Executor::run, executor),
+                                   std::bind_front(&Executor::compute, executor));
+}
 
 std::unique_ptr<Implementation> make_named(const std::string& name,
                                            const ImplementationOptions& options) {
@@ -82,12 +113,9 @@ std::unique_ptr<Implementation> make_named(const std::string& name,
   const std::string argument = colon == std::string::npos ? "" : name.substr(colon + 1);
   if (name.starts_with("python")) return make_python_function(name, argument, options);
   switch (*kind) {
-    case ImplementationKind::Oracle: return std::make_unique<BuiltIn>(name, oracle::run);
-    case ImplementationKind::Executor:
-      return std::make_unique<BuiltIn>(name,
-                                       [executor = Executor(argument)](const auto&... arguments) {
-                                         return executor.run(arguments...);
-                                       });
+    case ImplementationKind::Oracle:
+      return std::make_unique<BuiltIn>(name, oracle::run, oracle::compute);
+    case ImplementationKind::Executor: return make_executor(name, argument);
     case ImplementationKind::Command: return make_command(name, split_command(argument), options);
     case ImplementationKind::Served: return make_served(name, split_command(argument), options);
     case ImplementationKind::Plugin: return make_plugin(name, argument, options);
@@ -129,7 +157,7 @@ std::vector<Outcome> Implementation::run_apart(std::span<const TestCase* const> 
 std::optional<ImplementationKind> find_kind(std::string_view name) {
   const std::string_view word = name.substr(0, name.find(':'));
   if (name == "oracle") return ImplementationKind::Oracle;
-  if (word == "executor") return ImplementationKind::Executor;
+  if (word == "executor" || word == "prepared") return ImplementationKind::Executor;
   if (word == "cmd") return ImplementationKind::Command;
   if (word == "serve" || word == "python") return ImplementationKind::Served;
   if (word == "plugin") return ImplementationKind::Plugin;
@@ -163,6 +191,7 @@ std::vector<ImplementationInfo> list_implementations() {
   std::vector<ImplementationInfo> all{{"executor", true, "SIMD kernels, on the best target"}};
   for (const std::string& target : Executor::targets())
     all.push_back({"executor:" + target, true, "SIMD kernels, on that target"});
+  all.push_back({"prepared", true, "the same as a PreparedGraph, which takes a target too"});
   all.push_back({"oracle", true, "the specification, one element at a time"});
   for (const Peer& peer : kPeers) {
     const bool installed = peer.make(std::string(peer.word), {}, {}) != nullptr;

@@ -87,6 +87,11 @@ class Implementation {
   /// the specification lets others overlook.
   [[nodiscard]] virtual bool is_built_in() const { return false; }
 
+  /// All that one of ours does with a graph of one operator, once that is validated. Null for
+  /// others.
+  using OperatorFunction = std::function<void(const OpCall&)>;
+  [[nodiscard]] virtual const OperatorFunction* operator_function() const { return nullptr; }
+
   [[nodiscard]] virtual Outcome run(const TestCase& test, const RunOptions& options) const = 0;
 
   /// The outcome of each of these tests, none of which has variables.

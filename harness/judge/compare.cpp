@@ -5,9 +5,11 @@
 #include <cmath>
 
 #include "tosavec/core/block_scaling.h"
+#include "tosavec/core/checked_graph.h"
 #include "tosavec/core/context.h"
 #include "tosavec/core/error.h"
 #include "tosavec/core/graph_edits.h"
+#include "tosavec/core/unknown_sizes.h"
 #include "tosavec/harness/compile_only.h"
 #include "tosavec/harness/judge/allowed_values.h"
 #include "tosavec/harness/judge/intermediates.h"
@@ -130,7 +132,8 @@ class Trial {
     const Outcome again = run_in_time(implementation_, test_, run, options_);
     if (first.passed() && again.fault == Fault::TimedOut) return out_of_time(options_);
     if (first.passed() && !are_alike(again, outcome_))
-      first = Assessment::failure({}, "flaky", "its results change from one run to the next");
+      first = Assessment::failure(
+          {}, "flaky", "its results change when it runs again with its operators observed");
     first.verdict = again.verdict;
     if (log) first.layers = log->layers();
     return first;
@@ -151,6 +154,30 @@ class Trial {
   const Device& device_;
   const JudgeOptions& options_;
 };
+
+/// Two of ours share the validation of a single operator, which takes longer than a small one does.
+std::array<Outcome, 2> run_both(std::array<const Implementation*, 2> sides, const TestCase& test,
+                                const Device& device, const JudgeOptions& options) {
+  const bool can_share = !options.time_limit && sides[0]->operator_function() != nullptr &&
+                         sides[1]->operator_function() != nullptr &&
+                         operator_count(test.graph) == 1 && !has_unknown_sizes(test.graph);
+  if (!can_share) {
+    return {run_in_time(*sides[0], test, {device}, options),
+            run_in_time(*sides[1], test, {device}, options)};
+  }
+  const CheckedGraph graph(test.graph, device);
+  const auto run = [&](const Implementation& side) {
+    const auto compute = [&](const OpView& /*view*/, const OpCall& call) {
+      (*side.operator_function())(call);
+    };
+    try {
+      return Outcome{graph.run(test.inputs, compute, {device})};
+    } catch (const Unsupported& reason) {
+      return Outcome::unsupported(reason.what());
+    }
+  };
+  return {run(*sides[0]), run(*sides[1])};
+}
 
 /// The failure before the skip, and the skip before the pass. Of two passes, the less exact.
 Assessment worse_of(Assessment a, Assessment b) {
@@ -215,8 +242,7 @@ Assessment diff(const TestCase& test, const Implementation& a, const Implementat
   const bool swapped = a.kind() == ImplementationKind::Oracle;
   const std::array sides{swapped ? &b : &a, swapped ? &a : &b};
   const bool has_oracle = sides[1]->kind() == ImplementationKind::Oracle;
-  const std::array outcomes{run_in_time(*sides[0], test, {device}, options),
-                            run_in_time(*sides[1], test, {device}, options)};
+  const std::array outcomes = run_both(sides, test, device, options);
   const bool alike = are_alike(outcomes[0], outcomes[1]);
   if (alike && has_oracle && !options.layers) {
     Assessment same = Assessment::pass(outcomes[1].verdict);
