@@ -20,7 +20,7 @@ namespace tosavec::bench {
 namespace {
 
 /// IREE is a process of its own, so it takes its turns between whole races of the others.
-constexpr int kTurns = 4;
+constexpr int kTurns = 12;
 constexpr int kRunsOfIree = 24;
 
 std::string network_row(const TestCase& test, const IreeNetwork& iree, int threads, bool quick) {

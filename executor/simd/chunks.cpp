@@ -12,11 +12,18 @@ HWY_BEFORE_NAMESPACE();
 namespace tosavec::HWY_NAMESPACE {
 namespace {
 
+/// Apart from Source, as GCC clears all of an empty std::optional.
+struct Buffers {
+  alignas(64) int64_t gathered[2 * kChunk];
+  alignas(64) int32_t staged[2 * kChunk];
+};
+
 /// One input of an elementwise operator, a chunk at a time.
 class Source {
  public:
-  Source(const Tensor& input, const Tensor& output, bool widens, int64_t begin, int64_t end)
-      : input_(input), widens_(widens) {
+  Source(const Tensor& input, const Tensor& output, Buffers& buffers, bool widens, int64_t begin,
+         int64_t end)
+      : input_(input), buffers_(buffers), widens_(widens) {
     if (input.size() == output.size()) return;
     // An input that is broadcast along its leading axes alone repeats as a whole.
     const auto first_kept =
@@ -38,18 +45,17 @@ class Source {
 
  private:
   const void* next(int64_t offset, int64_t count) {
-    const void* from = gathered_;
+    const void* from = buffers_.gathered;
     if (reader_) {
-      reader_->read(count, reinterpret_cast<std::byte*>(gathered_));
+      reader_->read(count, reinterpret_cast<std::byte*>(buffers_.gathered));
     } else {
       from = input_.data() + offset * input_.element_bytes();
     }
-    return widens_ ? widen(input_.type(), from, count, staged_) : from;
+    return widens_ ? widen(input_.type(), from, count, buffers_.staged) : from;
   }
 
-  alignas(64) int64_t gathered_[2 * kChunk];
-  alignas(64) int32_t staged_[2 * kChunk];
   const Tensor& input_;
+  Buffers& buffers_;
   bool widens_;
   std::optional<BroadcastReader> reader_;
   const void* repeated_ = nullptr;
@@ -68,9 +74,10 @@ void for_each_chunk(std::span<const Tensor> inputs, Tensor& output, Unstaged uns
     const int64_t begin = first * kChunk;
     const int64_t end = std::min(last * kChunk, output.size());
     alignas(64) int32_t results[kChunk];
+    std::array<Buffers, 3> buffers;
     std::array<std::optional<Source>, 3> sources;
     for (size_t i = 0; i < inputs.size(); ++i)
-      sources[i].emplace(inputs[i], output, !unstaged.in, begin, end);
+      sources[i].emplace(inputs[i], output, buffers[i], !unstaged.in, begin, end);
     for (Chunk chunk{.offset = begin}; chunk.offset < end; chunk.offset += chunk.count) {
       chunk.count = std::min(needs_buffers ? kChunk : end, end - chunk.offset);
       for (size_t i = 0; i < inputs.size(); ++i)
