@@ -7,8 +7,9 @@
 
 namespace tosavec {
 
-/// A graph for the executor to run many times: it is validated once, and constant weights are
-/// packed once, on first use. Results are those of Executor::run(). Threads may share one.
+/// A graph for the executor to run many times: it is validated once, constant weights are packed
+/// once, on first use, and buffers are kept between runs. Results are those of Executor::run().
+/// Threads may share one.
 class PreparedGraph {
  public:
   /// `target` is as for Executor. The constants' elements must not change from here on.
