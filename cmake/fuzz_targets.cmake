@@ -9,9 +9,11 @@ foreach(name differential readers)
   target_link_libraries(tosavec-fuzz-${name} PRIVATE tosavec::fuzz ${engine})
   tosavec_compile_options(tosavec-fuzz-${name})
 endforeach()
-target_sources(tosavec-fuzz-differential PRIVATE fuzz/quick_heap_main.cpp)
-set_source_files_properties(fuzz/quick_heap_main.cpp
-  PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=address,undefined,fuzzer-no-link")
+if(CMAKE_CXX_FLAGS MATCHES "address")
+  target_sources(tosavec-fuzz-differential PRIVATE fuzz/quick_heap_main.cpp)
+  set_source_files_properties(fuzz/quick_heap_main.cpp
+    PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=address,undefined,fuzzer-no-link")
+endif()
 
 foreach(program differential readers)
   foreach(name ${fuzz_${program}_names})
@@ -21,11 +23,13 @@ foreach(program differential readers)
   endforeach()
 endforeach()
 
-# Coverage of the harness itself would only distract the fuzzer.
-foreach(layer testcase generator harness fuzz)
+# Coverage of the harness itself would only distract the fuzzer, which pays for each counter that a
+# case touches. Of the core it follows what runs a graph: rules and type rows are counted by name.
+foreach(layer core testcase generator harness fuzz)
   target_compile_options(tosavec_${layer} PRIVATE -fno-sanitize=fuzzer-no-link)
 endforeach()
-set_source_files_properties(core/graph_edits.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link)
+set_source_files_properties(core/block_scaling.cpp core/float_format.cpp core/interpreter.cpp
+  core/microscaling.cpp core/plain_call.cpp PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
 
 # So would that of the formats, which are half of its time. Only the readers' target has them
 # instrumented, and with every check: it is they that take offsets from outside.

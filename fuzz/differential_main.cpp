@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <optional>
+#include <vector>
 
 #include "tosavec/core/context.h"
 #include "tosavec/core/parallel.h"
@@ -20,13 +21,22 @@ namespace {
 /// libFuzzer counts these as coverage, so that it keeps a case for each type row and each rule.
 __attribute__((used, section("__libfuzzer_extra_counters"))) uint8_t extra_coverage[1 << 14];
 
+/// Cases are made this many at a time, as the code that makes them and the code that runs them do
+/// not fit the cache together.
+constexpr size_t kBatch = 32;
+
 std::optional<tosavec::Worker> worker;
+bool runs_only_our_code = false;
 
 const tosavec::Context& context() {
   static const tosavec::Context made{.limits = {.loop_iterations = tosavec::kFuzzLoopIterations},
                                      .threads = 1,
                                      .should_stop = tosavec::signal_received};
   return made;
+}
+
+void mutate_bytes(std::span<uint8_t> bytes) {
+  LLVMFuzzerMutate(bytes.data(), bytes.size(), bytes.size());
 }
 
 size_t hand_over(const std::string& bytes, uint8_t* to) {
@@ -37,9 +47,10 @@ size_t hand_over(const std::string& bytes, uint8_t* to) {
 }  // namespace
 
 // NOLINTBEGIN(readability-identifier-naming, bugprone-reserved-identifier): the runtimes' names
-/// Recording where each block was allocated would take a third of the time.
+/// Recording where each block was allocated would take a third of the time. No kernel calls
+/// memcmp(), and the formats call it all the time.
 extern "C" const char* __asan_default_options() {
-  return "malloc_context_size=0:quarantine_size_mb=4";
+  return "malloc_context_size=0:quarantine_size_mb=4:intercept_memcmp=0";
 }
 
 extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** argv) try {
@@ -52,6 +63,7 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** argv) try {
   // For the mutator, which must not be stopped halfway.
   tosavec::limits() = context().limits;
   tosavec::set_thread_limit(context().threads);
+  runs_only_our_code = settings.a.empty() && settings.b == "oracle";
   worker.emplace(std::move(settings), extra_coverage);
   return 0;
 } catch (const std::exception& error) {
@@ -71,12 +83,17 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
 
 extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max_size,
                                           unsigned seed) {
-  const tosavec::QuickHeap heap;
+  // A replay never mutates.
+  tosavec::uses_quick_heap = runs_only_our_code;
+  static std::vector<std::string> waiting;
   tosavec::Random random(seed);
-  const std::string mutated = tosavec::mutate_in_scope(
-      {data, data + size}, max_size, worker->scope(), random,
-      [](std::span<uint8_t> bytes) { LLVMFuzzerMutate(bytes.data(), bytes.size(), bytes.size()); });
-  return mutated.empty() ? size : hand_over(mutated, data);
+  for (size_t count = waiting.empty() ? kBatch : 0; count > 0; --count) {
+    waiting.push_back(tosavec::mutate_in_scope({data, data + size}, max_size, worker->scope(),
+                                               random, mutate_bytes));
+  }
+  const std::string mutated = std::move(waiting.back());
+  waiting.pop_back();
+  return mutated.empty() || mutated.size() > max_size ? size : hand_over(mutated, data);
 }
 
 extern "C" size_t LLVMFuzzerCustomCrossOver(const uint8_t* data, size_t size, const uint8_t* other,
@@ -86,7 +103,6 @@ extern "C" size_t LLVMFuzzerCustomCrossOver(const uint8_t* data, size_t size, co
   // libFuzzer asks for this as often as for a mutation, and takes 0 for a request to mutate
   // instead.
   if (!random.one_in(10)) return 0;
-  const tosavec::QuickHeap heap;
   return hand_over(tosavec::cross_fuzz_inputs({data, data + size}, {other, other + other_size},
                                               max_size, worker->scope(), random),
                    result);

@@ -9,7 +9,6 @@
 #include "tosavec/core/error.h"
 #include "tosavec/core/text.h"
 #include "tosavec/core/validate.h"
-#include "tosavec/fuzz/quick_heap.h"
 #include "tosavec/generator/graphs/joints.h"
 #include "tosavec/generator/suite/selection.h"
 #include "tosavec/harness/judge/compare.h"
@@ -35,15 +34,6 @@ void misalign(Tensors& tensors) {
     std::memcpy(moved.data(), tensor.data(), tensor.byte_size());
     tensor = std::move(moved);
   }
-}
-
-/// Reading is not under test here. The copy has its guard zones again.
-std::optional<TestCase> decode_quickly(const std::string& bytes) {
-  const std::optional<TestCase> read = [&] {
-    const QuickHeap heap;
-    return decode_fuzz_input(bytes);
-  }();
-  return std::optional<TestCase>(read);
 }
 
 /// A skip if the case is unpredictable.
@@ -95,7 +85,7 @@ void Worker::test(const std::string& bytes) {
   if (stop_requested()) throw Stopped();
   // libFuzzer gives up if its first input covers nothing, as in the target without sanitizers.
   coverage_[0] = 1;
-  std::optional<TestCase> test = decode_quickly(bytes);
+  std::optional<TestCase> test = decode_fuzz_input(bytes);
   if (!test || !scope_.holds(test->graph)) return;
   if (!settings_.avoided.empty()) {
     const std::vector<Subject> subjects = subjects_of(test->graph);

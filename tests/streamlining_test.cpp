@@ -1,5 +1,5 @@
-// Whole graphs whose intermediates nobody observes: fusion, transposes that cancel, and buffers that
-// are used again must change no result and no verdict.
+// Whole graphs whose intermediates nobody observes: fusion, transposes that cancel, and buffers
+// that are used again must change no result and no verdict.
 
 #include <thread>
 
@@ -76,15 +76,15 @@ TEST(Streamlining, DrawnLayersGiveWhatTheyGiveWhenObserved) {
   Random random(1);
   int shortened = 0;
   int unpredictable = 0;
-  for (int i = 0; i < 250; ++i) {
+  for (int i = 0; i < 500; ++i) {
     SCOPED_TRACE(i);
     const TestCase test = as_test(draw_layers({}, random));
     unpredictable += expect_as_when_observed(test) ? 0 : 1;
     shortened += std::ssize(streamlined_operators(test)) < operator_count(test.graph) ? 1 : 0;
   }
-  EXPECT_GT(shortened, 150);
+  EXPECT_GT(shortened, 300);
   EXPECT_GT(unpredictable, 5);
-  EXPECT_LT(unpredictable, 80);
+  EXPECT_LT(unpredictable, 160);
 }
 
 TEST(Streamlining, AProductTakesInWhatHasNoOtherReader) {
