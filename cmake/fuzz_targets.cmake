@@ -30,8 +30,10 @@ foreach(layer core testcase generator harness fuzz)
 endforeach()
 set_source_files_properties(core/block_scaling.cpp core/float_format.cpp core/interpreter.cpp
   core/microscaling.cpp core/plain_call.cpp PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+target_compile_options(tosavec_executor PRIVATE
+  -fsanitize-coverage-ignorelist=${PROJECT_SOURCE_DIR}/cmake/fuzz_coverage_ignored.txt)
 
-# So would that of the formats, which are half of its time. Only the readers' target has them
+# Coverage of the formats would be half of its time. Only the readers' target has them
 # instrumented, and with every check: it is they that take offsets from outside.
 file(GLOB_RECURSE formats CONFIGURE_DEPENDS core/formats/*.cpp)
 get_target_property(core_sources tosavec_core SOURCES)

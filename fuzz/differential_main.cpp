@@ -1,7 +1,6 @@
 // The libFuzzer targets that compare two implementations. Under the names tosavec-fuzz-operator,
 // -graph and -near-legal, the program draws only such cases.
 
-#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <optional>
@@ -39,9 +38,12 @@ void mutate_bytes(std::span<uint8_t> bytes) {
   LLVMFuzzerMutate(bytes.data(), bytes.size(), bytes.size());
 }
 
+std::string take_over(const uint8_t* from, size_t size) {
+  return {reinterpret_cast<const char*>(from), size};
+}
+
 size_t hand_over(const std::string& bytes, uint8_t* to) {
-  std::ranges::copy(bytes, to);
-  return bytes.size();
+  return bytes.copy(reinterpret_cast<char*>(to), bytes.size());
 }
 
 }  // namespace
@@ -73,7 +75,7 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** argv) try {
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   try {
-    tosavec::run_in_context(context(), [&] { worker->test({data, data + size}); });
+    tosavec::run_in_context(context(), [&] { worker->test(take_over(data, size)); });
   } catch (const tosavec::Stopped&) {
     worker->report_counts();
     std::_Exit(0);
@@ -88,7 +90,7 @@ extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max
   static std::vector<std::string> waiting;
   tosavec::Random random(seed);
   for (size_t count = waiting.empty() ? kBatch : 0; count > 0; --count) {
-    waiting.push_back(tosavec::mutate_in_scope({data, data + size}, max_size, worker->scope(),
+    waiting.push_back(tosavec::mutate_in_scope(take_over(data, size), max_size, worker->scope(),
                                                random, mutate_bytes));
   }
   const std::string mutated = std::move(waiting.back());
@@ -103,7 +105,7 @@ extern "C" size_t LLVMFuzzerCustomCrossOver(const uint8_t* data, size_t size, co
   // libFuzzer asks for this as often as for a mutation, and takes 0 for a request to mutate
   // instead.
   if (!random.one_in(10)) return 0;
-  return hand_over(tosavec::cross_fuzz_inputs({data, data + size}, {other, other + other_size},
+  return hand_over(tosavec::cross_fuzz_inputs(take_over(data, size), take_over(other, other_size),
                                               max_size, worker->scope(), random),
                    result);
 }

@@ -28,6 +28,19 @@ class ShrinkingChoices : public RandomChoices {
   int draws_;
 };
 
+std::ptrdiff_t rows_before_the_draft(Op op) {
+  static const std::vector<std::ptrdiff_t> counts = [] {
+    std::vector<std::ptrdiff_t> all;
+    for (const OperatorInfo& entry : all_operators()) {
+      all.push_back(std::ranges::count_if(entry.rows, [](const TypeRow& row) {
+        return row.exists_in(kRelease1) || !row.exists_in(kDraft);
+      }));
+    }
+    return all;
+  }();
+  return counts[static_cast<size_t>(op)];
+}
+
 }  // namespace
 
 bool CaseSize::allows(const Graph& graph) const {
@@ -57,9 +70,7 @@ Op draw_operator(const std::set<Op>& ops, Random& random, Release release) {
   const bool with_draft = release >= kDraft;
   const size_t count = with_draft ? kOpCount : static_cast<size_t>(Op::Dim) + 1;
   const auto row_count = [=](Op op) {
-    return std::ranges::count_if(info(op).rows, [=](const TypeRow& row) {
-      return with_draft || row.exists_in(kRelease1) || !row.exists_in(kDraft);
-    });
+    return with_draft ? std::ssize(info(op).rows) : rows_before_the_draft(op);
   };
   // Those with many type rows come up more often.
   const auto one = static_cast<Op>(random.index(count));

@@ -72,6 +72,7 @@ void* take_block(size_t bytes) {
   }
   FreeBlock* block = queue.first;
   queue.first = block->next;
+  __builtin_prefetch(queue.first);
   --queue.count;
   __asan_unpoison_memory_region(block, bytes);
   return block;

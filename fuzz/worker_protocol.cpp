@@ -119,7 +119,7 @@ std::string WorkerSettings::replay_environment() const {
 
 std::string WorkerSettings::first_for(const std::string& bytes) const {
   static const std::vector<std::string> targets = Executor::targets();
-  constexpr size_t kPreparedOdds = 8;
+  constexpr size_t kPreparedOdds = 16;
   const size_t hash = std::hash<std::string>()(bytes);
   const auto pick = [&](const std::vector<std::string>& names) {
     return names[hash % names.size()];
