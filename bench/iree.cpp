@@ -15,31 +15,46 @@
 namespace tosavec::bench {
 namespace {
 
+constexpr std::chrono::hours kLongest{1};
+
 Path find_iree_program(const std::string& name, const Path& place) {
   if (const std::optional<Path> program = find_pip_program(name, place)) return *program;
   throw Error("{} is not on the PATH: `pip install iree-base-compiler iree-base-runtime`", name);
 }
 
-void run_to_end(const std::vector<std::string>& command) {
-  const ProcessResult result = run_process(command, std::chrono::hours(1));
-  if (result.end != ProcessResult::End::Exited || result.code != 0)
-    throw Error("{} failed: {}", command[0], result.output);
+std::vector<std::string> compile_command(const Path& text, const Path& module, bool is_tuned) {
+  std::vector<std::string> command{find_iree_program("iree-compile", "iree/compiler/_mlir_libs"),
+                                   text,
+                                   "-o",
+                                   module,
+                                   "--iree-input-type=tosa",
+                                   "--iree-hal-target-device=local",
+                                   "--iree-hal-local-target-device-backends=llvm-cpu",
+                                   "--iree-llvmcpu-target-cpu=host"};
+  if (is_tuned) {
+    command.insert(command.end(), {"--iree-opt-level=O3", "--iree-opt-data-tiling",
+                                   "--iree-llvmcpu-enable-ukernels=all"});
+  }
+  return command;
+}
+
+bool succeeded(const ProcessResult& result) {
+  return result.end == ProcessResult::End::Exited && result.code == 0;
 }
 
 }  // namespace
 
 IreeNetwork::IreeNetwork(const TestCase& test) {
   const Path text = folder_.path() / "graph.mlir";
-  const Path module = folder_.path() / "graph.vmfb";
   write_file(text, serialize_mlir(test.graph));
-  // The last three make these networks up to half as fast again as its defaults do.
-  run_to_end({find_iree_program("iree-compile", "iree/compiler/_mlir_libs"), text, "-o", module,
-              "--iree-input-type=tosa", "--iree-hal-target-device=local",
-              "--iree-hal-local-target-device-backends=llvm-cpu", "--iree-llvmcpu-target-cpu=host",
-              "--iree-opt-level=O3", "--iree-opt-data-tiling",
-              "--iree-llvmcpu-enable-ukernels=all"});
-  command_ = {find_iree_program("iree-benchmark-module", "iree/_runtime_libs"),
-              "--module=" + module.string(), "--function=main"};
+  // Tuning makes most networks faster, but IREE refuses some with it.
+  for (const bool is_tuned : {false, true}) {
+    const Path module = folder_.path() / (is_tuned ? "tuned.vmfb" : "plain.vmfb");
+    const ProcessResult result = run_process(compile_command(text, module, is_tuned), kLongest);
+    if (succeeded(result)) modules_.push_back(module);
+    if (is_tuned && modules_.empty()) throw Error("IREE refuses {}: {}", test.name, result.output);
+  }
+  command_ = {find_iree_program("iree-benchmark-module", "iree/_runtime_libs"), "--function=main"};
   for (size_t i = 0; i < test.inputs.size(); ++i) {
     const Tensor& input = test.inputs[i];
     const Path file = folder_.path() / fmt::format("input-{}.bin", i);
@@ -51,14 +66,22 @@ IreeNetwork::IreeNetwork(const TestCase& test) {
 }
 
 double IreeNetwork::best_seconds(int threads, int runs) const {
+  double best = HUGE_VAL;
+  for (const Path& module : modules_) best = std::min(best, best_seconds(module, threads, runs));
+  return best;
+}
+
+double IreeNetwork::best_seconds(const Path& module, int threads, int runs) const {
   const Path report = folder_.path() / "times.json";
   std::vector<std::string> command = command_;
-  command.insert(command.end(),
-                 {threads == 1 ? "--device=local-sync" : "--device=local-task",
-                  fmt::format("--task_topology_group_count={}", threads), "--time_unit=ns",
-                  "--benchmark_min_time=1x", fmt::format("--benchmark_repetitions={}", runs),
-                  "--benchmark_out=" + report.string()});
-  run_to_end(command);
+  command.insert(
+      command.end(),
+      {"--module=" + module.string(), threads == 1 ? "--device=local-sync" : "--device=local-task",
+       fmt::format("--task_topology_group_count={}", threads), "--time_unit=ns",
+       "--benchmark_min_time=1x", fmt::format("--benchmark_repetitions={}", runs),
+       "--benchmark_out=" + report.string()});
+  const ProcessResult result = run_process(command, kLongest);
+  if (!succeeded(result)) throw Error("{} failed: {}", command[0], result.output);
   const Json times = Json::parse(read_file(report));
   double best = HUGE_VAL;
   for (const Json& run : times.at("benchmarks")) {

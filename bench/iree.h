@@ -14,7 +14,11 @@ class IreeNetwork {
   [[nodiscard]] double best_seconds(int threads, int runs) const;
 
  private:
+  [[nodiscard]] double best_seconds(const Path& module, int threads, int runs) const;
+
   TemporaryFolder folder_;
+  /// As compiled with its defaults, and with tuning.
+  std::vector<Path> modules_;
   std::vector<std::string> command_;
 };
 

@@ -21,7 +21,7 @@ namespace {
 
 /// IREE is a process of its own, so it takes its turns between whole races of the others.
 constexpr int kTurns = 12;
-constexpr int kRunsOfIree = 24;
+constexpr int kRunsOfIree = 12;
 
 std::string network_row(const TestCase& test, const IreeNetwork& iree, int threads, bool quick) {
   set_thread_limit(threads);
@@ -49,9 +49,8 @@ std::string network_row(const TestCase& test, const IreeNetwork& iree, int threa
 
 std::string network_table(const std::vector<Path>& paths, bool quick) {
   std::string text =
-      "| network | threads | prepared, ms | once, ms | IREE, ms | prepared to IREE | once to IREE "
-      "| "
-      "prepared to refmodel |\n|---|---|---|---|---|---|---|---|\n";
+      "| network | threads | prepared, ms | once, ms | IREE, ms | prepared to IREE "
+      "| once to IREE | prepared to refmodel |\n|---|---|---|---|---|---|---|---|\n";
   for (const TestLocation& location : find_tests(paths)) {
     const StoredTest test = read_test(location, {});
     const IreeNetwork iree(test);
