@@ -100,10 +100,10 @@ TEST(Products, DepthwiseLinesOfEveryWidthStrideAndPadding) {
     const int64_t left = random.between(0, taps / 2 + i % 5 / 4);
     const int64_t right = random.between(0, taps / 2 + i % 7 / 6);
     const int64_t width = random.between(5, 16) * stride + taps - left - right;
-    expect_agreement_when_prepared(fmt::format(
-        "depthwise_conv2d_2x{}_2x3x{}x{}_{}_st1{}_pad31{}{}_dilat21_cm1{}", taps, width,
-        random.between(15, 40), i / 4 % 2 == 0 ? "i8xi8_acci32" : "f32xf32_accf32", stride, left,
-        right, i / 4 % 2 == 0 ? "_izp-128_wzp127" : ""));
+    expect_agreement_when_prepared(
+        fmt::format("depthwise_conv2d_2x{}_2x3x{}x{}_{}_st1{}_pad31{}{}_dilat21_cm1{}", taps, width,
+                    random.between(15, 40), i / 4 % 2 == 0 ? "i8xi8_acci32" : "f32xf32_accf32",
+                    stride, left, right, i / 4 % 2 == 0 ? "_izp-128_wzp127" : ""));
   }
 }
 
@@ -150,11 +150,12 @@ TEST(Products, PaddingIsNotMultipliedAlongALine) {
     expected[channel] = 13;
   }
   expect_result(
-      one_operator(Op::DepthwiseConv2d,
-                   {filled(DType::Fp32, {1, 1, 7, kChannels}, 2), weights, list(DType::Fp32, {1}),
-                    zero, zero},
-                   DType::Fp32,
-                   {.stride = {1, 1}, .pad = {0, 0, 1, 1}, .dilation = {1, 1}, .acc_type = DType::Fp32}),
+      one_operator(
+          Op::DepthwiseConv2d,
+          {filled(DType::Fp32, {1, 1, 7, kChannels}, 2), weights, list(DType::Fp32, {1}), zero,
+           zero},
+          DType::Fp32,
+          {.stride = {1, 1}, .pad = {0, 0, 1, 1}, .dilation = {1, 1}, .acc_type = DType::Fp32}),
       expected);
 }
 

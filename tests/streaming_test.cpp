@@ -54,12 +54,13 @@ TEST(Streaming, TableTakesEachOfItsBytes) {
     indices.push_back(i - 128);
     entries.push_back(i * 37 % 256 - 128);
   }
-  expect_result(
-      one_operator(Op::Table, {list(DType::Int8, indices), list(DType::Int8, entries)}, DType::Int8),
-      entries);
+  expect_result(one_operator(Op::Table, {list(DType::Int8, indices), list(DType::Int8, entries)},
+                             DType::Int8),
+                entries);
 }
 
-// Targets without a fused multiply-add use no estimate. Some hundred of these are too near a tie for it.
+// Targets without a fused multiply-add use no estimate. Some hundred of these are too near a tie
+// for it.
 TEST(Streaming, EstimatedFunctionsHaveTheSameBitsOnEveryTarget) {
   Random random(2);
   Tensor values(DType::Fp32, {16, 1 << 14});

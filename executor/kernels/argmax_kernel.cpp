@@ -1,5 +1,7 @@
 #include <optional>
 
+#include "tosavec/executor/simd/prefetch.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "tosavec/executor/kernels/argmax_kernel.cpp"
 #include <hwy/foreach_target.h>
@@ -80,11 +82,13 @@ std::optional<int32_t> argmax_of_numbers(const float* values, int64_t length) {
   const DF32 d;
   const DI32 di;
   const int64_t n = lanes(d);
+  constexpr int64_t kLineFloats = 16;
   auto best = hn::Set(d, -INFINITY);
   auto best_at = hn::Zero(di);
   auto sum = hn::Zero(d);
   for (int64_t next = 0; next < length; next += 4 * n) {
     const int64_t at = std::min(next, length - 4 * n);
+    for (int64_t i = 0; i < 4 * n; i += kLineFloats) prefetch_ahead_of(values + at + i);
     const auto first = hn::LoadU(d, values + at);
     const auto second = hn::LoadU(d, values + at + n);
     const auto third = hn::LoadU(d, values + at + 2 * n);

@@ -1,6 +1,7 @@
 #include <vector>
 
 #include "tosavec/executor/movement/copying.h"
+#include "tosavec/executor/simd/prefetch.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "tosavec/executor/kernels/rescale_kernel.cpp"
@@ -116,6 +117,7 @@ void rescale_32(const Scales& scales, Tensor& output) {
         const auto least = static_cast<int32_t>(scales.range.min);
         const auto most = static_cast<int32_t>(scales.range.max);
         scales.for_each(d, chunk, [=](auto place, VI multiplier, VI shift) HWY_ATTR {
+          prefetch_ahead_of(values + place.at);
           const VI value = hn::Sub(load_as(place, d, values), hn::Set(d, input_zp));
           // A scaled value stays within 2^30, and so cannot overflow here.
           const VI result =
