@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <map>
+#include <numeric>
 
 #include "support.h"
 #include "tosavec/generator/cases.h"
@@ -41,6 +42,11 @@ TEST(Streaming, TransposesOfEveryVectorWidthAndOfSeveralPatches) {
     for (const char* shape : {"4x4", "7x9", "9x17", "17x16", "33x19", "65x33", "131x530", "530x21"})
       expect_agreement(generate_case(fmt::format("transpose_{}_{}_order10", shape, type), {}).test);
   }
+}
+
+TEST(Streaming, TransposesTooLargeForTheCache) {
+  for (const char* name : {"transpose_1024x1537_f32_order10", "transpose_2048x3079_i8_order10"})
+    expect_agreement(generate_case(name, {}).test);
 }
 
 TEST(Streaming, TileOfLongRows) {
@@ -118,6 +124,45 @@ TEST(Streaming, RescaleAtTheEndsOfEveryShift) {
                          rule::kScaleInputRange);
       }
     }
+  }
+}
+
+TEST(Streaming, RescaleOfEveryByteAtEveryShift) {
+  Numbers bytes(256);
+  std::iota(bytes.begin(), bytes.end(), -128);
+  Attributes attrs;
+  attrs.scale32 = true;
+  attrs.rounding_mode = RoundingMode::Double;
+  for (int shift = 7; shift <= 41; ++shift) {
+    for (const double multiplier : {255.0, 0x1p30, 0x1p30 + 129, 0x1p31 - 1}) {
+      for (const double zero_point : {-128, 0, 127}) {
+        const TestCase test =
+            one_operator(Op::Rescale,
+                         {list(DType::Int8, bytes), list(DType::Int32, {multiplier}),
+                          list(DType::Int8, {1.0 * shift}), list(DType::Int8, {zero_point}),
+                          list(DType::Int32, {0})},
+                         DType::Int32, attrs);
+        if (shift >= (zero_point == 0 ? 8 : 9)) {
+          expect_agreement(test);
+        } else {
+          expect_verdict(test, Verdict::Kind::Unpredictable, rule::kScaleInputRange);
+        }
+      }
+    }
+  }
+}
+
+TEST(Streaming, ASumDownColumnsSeesAnOverflowThatALaterRowUndoes) {
+  Attributes attrs;
+  attrs.axis = 0;
+  for (int row = 1; row < 7; ++row) {
+    Tensor values = filled(DType::Int32, {8, 37}, 0);
+    const int column = row * 6;
+    values.set_integer(column, INT32_MAX);
+    values.set_integer(row * 37 + column, 1);
+    values.set_integer((row + 1) * 37 + column, -1);
+    expect_verdict(one_operator(Op::ReduceSum, {values}, DType::Int32, attrs),
+                   Verdict::Kind::Unpredictable, rule::kOverflow);
   }
 }
 

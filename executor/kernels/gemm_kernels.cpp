@@ -85,6 +85,14 @@ double largest_sum(const OpCall& call) {
   return largest;
 }
 
+/// The largest magnitude in an INT32 bias.
+[[maybe_unused]] double largest_bias(const OpCall& call) {
+  if (!info(call.op).has_input(Operand::Role::Bias)) return 0;
+  const Tensor& bias = input_of(call, Operand::Role::Bias);
+  const auto [least, most] = std::ranges::minmax(std::span(bias.data<int32_t>(), bias.size()));
+  return std::max<double>(-static_cast<double>(least), most);
+}
+
 /// True for blocks with a scale so large that their values could overflow FP32. Their products
 /// with small ones need not.
 bool may_pass_fp32(const Tensor& operand) {
@@ -109,7 +117,7 @@ const TileKernels& choose_tile_kernels(const OpCall& call, DType output) {
   if (output != DType::Int32 && output != DType::Int48) no_kernel_for(output);
   const double largest = largest_sum(call);
 #if TOSAVEC_BYTE_SUMS
-  if (output == DType::Int32 && largest <= INT32_MAX && has_byte_sums()) {
+  if (output == DType::Int32 && has_byte_sums() && largest + largest_bias(call) <= INT32_MAX) {
     if constexpr (!kDepthwise) return tile_kernels_of<QuadSums, false>();
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
     if constexpr (kDepthwise) return tile_kernels_of<SingleSums, true>();

@@ -45,6 +45,43 @@ class Running {
   alignas(64) In result_[kChunk];
 };
 
+/// Running sums of INT32, none of which may overflow.
+class CheckedSums {
+ public:
+  using In = int32_t;
+
+  void start(const In* row, int64_t count) { std::copy_n(row, count, sums_); }
+
+  template <size_t kRows>
+  void next(std::array<const In*, kRows> rows, int64_t count, int64_t /*index*/) {
+    const DI32 d;
+    auto overflow = hn::Zero(d);
+    // The rows lie apart, so the CPU does not foresee the next few.
+    int64_t ahead = 0;
+    if constexpr (kRows > 1) ahead = (rows[1] - rows[0]) * int64_t{kRows};
+    for_each_vector(d, count, [this, d, rows, ahead, &overflow](auto place) HWY_ATTR {
+      auto so_far = place.load(d, sums_);
+      auto wrapped = hn::Zero(d);
+      HWY_UNROLL(4)
+      for (const In* row : rows) {
+        __builtin_prefetch(row + place.at + ahead);
+        const auto value = place.load(d, row);
+        const auto sum = hn::Add(so_far, value);
+        wrapped = hn::Or(wrapped, hn::And(hn::Xor(sum, so_far), hn::Xor(sum, value)));
+        so_far = sum;
+      }
+      overflow = hn::Or(overflow, wrapped);
+      place.store(so_far, d, sums_);
+    });
+    require_none(d, hn::Lt(overflow, hn::Zero(d)), rule::kOverflow);
+  }
+
+  const In* result(int64_t /*count*/) { return sums_; }
+
+ private:
+  alignas(64) In sums_[kChunk];
+};
+
 /// A line of adjacent elements is first reduced to this many partial results, element i going to
 /// result i % kFold, and those are then halved until one is left. The number does not depend on the
 /// vector width, so that every target sums in the same order.
@@ -155,8 +192,7 @@ void reduce_sum(const OpCall& call) {
   if (is_float(call.in[0].type())) return reduce(call, DF32(), add);
   const Lines lines(call);
   if (lines.inner == 1 && sums_fit(call)) return reduce(call, DI32(), add);
-  const auto checked = [](DI32 d, auto a, auto b) HWY_ATTR { return add_checked(d, a, b); };
-  reduce_in_order<Running<DI32, decltype(checked)>>(lines.across(), call.out[0], checked);
+  reduce_in_order<CheckedSums>(lines.across(), call.out[0]);
 }
 
 /// In FP64 and in order: the bound leaves no room for a partial product that overflows.

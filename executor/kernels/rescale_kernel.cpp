@@ -42,7 +42,8 @@ struct Scales {
       shifts[i] = static_cast<int32_t>(call.in[2].integer(i));
       require(multipliers[i] >= 0, rule::kNegativeMultiplier);
       require(shifts[i] >= 2 && shifts[i] <= 62, rule::kShiftRange);
-      has_short_shift |= shifts[i] < 32;
+      least_shift = std::min(least_shift, shifts[i]);
+      most_shift = std::max(most_shift, shifts[i]);
     }
     for (size_t i = channels; i < shifts.size(); ++i) {
       multipliers[i] = multipliers[i - channels];
@@ -55,6 +56,13 @@ struct Scales {
   HWY_INLINE void for_each(D d, const Chunk& chunk, const Body& body) const {
     const int32_t* multiplier = multipliers.data();
     const int32_t* shift = shifts.data();
+    if (channels == 1) {
+      // All that follows from the scale alone is then computed once.
+      return for_each_vector(d, chunk.count,
+                             [=, multiplier = *multiplier, shift = *shift](auto place) HWY_ATTR {
+                               body(place, hn::Set(d, multiplier), hn::Set(d, shift));
+                             });
+    }
     const int64_t wrap = period;
     int64_t at = chunk.offset % wrap;
     for_each_vector(d, chunk.count, [=, &at](auto place) HWY_ATTR {
@@ -74,7 +82,8 @@ struct Scales {
   int64_t period;
   std::vector<int32_t> multipliers;
   std::vector<int32_t> shifts;
-  bool has_short_shift = false;
+  int32_t least_shift = INT32_MAX;
+  int32_t most_shift = 0;
 };
 
 /// value * multiplier >> shift, rounded once, or with kDoubleRound as DOUBLE_ROUND does. Without
@@ -103,8 +112,23 @@ HWY_INLINE VI apply_scale(VI value, VI multiplier, VI shift) {
   return hn::Shr(hn::Add(halves, again), again);
 }
 
+/// From this shift on, no INT8 less its zero point is out of range.
+constexpr int32_t kLeastByteShift = 9;
+
+/// The same for an INT8 less its zero point, and a shift from kLeastByteShift to 31, with which
+/// both modes round once. The product without its low 8 bits fits a lane, and so does half a place
+/// more.
+HWY_INLINE VI scale_byte(VI value, VI multiplier, VI shift) {
+  const DI32 d;
+  const VI high = hn::Mul(value, hn::ShiftRight<8>(multiplier));
+  const VI low = hn::Mul(value, hn::And(multiplier, hn::Set(d, 0xFF)));
+  const VI further = hn::Sub(shift, hn::Set(d, 8));
+  const VI half = hn::ShiftRight<1>(hn::Shl(hn::Set(d, 1), further));
+  return hn::Shr(hn::Add(hn::Add(high, half), hn::ShiftRight<8>(low)), further);
+}
+
 /// In and Out are int8_t for a signed INT8 tensor, and int32_t for any that is staged.
-template <bool kDoubleRound, bool kShortShift, typename In, typename Out>
+template <VI (*kScale)(VI, VI, VI), typename In, typename Out>
 void rescale_32(const Scales& scales, Tensor& output) {
   for_each_chunk(
       {&scales.input, 1}, output, {kIsNarrow<In>, kIsNarrow<Out>},
@@ -120,9 +144,7 @@ void rescale_32(const Scales& scales, Tensor& output) {
           prefetch_ahead_of(values + place.at);
           const VI value = hn::Sub(load_as(place, d, values), hn::Set(d, input_zp));
           // A scaled value stays within 2^30, and so cannot overflow here.
-          const VI result =
-              hn::Add(apply_scale<kDoubleRound, kShortShift>(value, multiplier, shift),
-                      hn::Set(d, output_zp));
+          const VI result = hn::Add(kScale(value, multiplier, shift), hn::Set(d, output_zp));
           if constexpr (kIsNarrow<Out>) {
             place.store(hn::DemoteTo(hn::Rebind<Out, DI32>(), result), hn::Rebind<Out, DI32>(), to);
           } else {
@@ -134,13 +156,12 @@ void rescale_32(const Scales& scales, Tensor& output) {
       });
 }
 
-template <bool kDoubleRound, bool kShortShift>
+template <VI (*kScale)(VI, VI, VI)>
 void rescale_32(const Scales& scales, Tensor& output) {
-  if (scales.range.max == INT8_MAX)
-    return rescale_32<kDoubleRound, kShortShift, int32_t, int8_t>(scales, output);
+  if (scales.range.max == INT8_MAX) return rescale_32<kScale, int32_t, int8_t>(scales, output);
   if (scales.input.type() == DType::Int8)
-    return rescale_32<kDoubleRound, kShortShift, int8_t, int32_t>(scales, output);
-  rescale_32<kDoubleRound, kShortShift, int32_t, int32_t>(scales, output);
+    return rescale_32<kScale, int8_t, int32_t>(scales, output);
+  rescale_32<kScale, int32_t, int32_t>(scales, output);
 }
 
 /// With a 16-bit multiplier. In is int64_t for INT48.
@@ -177,7 +198,7 @@ void rescale_16(const Scales& scales, Tensor& output) {
 template <class Action>
 void with_rounding(const OpCall& call, const Scales& scales, const Action& action) {
   const auto with_shifts = [&](auto double_round) {
-    if (scales.has_short_shift) return action(double_round, std::true_type());
+    if (scales.least_shift < 32) return action(double_round, std::true_type());
     action(double_round, std::false_type());
   };
   if (call.attrs.rounding_mode == RoundingMode::Double) return with_shifts(std::true_type());
@@ -189,8 +210,11 @@ void rescale(const OpCall& call) {
   Tensor& output = call.out[0];
   if (call.in[0].type() == DType::Int48) return rescale_16<int64_t>(scales, output);
   if (!call.attrs.scale32) return rescale_16<int32_t>(scales, output);
+  const bool suits_bytes = scales.least_shift >= kLeastByteShift && scales.most_shift < 32;
+  if (scales.input.type() == DType::Int8 && suits_bytes)
+    return rescale_32<scale_byte>(scales, output);
   with_rounding(call, scales, [&](auto double_round, auto short_shift) {
-    rescale_32<double_round, short_shift>(scales, output);
+    rescale_32<apply_scale<double_round, short_shift>>(scales, output);
   });
 }
 

@@ -10,6 +10,7 @@
 #endif
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "tosavec/executor/movement/transposing.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -57,7 +58,7 @@ HWY_INLINE hn::Vec<D> load_blocks(D d, const hn::TFromD<D>* from, int64_t step) 
 }
 
 /// Transposes kSide columns of as many rows as a vector has lanes: a square in each block.
-template <class D, typename T>
+template <bool kPastCache = false, class D, typename T>
 HWY_INLINE void transpose_squares(D d, const T* from, int64_t from_step, T* to, int64_t to_step) {
   constexpr int64_t kHalf = kSide<T> / 2;
   hn::Vec<D> rows[kSide<T>];
@@ -77,7 +78,37 @@ HWY_INLINE void transpose_squares(D d, const T* from, int64_t from_step, T* to, 
     for (int64_t i = 0; i < kSide<T>; ++i) rows[i] = next[i];
   }
   HWY_UNROLL(16)
-  for (int64_t i = 0; i < kSide<T>; ++i) hn::StoreU(rows[i], d, to + i * to_step);
+  for (int64_t i = 0; i < kSide<T>; ++i) {
+    if constexpr (kPastCache) {
+      hn::Stream(rows[i], d, to + i * to_step);
+    } else {
+      hn::StoreU(rows[i], d, to + i * to_step);
+    }
+  }
+}
+
+/// True if the result is too large to stay in cache, and its rows are whole cache lines.
+template <typename T>
+bool suits_writing_past_cache(const Plane<T>& plane) {
+  constexpr int64_t kLeastBytes = 6 << 20;
+  constexpr int64_t kLineElements = kLineBytes / sizeof(T);
+  return plane.rows * plane.columns * int64_t{sizeof(T)} >= kLeastBytes &&
+         plane.rows % kLineElements == 0 && plane.to_step % kLineElements == 0 &&
+         reinterpret_cast<uintptr_t>(plane.to) % kLineBytes == 0;
+}
+
+/// For vectors of a whole cache line, which then need not be read before it is written.
+template <class D, typename T>
+void transpose_past_cache(D d, const Plane<T> plane) {
+  const auto [from, from_step, to, to_step, rows, columns] = plane;
+  for (int64_t row = 0; row < rows; row += hn::MaxLanes(D())) {
+    for (int64_t x = 0; x < columns; x += kSide<T>) {
+      const int64_t column = std::min(x, columns - kSide<T>);
+      transpose_squares<true>(d, from + row * from_step + column, from_step,
+                              to + column * to_step + row, to_step);
+    }
+  }
+  hwy::FlushStream();
 }
 
 /// On the widest vectors that the rows fill. Where squares do not fit evenly, the last overlaps the
@@ -88,16 +119,21 @@ void transpose_in_vectors(D d, const Plane<T> plane) {
   if constexpr (kLanes > kSide<T>) {
     if (plane.rows < kLanes) return transpose_in_vectors(hn::Half<D>(), plane);
   }
+  if constexpr (kLanes * sizeof(T) == kLineBytes) {
+    if (suits_writing_past_cache(plane)) return transpose_past_cache(d, plane);
+  }
   const auto [from, from_step, to, to_step, rows, columns] = plane;
   // Memory is slow to give lines that lie far apart. So a patch of 256 KiB is first fetched row by
-  // row, and is then written out row by row.
-  constexpr int64_t kHeight = 512 / sizeof(T);
+  // row, and is then written out row by row. Short rows need no such help, and go in patches that
+  // fit the first-level cache.
+  const bool are_far_apart = from_step * int64_t{sizeof(T)} > 2 * kLineBytes;
+  const int64_t height = are_far_apart ? 512 / int64_t{sizeof(T)} : 128;
   constexpr int64_t kWidth = 512;
-  for (int64_t top = 0; top < rows; top += kHeight) {
-    const int64_t bottom = std::min(top + kHeight, rows);
+  for (int64_t top = 0; top < rows; top += height) {
+    const int64_t bottom = std::min(top + height, rows);
     for (int64_t left = 0; left < columns; left += kWidth) {
       const int64_t right = std::min(left + kWidth, columns);
-      for (int64_t row = top; row < bottom; ++row) {
+      for (int64_t row = top; are_far_apart && row < bottom; ++row) {
         for (int64_t column = left; column < right; column += kLineBytes / sizeof(T))
           __builtin_prefetch(from + row * from_step + column, 0, 2);
       }
@@ -107,7 +143,7 @@ void transpose_in_vectors(D d, const Plane<T> plane) {
           const int64_t row = std::min(y, rows - kLanes);
           T* square = to + column * to_step + row;
           transpose_squares(d, from + row * from_step + column, from_step, square, to_step);
-          for (int64_t i = kSide<T>; i < 2 * kSide<T>; ++i)
+          for (int64_t i = kSide<T>; are_far_apart && i < 2 * kSide<T>; ++i)
             __builtin_prefetch(square + i * to_step, 0, 2);
         }
       }

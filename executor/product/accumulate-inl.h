@@ -149,10 +149,14 @@ HWY_INLINE void multiply_panel(const TileJob& job, int64_t repeat, int64_t panel
     }
   };
 
+  const std::byte* bias = job.bias + column_bytes;
   const auto* first_row = reinterpret_cast<const Lane*>(job.panel + panel * job.panel_bytes);
   if constexpr (sizeof(In) == 1) {
-    // Each sum starts at -sum(zero point * weight) over the tile's taps. The rows after the weights
-    // hold that sum up to each tap.
+    // Each sum starts at its bias, less sum(zero point * weight) over the tile's taps. The rows
+    // after the weights hold that sum up to each tap.
+    for_each_sum([&](size_t row, int64_t vector, V& sum) HWY_ATTR {
+      if (row == 0) sum = hn::LoadU(d, reinterpret_cast<const Lane*>(bias) + vector * n);
+    });
     const Lane* before = first_row + job.length * kVectors * n;
     for_each_tap_range(job.pieces, [&](int64_t first, int64_t end) HWY_ATTR {
       for_each_sum([&](size_t row, int64_t vector, V& sum) HWY_ATTR {
@@ -229,18 +233,25 @@ HWY_INLINE void multiply_panel(const TileJob& job, int64_t repeat, int64_t panel
   }
 
   auto overflow = hn::Zero(DI32());
-  const std::byte* bias = job.bias + column_bytes;
+  const auto store = [&](auto place, V sum, std::byte* to) HWY_ATTR {
+    if constexpr (sizeof(In) == 1) {
+      place.store(sum, d, reinterpret_cast<Lane*>(to));
+    } else {
+      store_sum<typename Sums::Out>(place, sum, bias, to, overflow);
+    }
+  };
   const int64_t last_lanes = job.last_lanes;
   std::byte* to = nullptr;
   for_each_sum([&](size_t row, int64_t vector, V& sum) HWY_ATTR {
     if (vector == 0) to = job.to[row] + output_bytes;
     if (vector < kVectors - 1 || HWY_LIKELY(last_lanes == n)) {
-      store_sum<typename Sums::Out>(Whole{vector * n}, sum, bias, to, overflow);
+      store(Whole{vector * n}, sum, to);
     } else {
-      store_sum<typename Sums::Out>(Tail{vector * n, last_lanes}, sum, bias, to, overflow);
+      store(Tail{vector * n, last_lanes}, sum, to);
     }
   });
-  require_none(DI32(), hn::Lt(overflow, hn::Zero(DI32())), rule::kOverflow);
+  if constexpr (std::is_same_v<typename Sums::Out, DI32> && sizeof(In) > 1)
+    require_none(DI32(), hn::Lt(overflow, hn::Zero(DI32())), rule::kOverflow);
 }
 
 template <class Sums, bool kDepthwise, int kVectors, int kRows>

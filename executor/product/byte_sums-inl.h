@@ -38,7 +38,8 @@ inline bool has_byte_sums() {
 }
 
 // Input and weights keep their zero points: see TileKernels::subtracts_zero_point() and
-// Product::Excess. These additions wrap, which leaves a sum exact if it fits in the end.
+// Product::Excess. These additions wrap, which leaves a sum exact if it fits in the end. Nothing
+// checks that, so these are only for sums that provably fit, with their bias.
 
 /// Four inputs times four signed weights in each lane. Only Arm's inputs are signed.
 struct QuadSums {

@@ -87,19 +87,26 @@ void to_operands(const Tensor& tensor, int64_t first, int64_t count, int32_t zer
 template <class Sums>
 void pack_terms(const Submatrix& weights, int32_t zero_point, int32_t* to, int64_t padded) {
   const DI32 d;
-  for (int64_t row = 0; row < weights.rows; row += Sums::kTerms, to += padded) {
-    const int64_t terms = weights.rows - row;
-    const int8_t* from = weights.tensor.data<int8_t>() + weights.first + row * weights.step;
-    for_each_vector(d, weights.columns, [=, step = weights.step](auto place) HWY_ATTR {
+  const int64_t step = weights.step;
+  const int8_t* from = weights.tensor.data<int8_t>() + weights.first;
+  const auto pack = [&](auto terms) HWY_ATTR {
+    for_each_vector(d, weights.columns, [=](auto place) HWY_ATTR {
       auto lane = hn::Zero(d);
-      for (int term = 0; term < Sums::kTerms && term < terms; ++term) {
+      HWY_UNROLL(4)
+      for (int term = 0; term < Sums::kTerms; ++term) {
+        if (term == terms) break;
         const auto weight = hn::Sub(load_as(place, d, from + term * step), hn::Set(d, zero_point));
         const auto bits = hn::And(weight, hn::Set(d, (1 << Sums::kWeightBits) - 1));
         lane = hn::Or(lane, hn::ShiftLeftSame(bits, term * Sums::kWeightBits));
       }
       place.store(lane, d, to);
     });
-  }
+    from += terms * step;
+    to += padded;
+  };
+  for (int64_t row = 0; row < weights.rows / Sums::kTerms; ++row)
+    pack(std::integral_constant<int, Sums::kTerms>());
+  if (weights.rows % Sums::kTerms != 0) pack(weights.rows % Sums::kTerms);
 }
 
 template <class Sums>
