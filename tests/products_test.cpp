@@ -140,6 +140,27 @@ TEST(Products, PaddingIsNotMultiplied) {
   expect_result(padded_pixel(0x1p-100, {1, -0x1p-100, 1}, -0.0), {-0.0});
 }
 
+TEST(Products, ABiasThatMakesTheLargestSumOfBytesOverflow) {
+  constexpr double kSum = 255 * 255;
+  const Tensor least = filled(DType::Int8, {1, 1, 1, 1}, -128);
+  const Tensor most = filled(DType::Int8, {1, 1, 1, 1}, 127);
+  for (const Op op : {Op::Conv2d, Op::DepthwiseConv2d}) {
+    const auto convolve = [&](const Tensor& input, double zero_point, double bias) {
+      return one_operator(
+          op,
+          {input, most, list(DType::Int32, {bias}), list(DType::Int8, {zero_point}),
+           list(DType::Int8, {-128})},
+          DType::Int32,
+          {.stride = {1, 1}, .pad = {0, 0, 0, 0}, .dilation = {1, 1}, .acc_type = DType::Int32});
+    };
+    expect_result(convolve(most, -128, INT32_MAX - kSum), {INT32_MAX});
+    expect_result(convolve(least, 127, INT32_MIN + kSum), {INT32_MIN});
+    for (const TestCase& test :
+         {convolve(most, -128, INT32_MAX - kSum + 1), convolve(least, 127, INT32_MIN + kSum - 1)})
+      expect_verdict(test, Verdict::Kind::Unpredictable, rule::kOverflow);
+  }
+}
+
 TEST(Products, PaddingIsNotMultipliedAlongALine) {
   constexpr int64_t kChannels = 16;
   const Tensor zero = list(DType::Fp32, {0});
