@@ -58,8 +58,11 @@ struct QuadSums {
     asm("vpdpbusd %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
 #elif TOSAVEC_SVE_BYTES
     sum = svdot_s32(sum, svreinterpret_s8(a), svreinterpret_s8(b));
+#elif TOSAVEC_ARM_BYTES && defined(__ARM_FEATURE_DOTPROD)
+    asm("sdot %0.4s, %1.16b, %2.16b" : "+w"(sum.raw) : "w"(a.raw), "w"(b.raw));
 #elif TOSAVEC_ARM_BYTES
-    asm(".arch_extension dotprod\n"
+    // The assembler takes SDOT only from Armv8.2 on. What the compiler writes is still older.
+    asm(".arch armv8.2-a+crypto+fp16+dotprod\n"
         "sdot %0.4s, %1.16b, %2.16b"
         : "+w"(sum.raw)
         : "w"(a.raw), "w"(b.raw));
