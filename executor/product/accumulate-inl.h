@@ -211,16 +211,15 @@ HWY_INLINE void multiply_panel(const TileJob& job, int64_t repeat, int64_t panel
             std::memcpy(&value, rows[row] + at, sizeof(value));
             sum = Sums::step(hn::Set(d, value), hn::LoadU(d, weights + vector * n), sum);
           });
-          at += lane_step;
           weights += kVectors * n;
         };
         if (upcoming == nullptr) {
-          while (at != end) add_lane();
+          for (; at != end; at += lane_step) add_lane();
           continue;
         }
         constexpr int64_t kLineLanes = 64 / sizeof(Lane);
         constexpr int64_t kLanesAhead = 16 * kLineLanes;
-        while (at != end) {
+        for (; at != end; at += lane_step) {
           __builtin_prefetch(upcoming, 0, 2);
           upcoming += kVectors * n * sizeof(Lane) / 8;
           HWY_UNROLL(4)
