@@ -94,7 +94,9 @@ class Product::BandRunner {
         .bias = product_.constants_.data() + offset,
         .last_lanes = is_direct_ ? columns - (vectors - 1) * kernels_.lanes : kernels_.lanes,
         .excess = excess_.data<int32_t>()};
-    for (int64_t row = 0; row < kTileRows; ++row) job.to[row] = held_ + row * held_bytes;
+    if (!is_direct_) {
+      for (int64_t row = 0; row < kTileRows; ++row) job.to[row] = held_ + row * held_bytes;
+    }
     // Kept panels come from memory on first use, so the first tiles prefetch the next panel.
     const bool has_next = column + columns < product_.columns_;
     const bool awaits_next = panels_.are_kept() && is_group_new_ && has_next;
