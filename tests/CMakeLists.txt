@@ -46,6 +46,11 @@ if(TARGET fuzzers)
     add_test(NAME corpus.${name}
       COMMAND ${PROJECT_BINARY_DIR}/tosavec-fuzz-${name} -runs=0 ${PROJECT_SOURCE_DIR}/corpus/${name})
   endforeach()
+  # GCC 12 builds SCALAR in place of this target, so no other test meets it.
+  add_test(NAME corpus.portable
+    COMMAND ${PROJECT_BINARY_DIR}/tosavec-fuzz-differential -runs=0 ${PROJECT_SOURCE_DIR}/corpus/differential)
+  set_tests_properties(corpus.portable PROPERTIES ENVIRONMENT TOSAVEC_FUZZ_A=executor:EMU128
+    SKIP_REGULAR_EXPRESSION "has no SIMD target")
   add_test(NAME fuzz.short_campaign
     COMMAND tosavec fuzz --time 5 --seed 1 -j 1 --corpus fuzz-corpus --findings findings)
 endif()

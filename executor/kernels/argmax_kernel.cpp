@@ -77,7 +77,7 @@ HWY_INLINE Staged<D> largest_of(D d, const Staged<D>* values, int64_t count) {
 }
 
 /// In one pass, for a line of four vectors or more. Each lane keeps its largest value, and the
-/// first group of four vectors that holds it. Nothing if the line may have a NaN.
+/// first group of four vectors that holds it. Nothing if the line may have a NaN, or has only -inf.
 std::optional<int32_t> argmax_of_numbers(const float* values, int64_t length) {
   const DF32 d;
   const DI32 di;
@@ -100,6 +100,8 @@ std::optional<int32_t> argmax_of_numbers(const float* values, int64_t length) {
     best = hn::Max(best, largest);
   }
   if (!hn::AllFalse(d, hn::IsNaN(sum))) return std::nullopt;
+  // Highway's portable MaxOfLanes() never gives -inf.
+  if (hn::AllTrue(d, hn::Eq(best, hn::Set(d, -INFINITY)))) return std::nullopt;
   const auto largest = hn::MaxOfLanes(d, best);
   const auto holders =
       hn::IfThenElse(hn::RebindMask(di, hn::Eq(best, largest)), best_at, hn::Set(di, INT32_MAX));
