@@ -61,6 +61,7 @@ tosavec_layer(testcase USES tosavec::oracles PRIVATE ${XXHASH_LIBRARY})
 tosavec_layer(generator USES tosavec::testcase tosavec::executor)
 tosavec_layer(harness USES tosavec::generator PRIVATE $<BUILD_INTERFACE:tosavec_plugin> pugixml::pugixml ${CMAKE_DL_LIBS})
 include(harness/export/runtime_files.cmake)
+include(harness/implementations/vela_pack.cmake)
 tosavec_layer(fuzz USES tosavec::harness)
 
 add_library(tosavec_plugin INTERFACE)

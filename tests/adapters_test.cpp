@@ -177,6 +177,26 @@ TEST_P(CompilerContract, NeitherASyntaxErrorNorSilenceIsARefusal) {
 INSTANTIATE_TEST_SUITE_P(Adapters, CompilerContract,
                          ::testing::Values(Adapter{"mlir", "mlir"}, Adapter{"iree", "iree"}));
 
+class ScenarioContract : public Contract {};
+
+TEST_P(ScenarioContract, GraphsShareALaunchAndGoAloneIfThatFails) {
+  for (const char* copy : {"a", "b", "c"}) {
+    fs::create_directories(at("copies"));
+    fs::copy(folder_of(kLegal), Path(at("copies")) / copy);
+  }
+  const auto launches = [&](const char* behaviour) {
+    fs::remove(at("answers/launches"));
+    const std::vector<std::string> arguments{"run", at("copies"), "--impl", "vulkan", "-j", "1"};
+    EXPECT_EQ(report_of(0, arguments, environment(behaviour))["passed"], 3);
+    return std::ranges::count(read_file(at("answers/launches")), '\n');
+  };
+  EXPECT_EQ(launches("valid"), 1);
+  EXPECT_EQ(launches("lonely"), 4);
+}
+
+INSTANTIATE_TEST_SUITE_P(Adapters, ScenarioContract,
+                         ::testing::Values(Adapter{"vulkan", "vulkan"}));
+
 class PassContract : public Contract {};
 
 TEST_P(PassContract, APassMustLeaveTheGraphLegal) {

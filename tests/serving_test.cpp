@@ -138,5 +138,30 @@ TEST_F(Program, TellsVelasRefusalsApart) {
   EXPECT_EQ(vela(1, at("illegal"), "exit 0")["passed"], 0);
 }
 
+TEST_F(Program, StartsVelaOnceForAPack) {
+  call(0, {"gen", "--name", "abs_3_i32", "--name", "abs_4_i32", "--name", "abs_5_i32", "--name",
+           "abs_6_i32", "--name", "abs_7_i32", "-o", at("five")});
+  replace_file(at("modules/ethosu/vela/vela.py"), R"(
+import os, time
+def main(arguments):
+    index = os.path.basename(os.path.dirname(arguments[-1]))
+    if index == "1": raise RuntimeError("could not run on NPU")
+    if index == "2": os.abort()
+    if index == "3": time.sleep(100)
+)");
+  // Alone, each test passes.
+  replace_file(at("bin/vela"), "#!/bin/sh\necho >>\"$0.launches\"\n");
+  chmod(at("bin/vela").c_str(), S_IRWXU);
+  fs::create_symlink("/usr/bin/python3", at("bin/python3"));
+  const Json report =
+      report_of(1, {"run", at("five"), "--impl", "vela", "--timeout", "2", "-j", "1"},
+                {"PATH=" + at("bin"), "PYTHONPATH=" + at("modules")});
+  EXPECT_EQ(report["passed"], 3);
+  EXPECT_TRUE(contains(report["tests"][1]["reason"], "RuntimeError: could not run on NPU"));
+  EXPECT_TRUE(contains(report["tests"][2]["reason"], "It passes alone"));
+  // The one that crashed, and the one that hung.
+  EXPECT_EQ(read_file(at("bin/vela.launches")), "\n\n");
+}
+
 }  // namespace
 }  // namespace tosavec::testing

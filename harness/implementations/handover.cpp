@@ -40,6 +40,17 @@ std::string current_graph_file(const Graph& graph) {
   return serialize_graph(is_old ? change_version(graph, {}) : graph, Encoding::Binary);
 }
 
+std::optional<Outcome> write_graph_into(const Path& folder, const TestCase& test) {
+  std::string bytes;
+  try {
+    bytes = current_graph_file(test.graph);
+  } catch (const Error& error) {
+    return Outcome::unsupported(error.what());
+  }
+  replace_file(folder / "test.tosa", bytes);
+  return std::nullopt;
+}
+
 void substitute(std::string& text, std::string_view placeholder, const std::string& value) {
   for (size_t at = text.find(placeholder); at != std::string::npos;
        at = text.find(placeholder, at + value.size())) {

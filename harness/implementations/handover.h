@@ -27,6 +27,9 @@ class Handover {
 /// A .tosa file, for a tool that reads nothing older than 1.0. Throws Error.
 std::string current_graph_file(const Graph& graph);
 
+/// Leaves that file in `folder` as test.tosa, or else gives the reason to skip the test.
+std::optional<Outcome> write_graph_into(const Path& folder, const TestCase& test);
+
 /// Replaces each `placeholder`, but not within what replaces it.
 void substitute(std::string& text, std::string_view placeholder, const std::string& value);
 

@@ -10,4 +10,7 @@ std::unique_ptr<Implementation> make_vela(const std::string& name,
                                           const std::vector<std::string>& words,
                                           const ImplementationOptions& options);
 
+/// The text of vela_pack.py.
+const char* vela_pack_script();
+
 }  // namespace tosavec

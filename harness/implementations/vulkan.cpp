@@ -1,8 +1,11 @@
 #include "tosavec/harness/implementations/vulkan.h"
 
 #include <cstdlib>
+#include <map>
+#include <set>
 
 #include "tosavec/core/error.h"
+#include "tosavec/core/formats/json.h"
 #include "tosavec/core/formats/tensor_file.h"
 #include "tosavec/core/text.h"
 #include "tosavec/core/validate.h"
@@ -13,6 +16,11 @@
 
 namespace tosavec {
 namespace {
+
+/// The driver's start costs about as much as one more test.
+constexpr size_t kTestsInScenario = 16;
+
+constexpr const char* kScenario = "scenario.json";
 
 struct VulkanTools {
   Path converter;
@@ -35,6 +43,24 @@ std::string sdk_complaint(const std::string& output) {
   return last.substr(0, kLongestComplaint);
 }
 
+/// Makes a scenario's names and files its own, by putting its folder in front of them.
+void qualify_names(Json& part, const Path& folder) {
+  static const std::set<std::string> kKeys{"uid", "graph_ref", "resource_ref", "src", "dst"};
+  for (const auto& [key, value] : part.items()) {
+    if (value.is_structured()) qualify_names(value, folder);
+    if (value.is_string() && kKeys.contains(key))
+      value = (folder / value.get<std::string>()).string();
+  }
+}
+
+void add_scenario(Json& joined, const Path& folder) {
+  Json scenario = parse_json(read_file(folder / kScenario));
+  qualify_names(scenario, folder);
+  for (const auto& [list, entries] : scenario.items()) {
+    for (const Json& entry : entries) joined[list].push_back(entry);
+  }
+}
+
 class Vulkan : public Implementation {
  public:
   Vulkan(std::string name, VulkanTools tools, std::vector<std::string> words,
@@ -42,40 +68,83 @@ class Vulkan : public Implementation {
       : name_(std::move(name)),
         tools_(std::move(tools)),
         words_(std::move(words)),
-        options_(options) {}
+        options_(options) {
+    abilities.pack = kTestsInScenario;
+    abilities.keeps_tests_apart = true;
+  }
 
   [[nodiscard]] std::string name() const override { return name_; }
   [[nodiscard]] ImplementationKind kind() const override { return ImplementationKind::Peer; }
 
   [[nodiscard]] Outcome run(const TestCase& test, const RunOptions& options) const override {
     const TemporaryFolder folder;
-    std::string bytes;
-    try {
-      bytes = current_graph_file(test.graph);
-    } catch (const Error& error) {
-      return Outcome::unsupported(error.what());
-    }
-    write_file(folder.path() / "test.tosa", bytes);
-    if (std::optional<Outcome> refusal = convert(folder.path())) return *std::move(refusal);
-    if (abilities.compiles_only || !validate(test.graph, options.device).valid()) return {};
-    if (std::optional<Outcome> failure = run_scenario(folder.path(), test))
-      return *std::move(failure);
+    if (std::optional<Outcome> end = prepare(folder.path(), test, options.device)) return *end;
+    return run_prepared(folder.path(), test);
+  }
 
+  /// Each graph is converted alone, which is quick. Only the start of the driver is shared.
+  [[nodiscard]] std::vector<Outcome> run_apart(std::span<const TestCase* const> tests,
+                                               const RunOptions& options) const override {
+    const TemporaryFolder pack;
+    std::vector<Outcome> outcomes(tests.size());
+    std::map<size_t, Path> prepared;
+    for (size_t i = 0; i < tests.size(); ++i) {
+      const Path folder = pack.path() / std::to_string(i);
+      if (std::optional<Outcome> end = prepare(folder, *tests[i], options.device)) {
+        outcomes[i] = *std::move(end);
+      } else {
+        prepared[i] = folder;
+      }
+    }
+    // Halving would compile the shaders of the good ones again and again.
+    const bool ran_together = prepared.size() > 1 && run_together(pack.path(), prepared);
+    for (const auto& [i, folder] : prepared)
+      outcomes[i] = ran_together ? results_in(folder, *tests[i]) : run_prepared(folder, *tests[i]);
+    return outcomes;
+  }
+
+ private:
+  /// Leaves a scenario in the folder, or else gives the test's outcome.
+  [[nodiscard]] std::optional<Outcome> prepare(const Path& folder, const TestCase& test,
+                                               const Device& device) const {
+    if (std::optional<Outcome> skip = write_graph_into(folder, test)) return skip;
+    if (std::optional<Outcome> refusal = convert(folder)) return refusal;
+    if (abilities.compiles_only || !validate(test.graph, device).valid()) return Outcome{};
+    return write_scenario(folder, test);
+  }
+
+  [[nodiscard]] Outcome run_prepared(const Path& folder, const TestCase& test) const {
+    const std::optional<Outcome> failure = run_scenario(folder);
+    return failure ? *failure : results_in(folder, test);
+  }
+
+  [[nodiscard]] bool run_together(const Path& pack, const std::map<size_t, Path>& folders) const {
+    Json joined;
+    try {
+      for (const auto& [index, folder] : folders) add_scenario(joined, folder);
+    } catch (const Error&) {
+      // Its runner will say what is wrong with that scenario.
+      return false;
+    }
+    write_file(pack / kScenario, joined.dump());
+    return !run_scenario(pack);
+  }
+
+  static Outcome results_in(const Path& folder, const TestCase& test) {
     Outcome outcome;
     try {
       for (const ValueId id : test.graph.main().outputs) {
-        const Path file = folder.path() / output_name(outcome.outputs.size());
+        const Path file = folder / output_name(outcome.outputs.size());
         outcome.outputs.push_back(read_value(file, test.graph, id));
       }
     } catch (const Error& error) {
       std::string message = error.what();
-      substitute(message, folder.path().string() + "/", "");
+      substitute(message, folder.string() + "/", "");
       return Outcome::failed(Fault::NoResult, message);
     }
     return outcome;
   }
 
- private:
   static std::string output_name(size_t index) { return fmt::format("output-{}.npy", index); }
 
   static bool succeeded(const ProcessResult& result) {
@@ -106,8 +175,8 @@ class Vulkan : public Implementation {
     return Outcome{{{Verdict::Kind::Error, "", said}}};
   }
 
-  [[nodiscard]] std::optional<Outcome> run_scenario(const Path& folder,
-                                                    const TestCase& test) const {
+  [[nodiscard]] std::optional<Outcome> write_scenario(const Path& folder,
+                                                      const TestCase& test) const {
     const Path pattern = folder / "template.json";
     const ProcessResult dumped = run_on_files(
         folder, {tools_.dumper, "-i", folder / "graph.vgf", "--scenario-template", "-o", pattern},
@@ -123,11 +192,14 @@ class Vulkan : public Implementation {
     for (size_t i = 0; i < test.graph.main().outputs.size(); ++i)
       substitute(scenario, fmt::format("TEMPLATE_PATH_TENSOR_OUTPUT_{}\"", i),
                  output_name(i) + '"');
-    write_file(folder / "scenario.json", scenario);
+    write_file(folder / kScenario, scenario);
+    return std::nullopt;
+  }
 
-    const ProcessResult ran = run_on_files(
-        folder, {tools_.runner, "--scenario", folder / "scenario.json", "--output", folder},
-        options_, tools_.environment);
+  [[nodiscard]] std::optional<Outcome> run_scenario(const Path& folder) const {
+    const ProcessResult ran =
+        run_on_files(folder, {tools_.runner, "--scenario", folder / kScenario, "--output", folder},
+                     options_, tools_.environment);
     if (succeeded(ran)) return std::nullopt;
     for (const char* lack : {"Failed to load vulkan", "IncompatibleDriver", "Cannot find queue"}) {
       if (ran.output.find(lack) != std::string::npos)

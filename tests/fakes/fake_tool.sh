@@ -67,10 +67,16 @@ case $tool in
     touch "$(after -o "$@")"
     ;;
   vgf_dump)
-    echo '"TEMPLATE_PATH_TENSOR_OUTPUT_0"' >"$(after -o "$@")"
+    echo '{"resources": [{"tensor": {"dst":"TEMPLATE_PATH_TENSOR_OUTPUT_0"}}]}' >"$(after -o "$@")"
     ;;
   scenario-runner)
-    run_and_write "$4/$(tr -d '"' <"$2")"
+    echo "$2" >>"$ANSWERS/launches"
+    outputs=$(grep -o '"dst":"[^"]*' "$2" | cut -d '"' -f 4)
+    if [ "$BEHAVIOUR" = lonely ]; then
+      [ "$(echo "$outputs" | wc -l)" = 1 ] || kill -SEGV $$
+      BEHAVIOUR=valid
+    fi
+    cd "$4" && echo "$outputs" | while read -r output; do run_and_write "$output"; done
     ;;
   mlir-runner-22)
     run_and_write "$(dirname "$1")/output-0.bin"
