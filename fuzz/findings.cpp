@@ -59,7 +59,8 @@ std::string folder_name(const Assessment& failure, const Graph& graph = {}) {
     return fmt::format("finding_{}_{:08x}", to_lower(word),
                        Random(0, maker_of(failure.culprit) + cause).next() >> 32);
   };
-  if (!failure.shared_cause.empty()) return named("crash", failure.shared_cause);
+  if (const std::string& cause = failure.shared_cause; !cause.empty())
+    return named(cause.starts_with(to_string(Fault::Crashed)) ? "crash" : "verdict", cause);
   // A fault that takes several operators is told from others by which they are.
   std::set<std::string_view> operators;
   if (failure.subject.empty()) {

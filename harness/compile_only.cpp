@@ -24,8 +24,10 @@ Assessment assess_against(const Verdict& expected, const TestCase& test,
                                : demanded_verdict(test, expected, implementation, outcome, device);
   Assessment assessment = assess_verdict(demanded, implementation, outcome);
   if (!assessment.failed()) return assessment;
-  return Assessment::failure(subject_of(test.graph, test.name), assessment.symptom,
-                             assessment.reason, assessment.verdict);
+  Assessment located = Assessment::failure(subject_of(test.graph, test.name), assessment.symptom,
+                                           assessment.reason, assessment.verdict);
+  located.shared_cause = assessment.shared_cause;
+  return located;
 }
 
 }  // namespace

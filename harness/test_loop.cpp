@@ -82,8 +82,9 @@ Assessment read_and_assess(const TestLocation& location, size_t number,
                            const TestSelection& selection, const AssessTest& assess,
                            ReportEntry& entry) {
   StoredTest test = read_test(location, selection.read);
-  test.is_as_written = !test.expected_outputs.empty() &&
-                       is_as_written(std::filesystem::absolute(location.file).parent_path());
+  const bool has_expectation = !test.expected_outputs.empty() || !test.expected.valid();
+  test.is_as_written =
+      has_expectation && is_as_written(std::filesystem::absolute(location.file).parent_path());
   entry.verdict = test.expected;
   entry.subject = subject_of(test.graph, test.name);
   entry.note = join(test.notes, "; ");

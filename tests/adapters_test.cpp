@@ -101,6 +101,7 @@ TEST_P(PeerContract, AReducedFailureIsReadyToFile) {
   for (const char* words :
        {" 1.2.3\n", "tosa.bitwise_not", "## Inputs", "## Expected", "## Actual"})
     EXPECT_TRUE(contains(report, words));
+  EXPECT_FALSE(contains(report, "no test"));
   EXPECT_FALSE(contains(report, fs::temp_directory_path().string() + "/"));
 
   const Path script = at("a finding/peer/run.sh");
@@ -117,6 +118,15 @@ TEST_P(PeerContract, OneAssertionInTwoOperatorsIsOneCause) {
   EXPECT_TRUE(contains(call(1, arguments, environment("assertion")),
                        "FAIL crashed at tool.cc:12 (2 tests)"));
   EXPECT_FALSE(contains(call(1, arguments, environment("crash")), "(2 tests)"));
+}
+
+TEST_P(PeerContract, OneMissingCheckInTwoTypesIsOneCause) {
+  call(0, {"gen", "--name", "abs_ERRORIF_DimensionMismatch_2x3_i32", "--name",
+           "abs_ERRORIF_DimensionMismatch_2x3_f32", "-o", at("two")});
+  const std::string said =
+      call(1, {"diff", at("two"), "--a", GetParam().implementation, "--compile-only"},
+           environment("valid"));
+  EXPECT_TRUE(contains(said, "accepts ABS that breaks DimensionMismatch (2 tests)"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Adapters, PeerContract,
@@ -172,6 +182,19 @@ TEST_P(CompilerContract, NeitherASyntaxErrorNorSilenceIsARefusal) {
   expect(kIllegal, "silent", "fail", "gave no reason");
   expect(kLegal, "silent", "fail", "gave no reason");
   expect(kIllegal, "internal", "fail", "crashed");
+}
+
+TEST_P(CompilerContract, TheFirstErrorCountsHoweverMuchFollows) {
+  expect(kLegal, "wordy", "skip", "failed to legalize");
+}
+
+TEST_P(CompilerContract, OneComplaintAboutTwoLegalGraphsIsOneCause) {
+  call(0, {"gen", "--name", kLegal, "--name", "clz_3_i32", "-o", at("two")});
+  EXPECT_TRUE(
+      contains(call(1, {"run", at("two"), "--impl", GetParam().implementation, "--pack", "1"},
+                    environment("error")),
+               "FAIL refuses a legal graph: 'tosa.bitwise_not' op requires the same shape "
+               "for all operands and results (2 tests)"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Adapters, CompilerContract,

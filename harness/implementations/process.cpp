@@ -22,6 +22,8 @@ namespace tosavec {
 namespace {
 
 constexpr size_t kMostOutputKept = 16384;
+/// A compiler names its first error, and then may print the whole program.
+constexpr size_t kFirstOutputKept = 4096;
 constexpr int kWaitMilliseconds = 20;
 /// Between asking a child to end and making it.
 constexpr std::chrono::seconds kNotice{5};
@@ -57,7 +59,8 @@ class Output {
       if (letter != '\n' && line_.size() < kMostOutputKept) line_ += letter;
     }
     text.append(buffer.data(), count);
-    if (text.size() > 2 * kMostOutputKept) text.erase(0, text.size() - kMostOutputKept);
+    if (text.size() > 2 * kMostOutputKept)
+      text.replace(kFirstOutputKept, text.size() - kFirstOutputKept - kMostOutputKept, "\n...\n");
     return true;
   }
 

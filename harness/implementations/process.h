@@ -16,7 +16,7 @@ struct ProcessResult {
   End end;
   /// The exit status, or the signal.
   int code;
-  /// The end of what it wrote to standard output and standard error.
+  /// What it wrote to standard output and standard error; if that is long, the start and the end.
   std::string output;
 };
 

@@ -179,6 +179,15 @@ std::array<Outcome, 2> run_both(std::array<const Implementation*, 2> sides, cons
   return {run(*sides[0]), run(*sides[1])};
 }
 
+/// A failed REQUIRE outranks an ERROR_IF, and the oracle cannot run an illegal operator to look for
+/// one. Only a stored test has data that were chosen to fail none.
+bool may_hide_a_require(const TestCase& test, const Verdict& truth,
+                        const Implementation& implementation, const Outcome& outcome) {
+  return truth.kind == Verdict::Kind::Error && !test.is_as_written &&
+         !implementation.is_built_in() && outcome.status == Outcome::Status::Finished &&
+         outcome.verdict.kind == Verdict::Kind::Unpredictable;
+}
+
 /// The failure before the skip, and the skip before the pass. Of two passes, the less exact.
 Assessment worse_of(Assessment a, Assessment b) {
   const auto rank = [](const Assessment& own) {
@@ -265,6 +274,10 @@ Assessment diff(const TestCase& test, const Implementation& a, const Implementat
     const bool as_oracle = are_alike(outcomes[side], truth) && !options.layers;
     Assessment own =
         Trial(test, *sides[side], outcomes[side], device, options).judge(truth.verdict, as_oracle);
+    if (own.failed() && may_hide_a_require(test, truth.verdict, *sides[side], outcomes[side]))
+      own = Assessment::cannot_decide(
+          "an illegal operator may fail a REQUIRE too",
+          "it calls an illegal graph unpredictable, which its data may have made it");
     own.verdict = truth.verdict;
     if (as_oracle && own.passed() && own.verdict.valid()) own.add_error({});
     return own.passed() ? own : blamed(own, sides[side]->name());

@@ -18,8 +18,33 @@ std::string in_full(const Verdict& verdict) {
   return fmt::format("{} ({})", to_string(verdict.kind), verdict.detail);
 }
 
+/// Of "tool: 'tosa.pad' op needs one type, got 'i8'", the words from the operation's name to the
+/// first particular. Empty for a message that names no operation.
+std::string gist_of(const std::string& message) {
+  constexpr std::string_view kMarker = "' op ";
+  const size_t marker = message.find(kMarker);
+  if (marker == std::string::npos || marker == 0) return "";
+  const size_t start = message.rfind('\'', marker - 1);
+  if (start == std::string::npos) return "";
+  const size_t particular = message.find_first_of(":,('#0123456789", marker + kMarker.size());
+  const std::string gist = message.substr(start, particular - start);
+  return gist.substr(0, gist.find_last_not_of(' ') + 1);
+}
+
+/// A peer checks a rule in one place, for all of an operator's types and in any graph.
+std::string shared_cause_of_verdict(const Verdict& own, const Verdict& expected) {
+  if (own.valid() && expected.op)
+    return fmt::format("accepts {} that breaks {}", info(*expected.op).name, expected.rule);
+  const std::string gist = expected.valid() ? gist_of(own.detail) : "";
+  return gist.empty() ? "" : "refuses a legal graph: " + gist;
+}
+
 /// Where a crash shows no site, one on an illegal graph is laid to the check that is missing.
 std::string shared_cause_of(const Outcome& outcome, const Verdict& expected) {
+  if (outcome.fault == Fault::IllegalLowering) {
+    const std::string gist = gist_of(outcome.message);
+    return gist.empty() ? "" : fmt::format("{}: {}", to_string(outcome.fault), gist);
+  }
   if (outcome.fault != Fault::Crashed) return "";
   if (!outcome.crash_site.empty()) return "crashed at " + outcome.crash_site;
   return expected.valid() || expected.rule.empty() ? "" : "crashed on breaking " + expected.rule;
@@ -44,10 +69,13 @@ Assessment assess_verdict(const Verdict& expected, const Implementation& impleme
   const Verdict& verdict = outcome.verdict;
   if (verdict.kind == expected.kind)
     return Assessment::pass(verdict.rule.empty() ? expected : verdict);
-  return Assessment::failure(
+  Assessment failure = Assessment::failure(
       {}, fmt::format("{} instead of {}", brief(verdict), brief(expected)),
       fmt::format("the verdict is {}, expected {}", in_full(verdict), to_string(expected)),
       verdict);
+  if (implementation.kind() == ImplementationKind::Peer)
+    failure.shared_cause = shared_cause_of_verdict(verdict, expected);
+  return failure;
 }
 
 Verdict demanded_verdict(const TestCase& test, const Verdict& expected,

@@ -54,6 +54,12 @@ std::string graph_text(const Graph& graph) {
   }
 }
 
+/// Arm's model goes on to complain that it has no test, with a backtrace.
+std::string version_of(const Path& program, std::chrono::seconds timeout) {
+  const std::string said = run_process({program.string(), "--version"}, timeout).output;
+  return said.substr(0, said.find("\nWARNING"));
+}
+
 }  // namespace
 
 Files bug_report(const TestCase& test, const Assessment& failure, ImplementationOptions options,
@@ -63,8 +69,7 @@ Files bug_report(const TestCase& test, const Assessment& failure, Implementation
   options.transcript = &transcript;
   const Outcome outcome = make_implementation(failure.culprit, options)->run(test, {device});
   if (transcript.first_program.empty()) return {};
-  const std::string version =
-      run_process({transcript.first_program.string(), "--version"}, options.timeout).output;
+  const std::string version = version_of(transcript.first_program, options.timeout);
   const std::string commands = join(transcript.commands, "\n") + "\n";
   const Block& block = test.graph.main();
 

@@ -3,7 +3,7 @@
 # program's own way. Its results are copies of $ANSWERS/$BEHAVIOUR.npy or .bin.
 
 tool=$(basename "$0")
-[ "$1" = --version ] && echo "$tool 1.2.3" && exit
+[ "$1" = --version ] && printf '%s 1.2.3\nWARNING: no test\n' "$tool" && exit
 
 # The argument after the one given.
 after() {
@@ -47,6 +47,7 @@ case $tool in
     [ "$BEHAVIOUR" = syntax ] && refuse 1 "graph.mlir:3:11: error: expected ')'"
     [ "$BEHAVIOUR" = internal ] && refuse 1 "graph.mlir:3:11: error: internal error: no value"
     [ "$BEHAVIOUR" = silent ] && exit 1
+    [ "$BEHAVIOUR" = wordy ] && echo "$no_lowering" >&2 && seq 100000 >&2 && refuse 1 "error: gave up"
     if [ "$BEHAVIOUR" = blaming ]; then
       echo "$1" >>"$ANSWERS/launches"
       line=$(grep -n -m 1 tosa.clz "$1" | cut -d: -f1)

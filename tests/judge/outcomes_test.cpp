@@ -88,6 +88,16 @@ TEST(Outcomes, CrashesShareACauseByTheirSiteOrTheRuleThatWasBroken) {
   EXPECT_EQ(cause(Fault::TimedOut, "", illegal), "");
 }
 
+TEST(Outcomes, AnIllegalGraphMayBeUnpredictableTooUnlessItsDataWereChosen) {
+  // The sum overflows, and the output has the wrong type.
+  TestCase test = one_operator(Op::Add, {list(Int32, {INT32_MAX}), list(Int32, {1})}, Int16);
+  const Fake noticing = answering(Kind::Unpredictable);
+  EXPECT_TRUE(diff(test, noticing, oracle_itself(), {}).undecided);
+  EXPECT_TRUE(diff(test, answering(Kind::Valid), oracle_itself(), {}).failed());
+  test.is_as_written = true;
+  EXPECT_TRUE(diff(test, noticing, oracle_itself(), {}).failed());
+}
+
 TEST(Outcomes, NansAreTheSameValueWhateverTheirBits) {
   const Tensor values = list(Fp32, {kNan, 1});
   Tensor with_other_nan = values.clone();
