@@ -7,6 +7,7 @@
 #include "tosavec/core/formats/tensor_file.h"
 #include "tosavec/fuzz/worker_protocol.h"
 #include "tosavec/harness/implementations/crash_site.h"
+#include "tosavec/harness/implementations/vulkan_scenario.h"
 
 namespace tosavec::testing {
 namespace {
@@ -199,6 +200,18 @@ TEST_P(CompilerContract, OneComplaintAboutTwoLegalGraphsIsOneCause) {
 
 INSTANTIATE_TEST_SUITE_P(Adapters, CompilerContract,
                          ::testing::Values(Adapter{"mlir", "mlir"}, Adapter{"iree", "iree"}));
+
+TEST(Scenarios, AnInputKeepsItsFileWhereAnEarlierOneIsDropped) {
+  const Json scenario = filled_scenario(parse_json(R"({
+    "commands": [{"dispatch_graph": {"bindings": [{"id": 1, "resource_ref": "input_0_ref"},
+                                                  {"id": 2, "resource_ref": "output_0_ref"}]}}],
+    "resources": [{"graph": {"src": "graph.vgf", "uid": "graph"}},
+                  {"tensor": {"src": "TEMPLATE_PATH_TENSOR_INPUT_0", "uid": "input_0_ref"}},
+                  {"tensor": {"dst": "TEMPLATE_PATH_TENSOR_OUTPUT_0", "uid": "output_0_ref"}}]})"));
+  EXPECT_EQ(scenario["resources"][0]["graph"]["src"], "graph.vgf");
+  EXPECT_EQ(scenario["resources"][1]["tensor"]["src"], "input-1.npy");
+  EXPECT_EQ(scenario["resources"][2]["tensor"]["dst"], "output-0.npy");
+}
 
 class ScenarioContract : public Contract {};
 

@@ -2,7 +2,6 @@
 
 #include <cstdlib>
 #include <map>
-#include <set>
 
 #include "tosavec/core/error.h"
 #include "tosavec/core/formats/json.h"
@@ -12,6 +11,7 @@
 #include "tosavec/harness/implementations/external.h"
 #include "tosavec/harness/implementations/handover.h"
 #include "tosavec/harness/implementations/transcript.h"
+#include "tosavec/harness/implementations/vulkan_scenario.h"
 #include "tosavec/testcase/test_reader.h"
 
 namespace tosavec {
@@ -41,24 +41,6 @@ std::string sdk_complaint(const std::string& output) {
     if (!line.empty() && !line.starts_with("WARNING")) last = line;
   }
   return last.substr(0, kLongestComplaint);
-}
-
-/// Makes a scenario's names and files its own, by putting its folder in front of them.
-void qualify_names(Json& part, const Path& folder) {
-  static const std::set<std::string> kKeys{"uid", "graph_ref", "resource_ref", "src", "dst"};
-  for (const auto& [key, value] : part.items()) {
-    if (value.is_structured()) qualify_names(value, folder);
-    if (value.is_string() && kKeys.contains(key))
-      value = (folder / value.get<std::string>()).string();
-  }
-}
-
-void add_scenario(Json& joined, const Path& folder) {
-  Json scenario = parse_json(read_file(folder / kScenario));
-  qualify_names(scenario, folder);
-  for (const auto& [list, entries] : scenario.items()) {
-    for (const Json& entry : entries) joined[list].push_back(entry);
-  }
 }
 
 class Vulkan : public Implementation {
@@ -120,12 +102,8 @@ class Vulkan : public Implementation {
 
   [[nodiscard]] bool run_together(const Path& pack, const std::map<size_t, Path>& folders) const {
     Json joined;
-    try {
-      for (const auto& [index, folder] : folders) add_scenario(joined, folder);
-    } catch (const Error&) {
-      // Its runner will say what is wrong with that scenario.
-      return false;
-    }
+    for (const auto& [index, folder] : folders)
+      add_scenario(joined, parse_json(read_file(folder / kScenario)), folder);
     write_file(pack / kScenario, joined.dump());
     return !run_scenario(pack);
   }
@@ -134,7 +112,7 @@ class Vulkan : public Implementation {
     Outcome outcome;
     try {
       for (const ValueId id : test.graph.main().outputs) {
-        const Path file = folder / output_name(outcome.outputs.size());
+        const Path file = folder / scenario_output(outcome.outputs.size());
         outcome.outputs.push_back(read_value(file, test.graph, id));
       }
     } catch (const Error& error) {
@@ -144,8 +122,6 @@ class Vulkan : public Implementation {
     }
     return outcome;
   }
-
-  static std::string output_name(size_t index) { return fmt::format("output-{}.npy", index); }
 
   static bool succeeded(const ProcessResult& result) {
     return result.end == ProcessResult::End::Exited && result.code == 0;
@@ -183,16 +159,15 @@ class Vulkan : public Implementation {
         options_);
     if (!succeeded(dumped)) return failure_of(dumped);
 
-    std::string scenario = read_file(pattern);
-    for (size_t i = 0; i < test.inputs.size(); ++i) {
-      const std::string file = fmt::format("input-{}.npy", i);
-      write_file(folder / file, serialize_npy(test.inputs[i]));
-      substitute(scenario, fmt::format("TEMPLATE_PATH_TENSOR_INPUT_{}\"", i), file + '"');
+    Json scenario;
+    try {
+      scenario = filled_scenario(parse_json(read_file(pattern)));
+    } catch (const std::exception& error) {
+      return Outcome::failed(Fault::NoResult, fmt::format("its scenario: {}", error.what()));
     }
-    for (size_t i = 0; i < test.graph.main().outputs.size(); ++i)
-      substitute(scenario, fmt::format("TEMPLATE_PATH_TENSOR_OUTPUT_{}\"", i),
-                 output_name(i) + '"');
-    write_file(folder / kScenario, scenario);
+    for (size_t i = 0; i < test.inputs.size(); ++i)
+      write_file(folder / scenario_input(i), serialize_npy(test.inputs[i]));
+    write_file(folder / kScenario, to_text(scenario));
     return std::nullopt;
   }
 

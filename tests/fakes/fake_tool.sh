@@ -68,11 +68,11 @@ case $tool in
     touch "$(after -o "$@")"
     ;;
   vgf_dump)
-    echo '{"resources": [{"tensor": {"dst":"TEMPLATE_PATH_TENSOR_OUTPUT_0"}}]}' >"$(after -o "$@")"
+    echo '{"commands": [], "resources": [{"tensor": {"dst": "TEMPLATE_PATH_TENSOR_OUTPUT_0"}}]}' >"$(after -o "$@")"
     ;;
   scenario-runner)
     echo "$2" >>"$ANSWERS/launches"
-    outputs=$(grep -o '"dst":"[^"]*' "$2" | cut -d '"' -f 4)
+    outputs=$(grep -o '"dst": *"[^"]*' "$2" | cut -d '"' -f 4)
     if [ "$BEHAVIOUR" = lonely ]; then
       [ "$(echo "$outputs" | wc -l)" = 1 ] || kill -SEGV $$
       BEHAVIOUR=valid
