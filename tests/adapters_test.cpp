@@ -230,6 +230,10 @@ TEST_P(ScenarioContract, GraphsShareALaunchAndGoAloneIfThatFails) {
   EXPECT_EQ(launches("lonely"), 4);
 }
 
+TEST_P(ScenarioContract, ALackOfVariablesIsNoRefusal) {
+  expect(kLegal, "stateless", "skip", "it has no variables");
+}
+
 INSTANTIATE_TEST_SUITE_P(Adapters, ScenarioContract,
                          ::testing::Values(Adapter{"vulkan", "vulkan"}));
 

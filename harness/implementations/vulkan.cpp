@@ -146,6 +146,8 @@ class Vulkan : public Implementation {
     const std::string said = sdk_complaint(result.output);
     if (result.output.find("Usage: ") != std::string::npos)
       throw Error("{}: {}", name_, split(result.output, '\n').front());
+    if (said.find("'tosa.variable") != std::string::npos)
+      return Outcome::unsupported("it has no variables");
     // As "'tosa.add' op ...". What it cannot read or lower shows nothing of its checks.
     if (said.find("' op ") == std::string::npos) return Outcome::unsupported(said);
     return Outcome{{{Verdict::Kind::Error, "", said}}};

@@ -65,6 +65,7 @@ case $tool in
   model-converter)
     [ "$BEHAVIOUR" = error ] && refuse 255 "$illegal"
     [ "$BEHAVIOUR" = unsupported ] && refuse 255 "$no_lowering"
+    [ "$BEHAVIOUR" = stateless ] && refuse 255 "error: 'tosa.variable_read' op 'state' has not been declared"
     touch "$(after -o "$@")"
     ;;
   vgf_dump)
