@@ -230,6 +230,13 @@ TEST_P(ScenarioContract, GraphsShareALaunchAndGoAloneIfThatFails) {
   EXPECT_EQ(launches("lonely"), 4);
 }
 
+TEST_P(ScenarioContract, AnOutputThatIsCalledUnsignedCountsByItsBits) {
+  const Tensor right = read_tensor(at("answers/valid.npy"));
+  ASSERT_LT(std::min({right.number(0), right.number(1), right.number(2)}), 0);
+  replace_file(at("answers/unsigned.npy"), serialize_npy(right.reinterpreted(DType::UInt8)));
+  expect(kLegal, "unsigned", "pass");
+}
+
 TEST_P(ScenarioContract, ALackOfVariablesIsNoRefusal) {
   expect(kLegal, "stateless", "skip", "it has no variables");
 }

@@ -43,6 +43,16 @@ std::string sdk_complaint(const std::string& output) {
   return last.substr(0, kLongestComplaint);
 }
 
+/// TOSA's tensors have no sign, but it calls one unsigned that was moved from such a RESCALE.
+Tensor read_sdk_output(const Path& file, const Graph& graph, ValueId id) {
+  const Tensor stored = read_tensor(file);
+  const DType type = graph.main().values[id].type;
+  const bool differs_in_sign = (stored.type() == DType::UInt8 && type == DType::Int8) ||
+                               (stored.type() == DType::UInt16 && type == DType::Int16);
+  return differs_in_sign ? from_file_type(stored.reinterpreted(type), graph, id)
+                         : read_value(file, graph, id);
+}
+
 class Vulkan : public Implementation {
  public:
   Vulkan(std::string name, VulkanTools tools, std::vector<std::string> words,
@@ -113,7 +123,7 @@ class Vulkan : public Implementation {
     try {
       for (const ValueId id : test.graph.main().outputs) {
         const Path file = folder / scenario_output(outcome.outputs.size());
-        outcome.outputs.push_back(read_value(file, test.graph, id));
+        outcome.outputs.push_back(read_sdk_output(file, test.graph, id));
       }
     } catch (const Error& error) {
       std::string message = error.what();

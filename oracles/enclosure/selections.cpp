@@ -1,6 +1,7 @@
 // Operators that move elements, pick among them, or blend them with positive weights.
 
 #include <algorithm>
+#include <array>
 #include <cfloat>
 
 #include "tosavec/oracles/accuracy/bounds.h"
@@ -22,13 +23,34 @@ Tensors result_at(const OpCall& call, OperandRanges operands, Value value) {
   return reference_of(call.on(inputs, call.out));
 }
 
+/// Far past any finite element, with room for sums.
+constexpr double kHuge = DBL_MAX / 64;
+
+bool may_be_infinite_or_not(const Range& range) {
+  return range.low < range.high && (std::isinf(range.low) || std::isinf(range.high));
+}
+
+/// An infinite end makes a blend NaN where its weight is 0, and so says nothing of the finite
+/// values before it. These are the results there, and the NaN that infinities may give.
+std::array<Tensors, 3> blends_near_infinity(const OpCall& call, OperandRanges operands) {
+  const auto at_finite = [&](double (*end_of)(const Range&)) {
+    return result_at(call, operands, [=](const Range& range) {
+      const double end = end_of(range);
+      return may_be_infinite_or_not(range) ? std::clamp(end, -kHuge, kHuge) : end;
+    });
+  };
+  return {at_finite(low_of), at_finite(high_of), result_at(call, operands, [](const Range& range) {
+            return may_be_infinite_or_not(range) ? kNan : low_of(range);
+          })};
+}
+
 /// Adds RESIZE's bound, or the zeros of either sign that a minimum or maximum may give.
 void widen(const OpCall& call, const Ranges& input, Ranges& results) {
   double largest_input = 0;
   for (const Range& range : input) {
     if (range.has_numbers() && !(range.is_single() && std::isinf(range.low))) {
       const double size = std::max(-range.low, range.high);
-      largest_input = std::max(largest_input, std::min(size, DBL_MAX / 64));
+      largest_input = std::max(largest_input, std::min(size, kHuge));
     }
   }
   const ElementRule rule(call, {}, largest_input);
@@ -81,6 +103,10 @@ Enclosure enclose_monotone(const OpCall& call, OperandRanges operands) {
     }));
   }
   const bool interpolates = accuracy_of(call) == Accuracy::RelativeToInput;
+  if (interpolates && call.attrs.mode == ResizeMode::Bilinear &&
+      std::ranges::any_of(*operands[0], may_be_infinite_or_not)) {
+    for (const Tensors& blend : blends_near_infinity(call, operands)) add(blend);
+  }
   if (is_float(call.out[0].type()) && (compares || interpolates))
     widen(call, *operands[0], all.outputs[0]);
   return all;

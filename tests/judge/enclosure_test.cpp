@@ -195,6 +195,15 @@ TEST(Enclosure, AResizeHasTheBoundOfItsLargestFiniteInput) {
   expect_range(enclosed(test, {input}).outputs[0][0], {1 - 6, 2 + 6}, 1e-6);
 }
 
+TEST(Enclosure, ANeighbourOfWeightZeroMayBeFiniteThoughItsRangeIsNot) {
+  const TestCase test = one_operator(Op::Resize,
+                                     {filled(Fp32, {1, 1, 2, 1}, 1), shape_tensor({1, 1, 1, 1}),
+                                      shape_tensor({0, 0}), shape_tensor({0, 0})},
+                                     Fp32, {.mode = ResizeMode::Bilinear});
+  const Range range = enclosed(test, {{{1, 2}, {-kInfinity, kInfinity}}}).outputs[0][0];
+  EXPECT_TRUE(range.contains(1) && range.contains(2) && range.nan);
+}
+
 TEST(Enclosure, APaddingValueIsData) {
   const TestCase test =
       one_operator(Op::Pad, {list(Fp32, {1}), shape_tensor({1, 0}), list(Fp32, {3})}, Fp32);
@@ -265,6 +274,11 @@ void expect_enclosed(const OpCall& call, Random& random) {
       ranges[i][e].add(oracle::with_flushed(own.type(), Range::of(other)));
       const double between = own.number(e) / 2 + other / 2;
       mixed[i].set_number(e, std::isfinite(between) && random.one_in(2) ? between : other);
+      if (!is_float(own.type()) || !random.one_in(4)) continue;
+      // A bound that overflows leaves a range open, though the value need not be infinite.
+      for (const double end : {-kInfinity, kInfinity}) {
+        if (!random.one_in(3)) ranges[i][e].add(end);
+      }
     }
   }
   const oracle::Enclosure enclosure = oracle::enclose(call, operands);
