@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(tosavec VERSION 0.6.0 LANGUAGES CXX)
+project(tosavec VERSION 0.7.0 LANGUAGES CXX)
 
 option(TOSAVEC_WERROR "Treat warnings as errors" OFF)
 option(TOSAVEC_TESTS "Build the tests and the benchmark" ${PROJECT_IS_TOP_LEVEL})
