@@ -15,6 +15,8 @@ constexpr std::string_view kNoIntermediates =
     "the fault may lie in an earlier operator, as the intermediates could not be had";
 constexpr std::string_view kGoneWhenExposed =
     "the fault is gone once the intermediates are outputs, which points at fusion";
+constexpr std::string_view kOtherWhenExposed =
+    "this is from a run with the intermediates as outputs, which changed the graph's own outputs";
 
 bool holds(const ValueIds& ids, ValueId id) { return std::ranges::count(ids, id) > 0; }
 
@@ -125,12 +127,13 @@ Assessment look_inside(const Rerun& rerun, const Tensors& outputs, Assessment fr
   const std::optional<Results> results = run_exposing(rerun, inner);
   if (!results) return with_remark(from_outputs, kNoIntermediates);
   Assessment inside = verify_results(rerun.test, *results, rerun.device, rerun.options);
-  if (inside.failed()) return inside;
-  // Right intermediates speak for the first run only if they led to the same outputs.
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    if (same_values(outputs[i], results->at(block.outputs[i]))) continue;
+  // Intermediates speak for the first run only if they led to the same outputs.
+  bool same_outputs = true;
+  for (size_t i = 0; i < outputs.size(); ++i)
+    same_outputs = same_outputs && same_values(outputs[i], results->at(block.outputs[i]));
+  if (inside.failed()) return same_outputs ? inside : with_remark(inside, kOtherWhenExposed);
+  if (!same_outputs)
     return from_outputs.failed() ? with_remark(from_outputs, kGoneWhenExposed) : from_outputs;
-  }
   const bool is_proven = from_outputs.failed() && from_outputs.tier != Tier::Spread;
   return inside.passed() && !is_proven ? inside : from_outputs;
 }

@@ -106,6 +106,19 @@ TEST(Intermediates, DecideWhatTheOutputsCannot) {
   EXPECT_TRUE(ran(test, wrong_at(result_name(test, 2))).failed());
 }
 
+TEST(Intermediates, AFaultThatTheyBringAboutIsNamedAsSuch) {
+  const TestCase test = size_of_a_far_sine();
+  const Fake spoilt_by_outputs([](const TestCase& asked) {
+    const size_t count = asked.graph.main().outputs.size();
+    return Outcome{{{}, Tensors(count, list(Fp16, {count == 1 ? 77.0 : 0.0}))}};
+  });
+  const Assessment assessment = ran(test, spoilt_by_outputs);
+  EXPECT_TRUE(assessment.failed());
+  EXPECT_TRUE(contains(assessment.reason, "changed the graph's own outputs"));
+  const std::string steady = ran(test, wrong_at(result_name(test, 0))).reason;
+  EXPECT_FALSE(contains(steady, "changed the graph's own outputs"));
+}
+
 TEST(Intermediates, OverruleTheSpreadButNoProof) {
   const TestCase test = sum_then_tanh();
   const Fake right = faultless();
