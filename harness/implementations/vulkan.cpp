@@ -45,12 +45,12 @@ std::string sdk_complaint(const std::string& output) {
 
 /// TOSA's tensors have no sign, but it calls one unsigned that was moved from such a RESCALE.
 Tensor read_sdk_output(const Path& file, const Graph& graph, ValueId id) {
-  const Tensor stored = read_tensor(file);
   const DType type = graph.main().values[id].type;
-  const bool differs_in_sign = (stored.type() == DType::UInt8 && type == DType::Int8) ||
-                               (stored.type() == DType::UInt16 && type == DType::Int16);
-  return differs_in_sign ? from_file_type(stored.reinterpreted(type), graph, id)
-                         : read_value(file, graph, id);
+  if (type != DType::Int8 && type != DType::Int16) return read_value(file, graph, id);
+  const DType unsigned_type = type == DType::Int8 ? DType::UInt8 : DType::UInt16;
+  Tensor stored = read_tensor(file);
+  if (stored.type() == unsigned_type) stored = stored.reinterpreted(type);
+  return with_place(file.string(), [&] { return from_file_type(stored, graph, id); });
 }
 
 class Vulkan : public Implementation {
