@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(tosavec VERSION 0.7.0 LANGUAGES CXX)
+project(tosavec VERSION 0.8.0 LANGUAGES CXX)
 
 option(TOSAVEC_WERROR "Treat warnings as errors" OFF)
 option(TOSAVEC_TESTS "Build the tests and the benchmark" ${PROJECT_IS_TOP_LEVEL})
@@ -20,7 +20,7 @@ include(GNUInstallDirs)
 if(SKBUILD)
   message(STATUS "From source, tosavec needs the libraries that docs/installing.md lists. On Debian: "
     "apt install g++ python3-dev libhwy-dev libflatbuffers-dev flatbuffers-compiler-dev "
-    "nlohmann-json3-dev libcli11-dev libfmt-dev libtbb-dev libxxhash-dev libpugixml-dev")
+    "nlohmann-json3-dev libcli11-dev libfmt-dev libtbb-dev libxxhash-dev libpugixml-dev libzip-dev")
 endif()
 find_package(fmt REQUIRED)
 find_package(hwy 1.0.3 REQUIRED)
@@ -35,7 +35,9 @@ if(TARGET flatbuffers::flatbuffers_shared AND NOT TOSAVEC_INSTRUMENTED)
   set(flatbuffers_library flatbuffers::flatbuffers_shared)
 endif()
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
+find_library(ZIP_LIBRARY zip REQUIRED)
 
+include(cmake/embedded_files.cmake)
 include(cmake/layers.cmake)
 
 tosavec_layer(core USES fmt::fmt nlohmann_json::nlohmann_json PRIVATE ${flatbuffers_library} TBB::tbb)
@@ -44,30 +46,39 @@ tosavec_layer(executor USES tosavec::core PRIVATE hwy::hwy)
 # Highway 1.0.3 asks this macro, which it never defines, whether the compiler's flags imply its AVX3_DL
 # target. Without it, -march=native does not compile on Intel's and AMD's newer CPUs.
 target_compile_definitions(tosavec_executor PRIVATE HWY_BASELINE=HWY_ENABLED_BASELINE)
-# A kernel includes itself once for each target, and tests/mutants replaces single objects.
+# A kernel includes itself once for each target, and tools/mutants replaces single objects.
 set_target_properties(tosavec_executor PROPERTIES UNITY_BUILD OFF)
-file(GLOB operator_table core/operators/*.cpp)
+file(GLOB_RECURSE operator_table core/operators/*.cpp)
 set_source_files_properties(${operator_table} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # Kernels stage reals and integers through the same buffers.
 target_compile_options(tosavec_executor PRIVATE -fno-strict-aliasing)
 # GCC vectorises the loops of these only at -O3, and only if nothing traps.
-set_source_files_properties(core/float_format.cpp executor/movement/copying.cpp generator/cases.cpp generator/data/dot_product_data.cpp
-  oracles/operators/dot_products.cpp
+set_source_files_properties(core/numbers/float_format.cpp executor/movement/copying.cpp generator/cases.cpp generator/data/dot_product_data.cpp
+  oracles/accuracy/quick_products.cpp
   PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3;-fno-trapping-math>")
+# Those of a sweep call the C library too, and go over so many elements that wide vectors pay.
+set_source_files_properties(oracles/accuracy/screen.cpp generator/sweep/sweep_inputs.cpp harness/judge/sweep/sweep_check.cpp
+  PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3;-fno-trapping-math;-fno-math-errno>")
 # GCC interleaves independent chains of operations only when asked to.
 set_source_files_properties(executor/kernels/function_kernels.cpp
   PROPERTIES COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
-tosavec_layer(testcase USES tosavec::oracles PRIVATE ${XXHASH_LIBRARY})
+tosavec_layer(testcase USES tosavec::oracles PRIVATE ${XXHASH_LIBRARY} ${ZIP_LIBRARY})
 tosavec_layer(generator USES tosavec::testcase tosavec::executor)
-tosavec_layer(harness USES tosavec::generator PRIVATE $<BUILD_INTERFACE:tosavec_plugin> pugixml::pugixml ${CMAKE_DL_LIBS})
-include(harness/export/runtime_files.cmake)
-include(harness/implementations/vela_pack.cmake)
-tosavec_layer(fuzz USES tosavec::harness)
 
 add_library(tosavec_plugin INTERFACE)
 add_library(tosavec::plugin ALIAS tosavec_plugin)
-configure_file(fuzz/tosavec_plugin.h include/plugin/tosavec_plugin.h COPYONLY)
-target_include_directories(tosavec_plugin INTERFACE $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include/plugin>)
+target_include_directories(tosavec_plugin INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+
+# The judge and the implementations do not know each other. Only the rest of the harness joins them.
+tosavec_layer(judge FOLDER harness/judge USES tosavec::generator)
+tosavec_layer(implementations FOLDER harness/implementations
+  USES tosavec::testcase tosavec::executor PRIVATE tosavec::plugin ${CMAKE_DL_LIBS})
+tosavec_embed_files(tosavec_implementations vela_pack_files harness/implementations/peers/vela_pack.py)
+tosavec_layer(harness USES tosavec::judge tosavec::implementations PRIVATE tosavec::plugin pugixml::pugixml)
+target_compile_definitions(tosavec_harness PUBLIC TOSAVEC_VERSION="${PROJECT_VERSION}")
+tosavec_embed_files(tosavec_harness runtime_files include/tosavec_plugin.h
+  harness/export/runtime/tosavec_runner.h harness/export/runtime/tosavec_runner.c)
+tosavec_layer(fuzz USES tosavec::harness)
 
 # Under these names each fuzz target keeps to one kind of input.
 set(fuzz_differential_names operator graph near-legal)
@@ -79,7 +90,7 @@ endif()
 
 find_package(CLI11 REQUIRED)
 tosavec_layer(cli USES tosavec::fuzz)
-target_compile_definitions(tosavec_cli PUBLIC TOSAVEC_VERSION="${PROJECT_VERSION}")
+
 set(libexec_dir ${CMAKE_INSTALL_LIBEXECDIR}/tosavec)
 set(data_dir ${CMAKE_INSTALL_DATADIR}/tosavec)
 cmake_path(RELATIVE_PATH libexec_dir BASE_DIRECTORY ${CMAKE_INSTALL_BINDIR} OUTPUT_VARIABLE libexec_from_bin)
@@ -91,13 +102,10 @@ target_link_options(tosavec PRIVATE
   LINKER:--export-dynamic-symbol=__sanitizer_cov_*,--export-dynamic-symbol=__sancov_lowest_stack)
 target_link_libraries(tosavec PRIVATE tosavec::cli CLI11::CLI11)
 tosavec_compile_options(tosavec)
-# These only parse, print and wait, and build much faster so.
-target_compile_options(tosavec PRIVATE $<$<CONFIG:Release>:-O0>)
-tosavec_link_optimised_first(tosavec)
-tosavec_optimize_units(tosavec_cli -O0 cli)
-tosavec_optimize_units(tosavec_fuzz -O0 fuzz)
-tosavec_optimize_units(tosavec_harness -O1 harness export implementations reduce reports)
-tosavec_optimize_units(tosavec_generator -O1 frameworks graphs network)
+# These mostly parse, print and wait, and build faster so.
+foreach(target tosavec tosavec_cli tosavec_fuzz tosavec_harness tosavec_implementations)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
 
 add_custom_target(programs DEPENDS tosavec)
 if(TOSAVEC_FUZZER)
@@ -113,6 +121,7 @@ if(TOSAVEC_TESTS)
   add_subdirectory(examples)
   add_subdirectory(tests)
   add_subdirectory(bench)
+  add_subdirectory(tools)
 endif()
 
 if(TOSAVEC_PYTHON)

@@ -8,7 +8,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 {
   "$root/cmake/install-packages.sh" g++ cmake ninja-build clang libclang-rt-dev libhwy-dev \
     libflatbuffers-dev flatbuffers-compiler-dev nlohmann-json3-dev libcli11-dev libfmt-dev libtbb-dev \
-    libxxhash-dev libpugixml-dev libgtest-dev libbenchmark-dev libmpfr-dev
+    libxxhash-dev libpugixml-dev libzip-dev libgtest-dev libbenchmark-dev libmpfr-dev
   [[ ${1:-} != bench ]] || "$root/bench/install-peers.sh"
   [[ -f $root/build/CMakeCache.txt ]] || cmake -S "$root" --preset "${TOSAVEC_PRESET:-default}"
   # The fuzz targets take longer to build than all the rest, and only `fuzz` runs them. Once
@@ -16,6 +16,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
   targets=(tosavec)
   [[ ${1:-} != fuzz && ! -e $root/build/tosavec-fuzz-differential ]] || targets=(programs)
   if [[ ${1:-} == test ]]; then
+    "$root/cmake/install-packages.sh" mlir-22-tools
     "$root/python/tests/install-tools.sh"
     grep -q '^TOSAVEC_PYTHON:BOOL=ON' "$root/build/CMakeCache.txt" ||
       cmake "$root/build" -DTOSAVEC_PYTHON=ON -DPython_EXECUTABLE="$root/build-python/bin/python"

@@ -1,4 +1,4 @@
-// The executor beside its peers: docs/performance.md has the method. Google Benchmark's own flags
+// The executor beside its peers: docs/measurements.md has the method. Google Benchmark's own flags
 // choose workloads (--benchmark_filter) and write JSON (--benchmark_out).
 
 #include <benchmark/benchmark.h>

@@ -8,7 +8,7 @@
 #include "tosavec/core/formats/json.h"
 #include "tosavec/core/formats/mlir.h"
 #include "tosavec/core/text.h"
-#include "tosavec/harness/implementations/external.h"
+#include "tosavec/harness/implementations/process/program_end.h"
 
 #include "iree.h"
 
@@ -46,7 +46,7 @@ bool succeeded(const ProcessResult& result) {
 
 IreeNetwork::IreeNetwork(const TestCase& test) {
   const Path text = folder_.path() / "graph.mlir";
-  write_file(text, serialize_mlir(test.graph));
+  write_file(text, serialize_mlir(test.graph, {.names = false}));
   // Tuning makes most networks faster, but IREE refuses some with it.
   for (const bool is_tuned : {false, true}) {
     const Path module = folder_.path() / (is_tuned ? "tuned.vmfb" : "plain.vmfb");

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tosavec/harness/implementations/process.h"
+#include "tosavec/harness/implementations/process/process.h"
 #include "tosavec/testcase/test_case.h"
 
 namespace tosavec::bench {

@@ -10,6 +10,7 @@
 #include "tosavec/oracles/oracle.h"
 
 #include "peers.h"
+#include "tosavec/core/context.h"
 
 namespace tosavec::bench {
 namespace {
@@ -38,10 +39,7 @@ Contender peer(const std::string& name, const PeerRun& peer) {
   return {peer.exact ? name : name + "_inexact", peer.run};
 }
 
-}  // namespace
-
-Row measure(const Workload& workload, const Settings& settings) {
-  set_thread_limit(settings.threads);
+Row race_on(const Workload& workload, const Settings& settings) {
   const TestCase test = make_test(workload);
   std::vector<Contender> contenders{
       prepared("executor", test, {}),
@@ -62,6 +60,12 @@ Row measure(const Workload& workload, const Settings& settings) {
   if (const std::optional<double> seconds = reference_model_seconds(test, settings.threads))
     row.seconds["refmodel"] = *seconds;
   return row;
+}
+
+}  // namespace
+
+Row measure(const Workload& workload, const Settings& settings) {
+  return in_context({.threads = settings.threads}, [&] { return race_on(workload, settings); });
 }
 
 }  // namespace tosavec::bench

@@ -6,7 +6,7 @@
 #include "tosavec/core/error.h"
 #include "tosavec/core/formats/graph_file.h"
 #include "tosavec/executor/executor.h"
-#include "tosavec/harness/implementations/process.h"
+#include "tosavec/harness/implementations/process/process.h"
 
 namespace tosavec::bench {
 

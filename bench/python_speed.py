@@ -24,7 +24,7 @@ import numpy as np
 import tosavec
 from tosavec import reference_model
 
-# As in tests/peer/gen_speed.py, which times `gen` in the same way.
+# As in tools/peer/gen_speed.py, which times `gen` in the same way.
 NARROWING = (
     "--tosa-version=1.0.2 --extension=none --max-conv-padding=0 --max-conv-dilation=1 "
     "--max-conv-stride=1 --max-pooling-padding=0 --max-pooling-stride=1 --max-pooling-kernel=2"

@@ -6,10 +6,10 @@
 #include <fstream>
 
 #include "tosavec/core/error.h"
-#include "tosavec/core/parallel.h"
 #include "tosavec/executor/executor.h"
-#include "tosavec/harness/implementations/process.h"
+#include "tosavec/harness/implementations/process/process.h"
 
+#include "tosavec/core/context.h"
 #include "workloads.h"
 
 namespace tosavec::bench {
@@ -38,8 +38,9 @@ constexpr std::pair<const char*, const char*> kGrowing[] = {
 
 Contender executor(std::string name, const TestCase& test, int threads) {
   return {std::move(name), [&test, threads] {
-            if (thread_limit() != threads) set_thread_limit(threads);
-            benchmark::DoNotOptimize(Executor().run(test.graph, test.inputs));
+            run_in_context({.threads = threads}, [&] {
+              benchmark::DoNotOptimize(Executor().run(test.graph, test.inputs));
+            });
           }};
 }
 

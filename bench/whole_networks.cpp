@@ -7,7 +7,6 @@
 #include <cmath>
 
 #include "tosavec/core/error.h"
-#include "tosavec/core/parallel.h"
 #include "tosavec/executor/executor.h"
 #include "tosavec/executor/prepared_graph.h"
 #include "tosavec/testcase/test_reader.h"
@@ -15,6 +14,7 @@
 #include "iree.h"
 #include "peers.h"
 #include "race.h"
+#include "tosavec/core/context.h"
 
 namespace tosavec::bench {
 namespace {
@@ -24,7 +24,6 @@ constexpr int kTurns = 12;
 constexpr int kRunsOfIree = 12;
 
 std::string network_row(const TestCase& test, const IreeNetwork& iree, int threads, bool quick) {
-  set_thread_limit(threads);
   const PreparedGraph graph(test.graph);
   if (const Verdict verdict = graph.run(test.inputs).verdict; !verdict.valid())
     throw Error("{} is {}", test.name, to_string(verdict));
@@ -54,7 +53,9 @@ std::string network_table(const std::vector<Path>& paths, bool quick) {
   for (const TestLocation& location : find_tests(paths)) {
     const StoredTest test = read_test(location, {});
     const IreeNetwork iree(test);
-    for (const int threads : {1, 2}) text += network_row(test, iree, threads, quick);
+    for (const int threads : {1, 2})
+      text +=
+          in_context({.threads = threads}, [&] { return network_row(test, iree, threads, quick); });
   }
   return text;
 }

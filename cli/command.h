@@ -1,93 +1,40 @@
 #pragma once
 
-#include <chrono>
-#include <cstdint>
-#include <functional>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "tosavec/core/context.h"
-#include "tosavec/core/version.h"
+#include "tosavec/harness/options/request.h"
+#include "tosavec/harness/reports/report.h"
 
-// NOLINTNEXTLINE(readability-identifier-naming): CLI11's name
-namespace CLI {
-class App;
-}
+// Each subcommand prints what its job gives, and returns the exit status.
 
 namespace tosavec::cli {
 
-enum ExitStatus : int {
-  kSuccess = 0,
-  kFailure = 1,
-  kCannotRun = 2,
-  /// For `refmodel`, whose 1 and 2 are verdicts.
-  kModelCannotRun = 3,
-  kInterrupted = 130,
-};
-
 using Strings = std::vector<std::string>;
 
-/// A subcommand's arguments. It keeps CLI11, which is slow to compile, within one file.
-class Command {
- public:
-  enum class Need : uint8_t { Optional, Required };
+/// For `refmodel`, whose 1 and 2 are verdicts.
+inline constexpr int kModelCannotRun = 3;
 
-  explicit Command(CLI::App& app) : app_(app) {}
+/// run, verify, diff, sweep and merge.
+int report_command(const Request& request);
+int gen_command(const Request& request);
+int reduce_command(const Request& request);
+int export_command(const Request& request);
+int convert_command(const Request& request);
+int fuzz_command(const Request& request);
+int coverage_command(const Request& request);
+int inspect_command(const Request& request);
+int list_command(const Request& request);
+int refmodel_command(const Request& request);
 
-  void describe(const std::string& summary, const std::string& example);
-  void option(const std::string& names, std::string& value, const std::string& help,
-              Need need = Need::Optional);
-  void option(const std::string& names, uint64_t& value, const std::string& help);
-  /// May be repeated. A name without dashes takes all remaining arguments.
-  void option(const std::string& names, Strings& values, const std::string& help,
-              Need need = Need::Optional);
-  /// The same, and split at commas.
-  void list(const std::string& names, Strings& values, const std::string& help);
-  void choice(const std::string& names, std::string& value, const Strings& allowed,
-              const std::string& help, Need need = Need::Optional);
-  void flag(const std::string& names, bool& value, const std::string& help);
+/// Prints the JSON if the request has --json, and else the text.
+void print_either(const Request& request, const Json& json, const std::string& text);
+/// On standard error, each with `prefix` in front.
+void print_notes(const Strings& notes, std::string_view prefix = "");
 
-  [[nodiscard]] bool was_given(const std::string& name) const;
-
-  /// The options that were given and can change a test's result, with their values, for a command
-  /// that replays it. They follow `first`, and an option that stands there or in `left_out` is not
-  /// repeated.
-  [[nodiscard]] Strings deciding_options(const Strings& first, const Strings& left_out = {}) const;
-
-  /// --json, which every subcommand has.
-  bool json = false;
-  /// From -j, the limits' flags and signals. `action` runs within it.
-  Context context;
-  std::function<ExitStatus()> action;
-
- private:
-  CLI::App& app_;
-};
-
-void define_gen(Command& command);
-void define_run(Command& command);
-void define_verify(Command& command);
-void define_diff(Command& command);
-void define_fuzz(Command& command);
-void define_convert(Command& command);
-void define_inspect(Command& command);
-void define_list(Command& command);
-void define_coverage(Command& command);
-void define_reduce(Command& command);
-void define_export(Command& command);
-void define_merge(Command& command);
-void define_refmodel(Command& command);
-
-/// Nothing for an empty --spec.
-std::optional<Version> optional_version(const std::string& text);
-
-/// The value of an option such as --timeout. Throws Error if it is below `least`, or absurd.
-std::chrono::seconds seconds_option(std::string_view name, uint64_t value, uint64_t least = 1);
-
-/// A counter on standard error, if that is a terminal.
+/// A counter and the time left on standard error. Into a file or a pipe, a line each minute.
 void show_progress(size_t done, size_t total);
-/// Takes its place while no test ends.
+/// Takes its place on a terminal while no test ends.
 void show_operator_progress(size_t done, size_t total);
 void clear_progress();
 

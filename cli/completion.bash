@@ -13,8 +13,8 @@ _tosavec() {
   elif [[ $previous == --target ]]; then
     choices=$("$program" list targets)
   elif [[ $previous == --* || $previous == list ]]; then
-    choices=$("$program" "$subcommand" --help 2>/dev/null | grep -F -e "${previous/#list/WHAT} TEXT" |
-      sed -n 's/.*{\(.*\)}.*/\1/p' | tr , ' ')
+    choices=$("$program" "$subcommand" --help 2>/dev/null |
+      sed -n "s/.*${previous/#list/WHAT} \([^ ]*|[^ ]*\).*/\1/p" | tr '|' ' ')
   fi
   mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
 }

@@ -3,10 +3,10 @@
 #include <memory>
 
 #include "tosavec/cli/command.h"
-#include "tosavec/core/formats/description.h"
 #include "tosavec/core/formats/graph_file.h"
 #include "tosavec/core/text.h"
-#include "tosavec/harness/inspect_graph.h"
+#include "tosavec/harness/jobs/inspect_graph.h"
+#include "tosavec/harness/options/settings.h"
 #include "tosavec/harness/reports/report.h"
 #include "tosavec/testcase/test_reader.h"
 
@@ -64,53 +64,23 @@ void print_report(const Json& report) {
     fmt::print("{:>11} {}\n", entry.value().dump(), entry.key());
 }
 
-Path graph_file_of(const TestLocation& test) {
-  if (!test.graph.empty()) return test.graph;
-  if (!is_description(test.file)) return test.file;
-  const std::string text = read_file(test.file);
-  const Description description =
-      with_place(test.file.string(), [&] { return parse_description(text); });
-  return find_graph_file(test.file.parent_path() / description.tosa_file);
+/// As its file has it: read_test() would fill in unknown shapes.
+Graph read_bare_graph(const Request& request) {
+  const std::string path = request.text("path");
+  const std::optional<Version> version = version_option(request);
+  if (is_mlir(path)) return MlirFile(path).read(request.text("function"), version);
+  const std::vector<TestLocation> tests = find_tests({path}, request.text("function"));
+  if (tests.size() != 1)
+    throw Error("{}: inspect takes one graph, and {} were found", path, tests.size());
+  return read_graph_of(tests.front(), version);
 }
-
-struct Inspect {
-  std::string path;
-  std::string spec;
-  std::string function;
-
-  /// As its file has it: read_test() would fill in unknown shapes.
-  [[nodiscard]] Graph read() const {
-    if (is_mlir(path)) return MlirFile(path).read(function, optional_version(spec));
-    const std::vector<TestLocation> tests = find_tests({path}, function);
-    if (tests.size() != 1)
-      throw Error("{}: inspect takes one graph, and {} were found", path, tests.size());
-    const TestLocation& test = tests.front();
-    if (test.functions_file)
-      return test.functions_file->read(test.function, optional_version(spec));
-    return read_graph(graph_file_of(test), optional_version(spec));
-  }
-};
 
 }  // namespace
 
-void define_inspect(Command& command) {
-  const auto inspect = std::make_shared<Inspect>();
-  command.describe("Print a graph's inputs, outputs and operators, and what it needs of a device.",
-                   "tosavec inspect model.tosa");
-  command.option("GRAPH", inspect->path, "A graph file, a test folder or a desc.json",
-                 Command::Need::Required);
-  command.option("--spec", inspect->spec, "The version of a binary that holds none");
-  command.option("--function", inspect->function,
-                 "Which function of a .mlir (default: the only one, or main)");
-  command.action = [inspect, &command] {
-    const Json report = inspect_graph(inspect->read());
-    if (command.json) {
-      fmt::print("{}", to_text(report));
-    } else {
-      print_report(report);
-    }
-    return kSuccess;
-  };
+int inspect_command(const Request& request) {
+  const Json report = inspect_graph(read_bare_graph(request));
+  request.has("json") ? fmt::print("{}", to_text(report)) : print_report(report);
+  return kSuccess;
 }
 
 }  // namespace tosavec::cli

@@ -5,7 +5,9 @@
 #include "tosavec/core/operators/table.h"
 #include "tosavec/core/text.h"
 #include "tosavec/executor/executor.h"
+#include "tosavec/harness/export/runtime_files.h"
 #include "tosavec/harness/implementations/implementation.h"
+#include "tosavec/harness/reports/statement.h"
 
 namespace tosavec::cli {
 namespace {
@@ -33,6 +35,11 @@ Json list_rows(const std::string& what, Release release) {
   Json rows = Json::array();
   if (what == "targets") {
     for (const std::string& target : Executor::targets()) rows.push_back({{"target", target}});
+  } else if (what == "profiles" || what == "extensions") {
+    for (const std::string& name :
+         feature_names(features_of(release) &
+                       (what == "profiles" ? feature::kProfiles : feature::kExtensions)))
+      rows.push_back({{"name", name}});
   } else if (what == "impls") {
     for (const ImplementationInfo& entry : list_implementations()) {
       rows.push_back({{"impl", entry.name},
@@ -47,24 +54,16 @@ Json list_rows(const std::string& what, Release release) {
 
 }  // namespace
 
-void define_list(Command& command) {
-  struct List {
-    std::string what;
-    std::string spec = "1.0";
-  };
-  const auto list = std::make_shared<List>();
-  command.describe("Print what is supported, one a line.", "tosavec list rules --spec 0.70");
-  command.choice("WHAT", list->what, {"ops", "types", "rules", "targets", "impls"},
-                 "Operators, their type rows or rules, SIMD targets, or implementations",
-                 Command::Need::Required);
-  command.option("--spec", list->spec, "The TOSA version");
-  command.action = [list, &command] {
-    const Json rows = list_rows(list->what, parse_version(list->spec).release());
-    if (command.json) fmt::print("{}", to_text(rows));
-    for (const Json& row : command.json ? Json::array() : rows)
-      fmt::print("{}\n", join(Strings(row.begin(), row.end()), "\t"));
+int list_command(const Request& request) {
+  if (request.text("what") == "header") {
+    fmt::print("{}", runtime_files().at("tosavec_plugin.h"));
     return kSuccess;
-  };
+  }
+  const Json rows = list_rows(request.text("what"), parse_version(request.text("spec")).release());
+  if (request.has("json")) fmt::print("{}", to_text(rows));
+  for (const Json& row : request.has("json") ? Json::array() : rows)
+    fmt::print("{}\n", join(Strings(row.begin(), row.end()), "\t"));
+  return kSuccess;
 }
 
 }  // namespace tosavec::cli

@@ -12,29 +12,44 @@
 #include "tosavec/core/unknown_sizes.h"
 #include "tosavec/core/validate.h"
 #include "tosavec/executor/executor.h"
-#include "tosavec/harness/judge/result_files.h"
+#include "tosavec/harness/options/settings.h"
 #include "tosavec/harness/reports/report.h"
 #include "tosavec/oracles/accuracy/precise_results.h"
+#include "tosavec/testcase/inputs/lazy_data.h"
+#include "tosavec/testcase/result_files.h"
 
 namespace tosavec::cli {
 namespace {
 
+/// An unpredictable graph allows any status. Some of Arm's ERRORIF tests are such graphs, and its
+/// runner takes only the status of an error for them. A rank past the level is an error to it.
+bool is_an_error_too(const Graph& graph, const Device& device) {
+  bool any = false;
+  for_each_operator(graph, device, [&](const OpView& view) {
+    for (const Rule* broken : broken_rules(view))
+      any |= broken->kind == Rule::Kind::ErrorIf || broken->name == rule::kMaxRank;
+  });
+  return any;
+}
+
 struct Refmodel {
-  std::string test_desc = "desc.json";
-  std::string flatbuffer_dir;
-  std::string output_dir;
-  std::string level = "EIGHTK";
-  std::string spec;
-  Description overrides;
-  uint64_t eval = 1;
-  uint64_t validate_only = 0;
-  uint64_t output_tensors = 1;
-  uint64_t dump_intermediates = 0;
-  uint64_t precise_mode = 0;
-  uint64_t variables_from_files = 0;
-  Strings ignored_values;
-  bool ignored_flag = false;
-  bool version = false;
+  const Request& request;
+  std::string test_desc = request.text("test_desc");
+  std::string flatbuffer_dir = request.text("flatbuffer_dir");
+  std::string output_dir = request.text("output_dir");
+  Description overrides{.tosa_file = request.text("tosa_file"),
+                        .ifm_name = request.list("ifm_name"),
+                        .ifm_file = request.list("ifm_file"),
+                        .ofm_name = request.list("ofm_name"),
+                        .ofm_file = request.list("ofm_file"),
+                        .variable_name = request.list("variable_name"),
+                        .variable_file = request.list("variable_file")};
+  uint64_t eval = request.number("eval");
+  uint64_t validate_only = request.number("validate_only");
+  uint64_t output_tensors = request.number("output_tensors");
+  uint64_t dump_intermediates = request.number("dump_intermediates");
+  uint64_t precise_mode = request.number("precise_mode");
+  uint64_t variables_from_files = request.number("initialize_variable_tensor_from_numpy");
 
   [[nodiscard]] Path folder(const std::string& given) const {
     return given.empty() ? Path(test_desc).parent_path() : Path(given);
@@ -60,10 +75,12 @@ struct Refmodel {
     return description;
   }
 
-  /// Into the graph, as a suite with lazy data lists its constants among the inputs.
+  /// Into the graph. Constants have theirs already.
   void read_values(Graph& graph, const Strings& names, const Strings& files) const {
+    const std::vector<bool> constants = find_constants(graph.main());
     for (size_t i = 0; i < names.size(); ++i) {
       const ValueId id = value_named(graph.main(), names[i]);
+      if (constants[id]) continue;
       const Path file = folder(flatbuffer_dir) / files[i];
       graph.main().values[id].data =
           read_value(find_either_form(file, ".npy").value_or(file), graph, id);
@@ -151,22 +168,26 @@ struct Refmodel {
     try {
       read_values(graph, description.ifm_name, description.ifm_file);
     } catch (const Error&) {
-      if (unrun.valid() || unrun.rule == rule::kConstWithoutData) throw;
+      if (unrun.valid()) throw;
       return unrun;
     }
     return with_place(file.string(), [&] { return evaluate(graph, description, device); });
   }
 
   [[nodiscard]] ExitStatus run(bool json) const {
-    if (version) {
-      fmt::print("Model version 1.0.2 (tosavec {})\n", TOSAVEC_VERSION);
+    if (request.has("version")) {
+      // The newest version that it runs, as Arm's model writes a draft.
+      fmt::print("Model version 1.1.0d (tosavec {})\n", TOSAVEC_VERSION);
       return kSuccess;
     }
-    const Device device{parse_level(level)};
+    const Device device{parse_level(request.text("tosa_level"))};
     const Description description = read_description();
     const Path file = folder(flatbuffer_dir) / description.tosa_file;
     Graph graph =
-        read_graph(find_either_form(file, ".tosa").value_or(file), optional_version(spec));
+        read_graph(find_either_form(file, ".tosa").value_or(file), version_option(request));
+    LazyData lazy(description);
+    with_place(test_desc,
+               [&] { complete_constants(graph, description, folder(flatbuffer_dir), lazy); });
     if (has_unknown_sizes(graph)) graph = sized_by_inputs(graph, description);
     Verdict verdict = validate(graph, device);
     // Those of an earlier run must not pass for this one's.
@@ -184,51 +205,13 @@ struct Refmodel {
                                 {"detail", verdict.detail}}));
     if (verdict.valid()) return kSuccess;
     fmt::print(stderr, "Graph result: {}\n", printable(to_string(verdict)));
-    return verdict.kind == Verdict::Kind::Unpredictable ? kFailure : kCannotRun;
+    return verdict.kind == Verdict::Kind::Error || is_an_error_too(graph, device) ? kCannotRun
+                                                                                  : kFailure;
   }
 };
 
 }  // namespace
 
-void define_refmodel(Command& command) {
-  const auto model = std::make_shared<Refmodel>();
-  command.describe(
-      "Stand in for tosa_reference_model: exit status 0 is valid, 1 unpredictable, 2 error, 3 "
-      "cannot run.",
-      "tosavec refmodel --test_desc my_test/desc.json --output_dir results");
-  command.option("--test_desc", model->test_desc, "The test's description");
-  command.option("--flatbuffer_dir", model->flatbuffer_dir,
-                 "The folder of the graph, inputs and variables (default: the description's)");
-  command.option("--output_dir", model->output_dir,
-                 "The folder of the outputs (default: the description's)");
-  Description& overrides = model->overrides;
-  command.option("--tosa_file", overrides.tosa_file, "In place of the description's");
-  for (const auto& [flag, list] : {std::pair{"--ifm_name", &overrides.ifm_name},
-                                   {"--ifm_file", &overrides.ifm_file},
-                                   {"--ofm_name", &overrides.ofm_name},
-                                   {"--ofm_file", &overrides.ofm_file},
-                                   {"--variable_name", &overrides.variable_name},
-                                   {"--variable_file", &overrides.variable_file}}) {
-    command.list(flag, *list, "In place of the description's");
-  }
-  command.option("--tosa_level", model->level, "EIGHTK or NONE");
-  command.option("--eval", model->eval, "0 only validates");
-  command.option("--validate_only", model->validate_only, "1 only validates");
-  command.option("--output_tensors", model->output_tensors, "0 writes nothing");
-  command.option("--dump_intermediates", model->dump_intermediates,
-                 "1 also writes intermediates/NAME.npy");
-  command.option("-p,--precise_mode", model->precise_mode,
-                 "1 writes FP64 references and their bounds, for upstream's verifier");
-  command.option("--initialize_variable_tensor_from_numpy", model->variables_from_files,
-                 "1 reads the variables from their files");
-  command.option("--spec", model->spec, "The version of a binary that holds none");
-  command.flag("-v,--version", model->version, "Print the version");
-  command.option(
-      "--operator_fbs,--fp_format,--loglevel,--logfile,--debugmask,--input_tensor_file,--custom_op_"
-      "lib_path,-l,-o,-d,-i",
-      model->ignored_values, "Taken, and without effect");
-  command.flag("--terminate_early", model->ignored_flag, "Always so");
-  command.action = [model, &command] { return model->run(command.json); };
-}
+int refmodel_command(const Request& request) { return Refmodel{request}.run(request.has("json")); }
 
 }  // namespace tosavec::cli

@@ -9,11 +9,6 @@ foreach(name differential readers)
   target_link_libraries(tosavec-fuzz-${name} PRIVATE tosavec::fuzz ${engine})
   tosavec_compile_options(tosavec-fuzz-${name})
 endforeach()
-if(CMAKE_CXX_FLAGS MATCHES "address")
-  target_sources(tosavec-fuzz-differential PRIVATE fuzz/quick_heap_main.cpp)
-  set_source_files_properties(fuzz/quick_heap_main.cpp
-    PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=address,undefined,fuzzer-no-link")
-endif()
 
 foreach(program differential readers)
   foreach(name ${fuzz_${program}_names})
@@ -25,11 +20,11 @@ endforeach()
 
 # Coverage of the harness itself would only distract the fuzzer, which pays for each counter that a
 # case touches. Of the core it follows what runs a graph: rules and type rows are counted by name.
-foreach(layer core testcase generator harness fuzz)
+foreach(layer core testcase generator judge implementations harness fuzz)
   target_compile_options(tosavec_${layer} PRIVATE -fno-sanitize=fuzzer-no-link)
 endforeach()
-set_source_files_properties(core/block_scaling.cpp core/float_format.cpp core/interpreter.cpp
-  core/microscaling.cpp core/plain_call.cpp PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+set_source_files_properties(core/block_scaling.cpp core/numbers/float_format.cpp core/interpreter.cpp
+  core/numbers/microscaling.cpp core/graphs/plain_call.cpp PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
 target_compile_options(tosavec_executor PRIVATE
   -fsanitize-coverage-ignorelist=${PROJECT_SOURCE_DIR}/cmake/fuzz_coverage_ignored.txt)
 

@@ -1,27 +1,14 @@
 # The command, its fuzz targets, and the library with those headers that are promised to last.
 include(CMakePackageConfigHelpers)
 
-set(public_headers
-  core/formats/description.h core/formats/graph_file.h core/formats/mlir.h
-  core/formats/tensor_file.h core/block_scaling.h core/context.h core/error.h core/parallel.h core/unknown_sizes.h core/validate.h executor/executor.h executor/prepared_graph.h
-  oracles/oracle.h
-  # What those include.
-  core/attributes.h core/device.h core/dtype.h core/float_format.h core/formats/files.h
-  core/formats/json.h core/graph.h core/interpreter.h core/limits.h core/op.h core/op_call.h
-  core/operators/family.h core/operators/op_view.h core/operators/table.h core/shape.h core/tensor.h core/verdict.h
-  core/version.h)
-foreach(header ${public_headers})
-  cmake_path(GET header PARENT_PATH folder)
-  install(FILES ${header} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/tosavec/${folder})
-endforeach()
-install(FILES fuzz/tosavec_plugin.h TYPE INCLUDE)
+install(DIRECTORY include/ TYPE INCLUDE)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/tosavec)
 set_target_properties(tosavec_plugin PROPERTIES EXPORT_NAME plugin)
 install(TARGETS tosavec_core tosavec_oracles tosavec_executor tosavec_plugin EXPORT tosavec
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(EXPORT tosavec NAMESPACE tosavec:: FILE tosavec-targets.cmake DESTINATION ${package_dir})
-write_basic_package_version_file(tosavec-config-version.cmake COMPATIBILITY AnyNewerVersion)
+write_basic_package_version_file(tosavec-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES cmake/tosavec-config.cmake ${PROJECT_BINARY_DIR}/tosavec-config-version.cmake
   DESTINATION ${package_dir})
 

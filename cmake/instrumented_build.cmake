@@ -37,6 +37,5 @@ list(FILTER fuzzer_runtime INCLUDE REGEX "libclang_rt\\.fuzzer(-${CMAKE_SYSTEM_P
 add_executable(tosavec-fuzz-plain fuzz/differential_main.cpp)
 target_link_libraries(tosavec-fuzz-plain PRIVATE tosavec::fuzz ${fuzzer_runtime})
 tosavec_compile_options(tosavec-fuzz-plain)
-tosavec_link_optimised_first(tosavec-fuzz-plain)
 add_dependencies(fuzzers tosavec-fuzz-plain)
 add_dependencies(programs fuzzers)

@@ -25,40 +25,35 @@ function(tosavec_unite_folders target)
   endforeach()
 endfunction()
 
-# Gives some of a release build's units, named by their folders, another level of optimisation.
-function(tosavec_optimize_units target level)
-  foreach(folder ${ARGN})
-    set_source_files_properties(${PROJECT_BINARY_DIR}/CMakeFiles/${target}.dir/Unity/unity_${folder}_cxx.cxx
-      PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:${level}>)
-  endforeach()
-endfunction()
-
-# One folder as one library. Its headers are reachable as "tosavec/FOLDER/..." only through a
-# link in the build tree, so including a layer that is not among USES fails to compile.
-function(tosavec_layer folder)
-  cmake_parse_arguments(LAYER "" "" "USES;PRIVATE" ${ARGN})
-  set(include_root ${PROJECT_BINARY_DIR}/include/${folder})
-  file(MAKE_DIRECTORY ${include_root}/tosavec)
-  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${include_root}/tosavec/${folder} SYMBOLIC)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+# The folder FOLDER, or else the one called `name`, as a library, without any layers within it that
+# are defined already. Its headers are reachable as "tosavec/FOLDER/..." only through a link in the
+# build tree, so including a layer that is not among USES fails to compile.
+function(tosavec_layer name)
+  cmake_parse_arguments(LAYER "" "FOLDER" "USES;PRIVATE" ${ARGN})
+  if(NOT LAYER_FOLDER)
+    set(LAYER_FOLDER ${name})
+  endif()
+  set(include_root ${PROJECT_BINARY_DIR}/include/${name})
+  cmake_path(GET LAYER_FOLDER PARENT_PATH parent)
+  file(MAKE_DIRECTORY ${include_root}/tosavec/${parent})
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${LAYER_FOLDER} ${include_root}/tosavec/${LAYER_FOLDER} SYMBOLIC)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${LAYER_FOLDER}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "_main\\.cpp$")
-  add_library(tosavec_${folder} STATIC ${sources})
-  add_library(tosavec::${folder} ALIAS tosavec_${folder})
-  target_include_directories(tosavec_${folder} PUBLIC $<BUILD_INTERFACE:${include_root}>)
-  set_target_properties(tosavec_${folder} PROPERTIES EXPORT_NAME ${folder} POSITION_INDEPENDENT_CODE ON)
+  list(REMOVE_ITEM sources ${sources_of_layers})
+  set(sources_of_layers ${sources_of_layers} ${sources} PARENT_SCOPE)
+  add_library(tosavec_${name} STATIC ${sources})
+  add_library(tosavec::${name} ALIAS tosavec_${name})
+  target_include_directories(tosavec_${name} PUBLIC $<BUILD_INTERFACE:${include_root}>)
+  # The headers that are installed stand apart, and are reached in the same way.
+  if(EXISTS ${PROJECT_SOURCE_DIR}/include/tosavec/${name})
+    file(MAKE_DIRECTORY ${include_root}-public/tosavec)
+    file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/tosavec/${name} ${include_root}-public/tosavec/${name} SYMBOLIC)
+    target_include_directories(tosavec_${name} PUBLIC $<BUILD_INTERFACE:${include_root}-public>)
+  endif()
+  set_target_properties(tosavec_${name} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON)
   # As fast as without -fPIC.
-  target_compile_options(tosavec_${folder} PRIVATE -fno-semantic-interposition)
-  target_link_libraries(tosavec_${folder} PUBLIC ${LAYER_USES} PRIVATE ${LAYER_PRIVATE})
-  tosavec_compile_options(tosavec_${folder})
-  tosavec_unite_folders(tosavec_${folder})
-endfunction()
-
-# The linker keeps the first copy of a template that it meets. For a program with files at -O0, this
-# puts the optimised layers first, so that they do not end up calling a slow std::string.
-function(tosavec_link_optimised_first target)
-  set(archives "")
-  foreach(layer core executor oracles testcase generator harness)
-    string(APPEND archives "$<TARGET_FILE:tosavec_${layer}>,")
-  endforeach()
-  target_link_options(${target} PRIVATE "LINKER:--whole-archive,${archives}--no-whole-archive")
+  target_compile_options(tosavec_${name} PRIVATE -fno-semantic-interposition)
+  target_link_libraries(tosavec_${name} PUBLIC ${LAYER_USES} PRIVATE ${LAYER_PRIVATE})
+  tosavec_compile_options(tosavec_${name})
+  tosavec_unite_folders(tosavec_${name})
 endfunction()

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "tosavec/core/error.h"
-#include "tosavec/core/microscaling.h"
+#include "tosavec/core/numbers/microscaling.h"
 
 namespace tosavec {
 namespace {
@@ -76,7 +76,7 @@ Tensor join_planes(const Tensor& values, const Tensor& scales) {
 }
 
 double scale_at(const Tensor& blocks, int64_t index) {
-  return microscaling::decode(DType::Fp8E8M0, blocks.bits(index) >> 8);
+  return decode_narrow_float(DType::Fp8E8M0, blocks.bits(index) >> 8);
 }
 
 Tensor cast_to_blocks(const Tensor& reals, DType type) {

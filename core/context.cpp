@@ -1,5 +1,7 @@
 #include "tosavec/core/context.h"
 
+#include <tbb/global_control.h>
+#include <tbb/info.h>
 #include <tbb/task_arena.h>
 
 #include <algorithm>
@@ -8,9 +10,9 @@
 
 namespace tosavec {
 
-Limits& limits() {
-  static Limits of_process;
-  return current_job.context != nullptr ? current_job.context->limits : of_process;
+const Limits& limits() {
+  static constexpr Limits kDefaults;
+  return current_job.context != nullptr ? current_job.context->limits : kDefaults;
 }
 
 void Context::report_progress(size_t done, size_t total) const {
@@ -18,14 +20,17 @@ void Context::report_progress(size_t done, size_t total) const {
 }
 
 void run_in_context(const Context& context, const std::function<void()>& job) {
-  // A copy, as limits() lets the job change its own.
-  Context own = context;
-  const CurrentJob inner{&own, current_job.deadline};
+  CurrentJob inner = current_job;
+  inner.context = &context;
   const auto run = [&] {
     const JobScope scope(inner);
     job();
   };
   if (context.threads <= 1) return run();
+  // Without this, TBB would start no more threads than there are cores.
+  std::optional<tbb::global_control> more_than_cores;
+  if (context.threads > tbb::info::default_concurrency())
+    more_than_cores.emplace(tbb::global_control::max_allowed_parallelism, context.threads);
   tbb::task_arena(context.threads).execute(run);
 }
 

@@ -7,13 +7,16 @@
 
 namespace tosavec {
 
+class InputLog;
+
 /// What a thread is working for. parallel_for() hands it on to the threads that help.
 struct CurrentJob {
   using Clock = std::chrono::steady_clock;
 
   /// Null outside run_in_context().
-  Context* context = nullptr;
+  const Context* context = nullptr;
   Clock::time_point deadline = Clock::time_point::max();
+  InputLog* inputs = nullptr;
 };
 
 inline thread_local CurrentJob current_job;

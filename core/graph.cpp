@@ -53,6 +53,14 @@ Tensor shape_tensor(const Ints& values) {
   return Tensor::of_integers(DType::ShapeValue, {static_cast<int64_t>(values.size())}, values);
 }
 
+void unlist_constant_inputs(Block& block) {
+  std::vector<bool> made(block.values.size());
+  for (const Operator& node : block.operators) {
+    for (const ValueId id : node.outputs) made[id] = is_constant(node) && !block.values[id].data;
+  }
+  std::erase_if(block.inputs, [&](ValueId id) { return made[id]; });
+}
+
 std::vector<Tensor> take_inputs(Graph& graph) {
   std::vector<Tensor> inputs;
   for (const ValueId id : graph.main().inputs) inputs.push_back(graph.main().values[id].data);

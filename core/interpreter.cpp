@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "tosavec/core/checked_graph.h"
 #include "tosavec/core/context.h"
 #include "tosavec/core/error.h"
+#include "tosavec/core/graphs/checked_graph.h"
+#include "tosavec/core/graphs/operator_checks.h"
+#include "tosavec/core/graphs/schedule.h"
+#include "tosavec/core/graphs/shape_folding.h"
 #include "tosavec/core/limits.h"
-#include "tosavec/core/operator_checks.h"
-#include "tosavec/core/schedule.h"
-#include "tosavec/core/shape_folding.h"
 #include "tosavec/core/unknown_sizes.h"
 #include "tosavec/core/validate.h"
 

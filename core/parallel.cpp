@@ -1,7 +1,6 @@
 #include "tosavec/core/parallel.h"
 
 #include <tbb/blocked_range.h>
-#include <tbb/global_control.h>
 #include <tbb/info.h>
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
@@ -14,25 +13,13 @@
 namespace tosavec {
 namespace {
 
-int process_threads = 0;
-
 /// 0 for one on each core.
 int requested_threads() {
   const Context* context = current_job.context;
-  return context != nullptr && context->threads > 0 ? context->threads : process_threads;
+  return context != nullptr ? context->threads : 0;
 }
 
 }  // namespace
-
-void set_thread_limit(int threads) {
-  static std::unique_ptr<tbb::global_control> control;
-  process_threads = threads;
-  control.reset();
-  if (threads > 1) {
-    control = std::make_unique<tbb::global_control>(tbb::global_control::max_allowed_parallelism,
-                                                    threads);
-  }
-}
 
 int thread_limit() {
   return requested_threads() > 0 ? requested_threads() : tbb::info::default_concurrency();

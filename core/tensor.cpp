@@ -5,8 +5,8 @@
 #include <new>
 
 #include "tosavec/core/error.h"
-#include "tosavec/core/float_format.h"
 #include "tosavec/core/memory.h"
+#include "tosavec/core/numbers/float_format.h"
 
 namespace tosavec {
 
@@ -21,10 +21,22 @@ Tensor::Tensor(DType type, Shape shape, int64_t most_bytes)
     throw LimitPassed("a tensor of {} is over the limit of {} bytes (--max-tensor-bytes)",
                       describe(type_, shape_), most_bytes);
   }
-  // No padding, so that AddressSanitizer sees a kernel that strays by one element.
-  static constexpr std::align_val_t kCacheLine{64};
-  storage_.reset(::operator new(byte_size(), kCacheLine),
-                 [](void* memory) { ::operator delete(memory, kCacheLine); });
+  constexpr size_t kCacheLine = 64;
+  constexpr size_t kLeastPadded = 16 << 10;
+  size_t room = byte_size();
+  if (room < kLeastPadded) {
+    // No padding, so that AddressSanitizer sees a kernel that strays by one element.
+    storage_.reset(::operator new (room, std::align_val_t{kCacheLine}),
+                   [](void* memory) { ::operator delete (memory, std::align_val_t{kCacheLine}); });
+    return;
+  }
+  // Before 2.38, glibc may never use an aligned block again for one of the same size, and so a
+  // stream of tensors would fill the memory.
+  room += kCacheLine;
+  void* const block = ::operator new(room);
+  void* start = block;
+  storage_.reset(std::align(kCacheLine, byte_size(), start, room),
+                 [block](void* /*start*/) { ::operator delete(block); });
   prefer_huge_pages(storage_.get(), byte_size());
 }
 
@@ -98,7 +110,7 @@ Tensor Tensor::view(int64_t first, Shape shape) const {
 }
 
 Tensor Tensor::clone() const {
-  Tensor copy(type_, shape_);
+  Tensor copy(type_, shape_, kUnlimited);
   std::memcpy(copy.data(), data(), byte_size());
   return copy;
 }

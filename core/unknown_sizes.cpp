@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "tosavec/core/error.h"
-#include "tosavec/core/schedule.h"
-#include "tosavec/core/shape_folding.h"
+#include "tosavec/core/graphs/schedule.h"
+#include "tosavec/core/graphs/shape_folding.h"
 #include "tosavec/core/validate.h"
 
 namespace tosavec {

@@ -7,9 +7,9 @@
 #include <set>
 
 #include "tosavec/core/error.h"
-#include "tosavec/core/operator_checks.h"
-#include "tosavec/core/schedule.h"
-#include "tosavec/core/shape_folding.h"
+#include "tosavec/core/graphs/operator_checks.h"
+#include "tosavec/core/graphs/schedule.h"
+#include "tosavec/core/graphs/shape_folding.h"
 #include "tosavec/core/unknown_sizes.h"
 
 namespace tosavec {

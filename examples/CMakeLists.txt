@@ -30,3 +30,6 @@ if(NOT PROJECT_IS_TOP_LEVEL)
   target_compile_options(board_runner PRIVATE -std=c99 -ffreestanding -Wall -Wextra -Wpedantic
     $<$<BOOL:${TOSAVEC_WERROR}>:-Werror>)
 endif()
+
+add_library(scoreboard SHARED rtl/scoreboard.cpp)
+target_link_libraries(scoreboard PRIVATE tosavec::oracles)

@@ -57,11 +57,5 @@ int run_graph(const void* file, size_t file_size, const tosavec_call* call) try 
 
 const tosavec_plugin* tosavec_get_plugin() {
   static const tosavec_plugin plugin{.version = TOSAVEC_PLUGIN_VERSION_2, .run_graph = run_graph};
-  // Each test runs in a copy of the process, so what is set up on first use is best set up here.
-  set_thread_limit(1);
-  Graph graph;
-  graph.main().outputs = {graph.main().add_constant("zero", Tensor::zeros(DType::Int32, {}))};
-  static_cast<void>(
-      Executor().run(parse_graph(serialize_graph(graph, Encoding::Binary), Encoding::Binary), {}));
   return &plugin;
 }

@@ -1,7 +1,6 @@
 /* A plugin of operators, with two kernels for INT8 and INT32.
  *
- *   clang -shared -fPIC -O1 -fsanitize=fuzzer-no-link -I fuzz examples/kernels_plugin.c -o
- * kernels.so tosavec fuzz --a plugin:kernels.so --op ADD,CLAMP
+ * docs/implementations.md says how to build and fuzz it.
  */
 
 #include <stdio.h>

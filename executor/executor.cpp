@@ -1,9 +1,9 @@
 #include "tosavec/executor/executor.h"
 
 #include "tosavec/core/error.h"
-#include "tosavec/core/graph_edits.h"
+#include "tosavec/core/graphs/graph_edits.h"
+#include "tosavec/core/graphs/plain_call.h"
 #include "tosavec/core/operators/table.h"
-#include "tosavec/core/plain_call.h"
 #include "tosavec/core/text.h"
 #include "tosavec/core/unknown_sizes.h"
 #include "tosavec/executor/graphs/graph_runner.h"

@@ -4,13 +4,10 @@
 #include <cstdio>
 #include <cstdlib>
 #include <optional>
-#include <vector>
 
 #include "tosavec/core/context.h"
-#include "tosavec/core/parallel.h"
-#include "tosavec/fuzz/quick_heap.h"
-#include "tosavec/fuzz/worker.h"
-#include "tosavec/harness/signals.h"
+#include "tosavec/fuzz/campaign/worker.h"
+#include "tosavec/harness/implementations/process/signals.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
 extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t max_size);
@@ -20,19 +17,11 @@ namespace {
 /// libFuzzer counts these as coverage, so that it keeps a case for each type row and each rule.
 __attribute__((used, section("__libfuzzer_extra_counters"))) uint8_t extra_coverage[1 << 14];
 
-/// Cases are made this many at a time, as the code that makes them and the code that runs them do
-/// not fit the cache together.
-constexpr size_t kBatch = 32;
-
 std::optional<tosavec::Worker> worker;
-bool runs_only_our_code = false;
 
-const tosavec::Context& context() {
-  static const tosavec::Context made{.limits = {.loop_iterations = tosavec::kFuzzLoopIterations},
-                                     .threads = 1,
-                                     .should_stop = tosavec::signal_received};
-  return made;
-}
+/// A mutation must not be stopped halfway, and a test may be.
+tosavec::Context mutating;
+tosavec::Context testing;
 
 void mutate_bytes(std::span<uint8_t> bytes) {
   LLVMFuzzerMutate(bytes.data(), bytes.size(), bytes.size());
@@ -58,14 +47,12 @@ extern "C" const char* __asan_default_options() {
 extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** argv) try {
   tosavec::WorkerSettings settings = tosavec::WorkerSettings::from_environment();
   for (const std::string& name : tosavec::fuzz_case_names()) {
-    if (settings.cases.empty() && std::string_view(**argv).ends_with("-" + name))
-      settings.cases = name;
+    if (!settings.request.has("cases") && std::string_view(**argv).ends_with("-" + name))
+      settings.request.set("cases", {name});
   }
-  if (!settings.findings.empty()) tosavec::stop_gently_on_signals();
-  // For the mutator, which must not be stopped halfway.
-  tosavec::limits() = context().limits;
-  tosavec::set_thread_limit(context().threads);
-  runs_only_our_code = settings.a.empty() && settings.b == "oracle";
+  if (settings.request.has("findings")) tosavec::stop_gently_on_signals();
+  mutating = testing = settings.context();
+  testing.should_stop = tosavec::signal_received;
   worker.emplace(std::move(settings), extra_coverage);
   return 0;
 } catch (const std::exception& error) {
@@ -75,26 +62,25 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** argv) try {
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   try {
-    tosavec::run_in_context(context(), [&] { worker->test(take_over(data, size)); });
+    tosavec::run_in_context(testing, [&] { worker->test(take_over(data, size)); });
   } catch (const tosavec::Stopped&) {
     worker->report_counts();
     std::_Exit(0);
+  } catch (const tosavec::CannotStart& error) {
+    // It is no finding.
+    std::fprintf(stderr, "%s\n", error.what());
+    std::_Exit(2);
   }
   return 0;
 }
 
 extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max_size,
                                           unsigned seed) {
-  // A replay never mutates.
-  tosavec::uses_quick_heap = runs_only_our_code;
-  static std::vector<std::string> waiting;
   tosavec::Random random(seed);
-  for (size_t count = waiting.empty() ? kBatch : 0; count > 0; --count) {
-    waiting.push_back(tosavec::mutate_in_scope(take_over(data, size), max_size, worker->scope(),
-                                               random, mutate_bytes));
-  }
-  const std::string mutated = std::move(waiting.back());
-  waiting.pop_back();
+  const std::string mutated = in_context(mutating, [&] {
+    return tosavec::mutate_in_scope(take_over(data, size), max_size, worker->scope(), random,
+                                    mutate_bytes);
+  });
   return mutated.empty() || mutated.size() > max_size ? size : hand_over(mutated, data);
 }
 
@@ -105,8 +91,10 @@ extern "C" size_t LLVMFuzzerCustomCrossOver(const uint8_t* data, size_t size, co
   // libFuzzer asks for this as often as for a mutation, and takes 0 for a request to mutate
   // instead.
   if (!random.one_in(10)) return 0;
-  return hand_over(tosavec::cross_fuzz_inputs(take_over(data, size), take_over(other, other_size),
-                                              max_size, worker->scope(), random),
-                   result);
+  const std::string crossed = in_context(mutating, [&] {
+    return tosavec::cross_fuzz_inputs(take_over(data, size), take_over(other, other_size), max_size,
+                                      worker->scope(), random);
+  });
+  return hand_over(crossed, result);
 }
 // NOLINTEND(readability-identifier-naming, bugprone-reserved-identifier)

@@ -4,20 +4,18 @@
 #include <stdexcept>
 
 #include "tosavec/core/context.h"
-#include "tosavec/core/formats/change_version.h"
 #include "tosavec/core/formats/description.h"
 #include "tosavec/core/formats/graph_file.h"
 #include "tosavec/core/formats/mlir.h"
-#include "tosavec/core/formats/mlir/reader.h"
-#include "tosavec/core/formats/mlir/writer.h"
 #include "tosavec/core/formats/tensor_file.h"
+#include "tosavec/core/formats/versions/change_version.h"
 #include "tosavec/core/unknown_sizes.h"
 #include "tosavec/core/validate.h"
-#include "tosavec/fuzz/fuzz_input.h"
+#include "tosavec/fuzz/cases/fuzz_input.h"
+#include "tosavec/harness/jobs/test_conversion.h"
 #include "tosavec/harness/judge/compare.h"
-#include "tosavec/harness/test_conversion.h"
 #include "tosavec/oracles/oracle.h"
-#include "tosavec/testcase/input_sizes.h"
+#include "tosavec/testcase/inputs/input_sizes.h"
 
 namespace tosavec {
 namespace {
@@ -58,7 +56,7 @@ void exercise_mlir(const std::string& bytes) {
     for (const std::string& function : file.functions()) {
       unless_refused([&] {
         const Graph graph = file.read(function);
-        check_written_mlir(graph, write_mlir(graph, {syntax}));
+        check_written_mlir(graph, serialize_mlir(graph, {syntax}));
       });
     }
   });
@@ -74,7 +72,8 @@ Verdict verdict_of(const Graph& graph) {
 void exercise_versions(const std::string& bytes) {
   const Graph graph = parse_graph(bytes, Encoding::Binary);
   const std::optional<TestCase> test = decode_fuzz_input(bytes);
-  static constexpr Version kVersions[] = {{0, 40}, {0, 50}, {0, 60}, {0, 70}, {0, 80}, {1, 0}};
+  static constexpr Version kVersions[] = {{0, 40}, {0, 50}, {0, 60},        {0, 70},
+                                          {0, 80}, {1, 0},  {1, 1, 0, true}};
   const Version& version = kVersions[std::hash<std::string>()(bytes) % std::size(kVersions)];
   if (!test)
     return static_cast<void>(change_version(change_version(graph, version), graph.version));

@@ -3,10 +3,9 @@
 
 #include <cstdint>
 
-#include "tosavec/core/limits.h"
-#include "tosavec/core/parallel.h"
+#include "tosavec/core/context.h"
+#include "tosavec/fuzz/campaign/worker_protocol.h"
 #include "tosavec/fuzz/readers.h"
-#include "tosavec/fuzz/worker_protocol.h"
 
 namespace {
 
@@ -19,14 +18,15 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** argv) {
   for (const std::string_view reader : tosavec::kReaders) {
     if (std::string_view(**argv).ends_with("-" + std::string(reader))) chosen = reader;
   }
-  tosavec::set_thread_limit(1);
-  tosavec::limits().loop_iterations = tosavec::kFuzzLoopIterations;
   return 0;
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string bytes(data, data + size);
-  chosen.empty() ? tosavec::exercise_readers(bytes) : tosavec::exercise_reader(chosen, bytes);
+  tosavec::run_in_context(
+      {.limits = {.loop_iterations = tosavec::kFuzzLoopIterations}, .threads = 1}, [&] {
+        chosen.empty() ? tosavec::exercise_readers(bytes) : tosavec::exercise_reader(chosen, bytes);
+      });
   return 0;
 }
 // NOLINTEND(readability-identifier-naming)

@@ -1,8 +1,8 @@
 #include "tosavec/oracles/oracle.h"
 
 #include "tosavec/core/error.h"
+#include "tosavec/core/graphs/plain_call.h"
 #include "tosavec/core/operators/table.h"
-#include "tosavec/core/plain_call.h"
 #include "tosavec/oracles/operators/operators.h"
 
 namespace tosavec::oracle {

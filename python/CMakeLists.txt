@@ -7,7 +7,6 @@ find_package(nanobind CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
 nanobind_add_module(tosavec_python NB_DOMAIN tosavec NB_SUPPRESS_WARNINGS NOMINSIZE NOSTRIP ${sources})
 set_target_properties(tosavec_python PROPERTIES OUTPUT_NAME _native)
-target_compile_definitions(tosavec_python PRIVATE TOSAVEC_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tosavec_python PRIVATE tosavec::fuzz)
 # Other modules in the process, such as PyTorch's, have their own fmt and Highway.
 target_link_options(tosavec_python PRIVATE LINKER:--exclude-libs,ALL)
@@ -15,7 +14,6 @@ tosavec_compile_options(tosavec_python)
 tosavec_unite_folders(tosavec_python)
 # The time goes into the libraries.
 target_compile_options(tosavec_python PRIVATE $<$<CONFIG:Release>:-O1>)
-tosavec_link_optimised_first(tosavec_python)
 
 install(TARGETS tosavec_python LIBRARY DESTINATION tosavec COMPONENT python EXCLUDE_FROM_ALL)
 install(TARGETS tosavec RUNTIME DESTINATION tosavec/bin COMPONENT python EXCLUDE_FROM_ALL)

@@ -5,9 +5,10 @@
 #include <numbers>
 
 #include "tosavec/core/block_scaling.h"
-#include "tosavec/core/float_format.h"
-#include "tosavec/core/plain_call.h"
+#include "tosavec/core/graphs/plain_call.h"
+#include "tosavec/core/numbers/float_format.h"
 #include "tosavec/oracles/accuracy/bounds.h"
+#include "tosavec/oracles/accuracy/other_readings.h"
 
 namespace tosavec {
 namespace {
@@ -47,7 +48,7 @@ Json dot_product_info(const OpCall& call, oracle::StatedBounds bounds) {
 
 Json mode_of(const OpCall& call, const oracle::StatedBounds& bounds) {
   const DType type = call.out[0].type();
-  switch (oracle::accuracy_of(call)) {
+  switch (oracle::may_recast_blocks(call) ? Accuracy::ToBlocks : oracle::accuracy_of(call)) {
     case Accuracy::FromBlocks: return {{"mode", "FROM_BLOCK"}};
     case Accuracy::ToBlocks:
       return {{"mode", "ULP"}, {"ulp_info", {{"ulp", oracle::block_ulps(type)}}}};
@@ -151,8 +152,20 @@ Json describe_compliance(const TestCase& test) {
   return tensors;
 }
 
-oracle::StatedBounds read_compliance(const Json& entry) {
+oracle::StatedBounds read_compliance(const Json& tensors) {
   oracle::StatedBounds bounds;
+  if (tensors.empty()) return bounds;
+  // Block scales have an entry of their own, which that of their values names.
+  const auto values = std::find_if(tensors.begin(), tensors.end(), [](const Json& candidate) {
+    return candidate.contains("scale_tensor_name");
+  });
+  const Json& entry = values != tensors.end() ? *values : tensors.front();
+  if (values != tensors.end()) {
+    const auto name = get_or<std::string>(entry, "scale_tensor_name");
+    const Json scales = get_or<Json>(tensors, name.c_str(), Json::object());
+    const Json stated = get_or<Json>(scales, "ulp_info", Json::object());
+    if (stated.contains("ulp")) bounds.scale_ulps = get_or<double>(stated, "ulp");
+  }
   const auto number = [&](const char* group, const char* key) -> std::optional<double> {
     const Json object = get_or<Json>(entry, group, Json::object());
     return object.contains(key) ? std::optional(get_or<double>(object, key)) : std::nullopt;

@@ -13,7 +13,7 @@ bool has_compliance(const Graph& graph);
 /// The "tensors" object, for a valid test.
 Json describe_compliance(const TestCase& test);
 
-/// What one of its entries states.
-oracle::StatedBounds read_compliance(const Json& entry);
+/// What that object states of its first output.
+oracle::StatedBounds read_compliance(const Json& tensors);
 
 }  // namespace tosavec

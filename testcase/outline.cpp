@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "tosavec/core/formats/json.h"
-#include "tosavec/core/formats/operand_order.h"
 #include "tosavec/core/formats/value_files.h"
+#include "tosavec/core/formats/versions/operand_order.h"
 #include "tosavec/core/operators/table.h"
 #include "tosavec/testcase/test_files.h"
 

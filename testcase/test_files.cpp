@@ -5,8 +5,10 @@
 
 #include "tosavec/core/formats/description.h"
 #include "tosavec/core/formats/value_files.h"
+#include "tosavec/core/graphs/graph_state.h"
 #include "tosavec/core/validate.h"
 #include "tosavec/testcase/compliance.h"
+#include "tosavec/testcase/inputs/step_files.h"
 #include "tosavec/testcase/manifest.h"
 #include "tosavec/testcase/outline.h"
 
@@ -35,6 +37,16 @@ Json requirements_and_compliance(const TestCase& test) {
   return rest;
 }
 
+Graph without_data(Graph graph, const std::map<std::string, std::string>& constant_files) {
+  Block& block = graph.main();
+  for (ValueId id = 0; id < block.values.size(); ++id) {
+    if (!constant_files.contains(block.values[id].name)) continue;
+    block.values[id].data = {};
+    block.inputs.push_back(id);
+  }
+  return graph;
+}
+
 }  // namespace
 
 std::string file_stem_for(std::string_view tensor_name) {
@@ -60,10 +72,14 @@ std::string expected_file_name(std::string_view output_name, TensorFormat format
   return "Conformance-" + described_file_name(output_name, format);
 }
 
+std::string variable_file_name(const Value& variable) {
+  return described_file_name("variable-" + variable.variable, TensorFormat::Npy);
+}
+
 Files test_files(const TestCase& test, const FileOptions& options) {
   const Block& block = test.graph.main();
   const bool legacy = test.graph.version.release() < kRelease1;
-  Files files;
+  Files files = step_files(test, options.tensors);
   const auto add = [&](const std::string& name, std::string bytes) {
     if (files.contains(name) && files[name] != bytes)
       throw Error("two files of the test would be named {}", name);
@@ -78,11 +94,23 @@ Files test_files(const TestCase& test, const FileOptions& options) {
   Description description;
   description.tosa_file =
       options.graph_stem + (options.graph == Encoding::Text ? ".json" : ".tosa");
-  add(description.tosa_file, serialize_graph(test.graph, options.graph));
+  if (options.with_graph)
+    add(description.tosa_file,
+        serialize_graph(without_data(test.graph, options.constant_files), options.graph));
   for (size_t i = 0; i < block.inputs.size(); ++i) {
     const std::string& name = description.ifm_name.emplace_back(block.values[block.inputs[i]].name);
     add_tensor(description.ifm_file.emplace_back(described_file_name(name, options.tensors)),
                test.inputs[i], block.inputs[i]);
+  }
+  for (const auto& [name, file] : options.constant_files) {
+    description.ifm_name.push_back(name);
+    description.ifm_file.push_back(file);
+  }
+  // Arm's model shows its variables only so.
+  for (const auto& [place, variable] : shown_variables(block)) {
+    description.variable_name.push_back(variable->name);
+    description.variable_file.push_back(variable_file_name(*variable));
+    add_tensor(description.variable_file.back(), variable->data, variable - block.values.data());
   }
   for (size_t i = 0; i < block.outputs.size(); ++i) {
     const std::string& name =

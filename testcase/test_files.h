@@ -18,6 +18,10 @@ struct FileOptions {
   TensorFormat tensors = TensorFormat::Npy;
   std::string graph_stem = "test";
   Level level = kLevel8K;
+  /// False leaves the graph's file to the caller, who need not hold it in memory.
+  bool with_graph = true;
+  /// By name, the files of constants that the graph is written without, as in Arm's lazy tests.
+  std::map<std::string, std::string> constant_files{};
 };
 
 /// File names and contents.
@@ -33,5 +37,7 @@ std::string file_stem_for(std::string_view tensor_name);
 std::string described_file_name(std::string_view tensor_name, TensorFormat format);
 std::string expected_file_name(std::string_view output_name,
                                TensorFormat format = TensorFormat::Npy);
+
+std::string variable_file_name(const Value& variable);
 
 }  // namespace tosavec

@@ -6,10 +6,12 @@
 
 #include "tosavec/core/formats/files.h"
 #include "tosavec/core/formats/json.h"
-#include "tosavec/core/formats/mlir/reader.h"
+#include "tosavec/core/formats/mlir.h"
 #include "tosavec/core/formats/value_files.h"
-#include "tosavec/testcase/given_inputs.h"
-#include "tosavec/testcase/input_sizes.h"
+#include "tosavec/testcase/inputs/given_inputs.h"
+#include "tosavec/testcase/inputs/input_sizes.h"
+#include "tosavec/testcase/inputs/samples.h"
+#include "tosavec/testcase/inputs/step_files.h"
 #include "tosavec/testcase/test_case.h"
 
 namespace tosavec {
@@ -26,6 +28,9 @@ struct TestLocation {
   std::string function{};
   /// Where that has several functions, they share it so that it is read once.
   std::optional<MlirFile> functions_file{};
+  /// Where the test runs on each of many samples: this one, and the graph that all of them share.
+  std::optional<Sample> sample{};
+  std::shared_ptr<const Graph> shared_graph{};
 };
 
 /// True for desc.json and its variants, such as desc_binary.json.
@@ -36,20 +41,13 @@ bool is_description(const Path& file);
 std::vector<TestLocation> find_tests(const std::vector<Path>& paths,
                                      const std::string& function = "");
 
-struct DescribedData {
-  Tensor data;
-  /// False where upstream's generator would give other values: it has its own random numbers,
-  /// rounding and treatment of subnormals.
-  bool exact;
-};
-
-/// Makes data for a value of the entry block. `description` is its entry in meta.data_gen, or null.
-using MakeData = DescribedData (*)(const Graph&, ValueId, const Json* description, uint64_t seed);
+/// Makes up data for an input of the entry block.
+using MakeData = Tensor (*)(const Graph&, ValueId, uint64_t seed);
 
 struct ReadOptions {
   /// For a graph file that holds no version.
   std::optional<Version> version;
-  /// For inputs that are missing.
+  /// For inputs that the test neither stores nor describes.
   MakeData make_data = nullptr;
   uint64_t seed = 0;
   /// These replace the test's own, and so void what it expects of its data.
@@ -57,7 +55,15 @@ struct ReadOptions {
   SizeOptions sizes{};
   /// For find_tests().
   std::string function{};
+  StepOptions steps{};
 };
+
+/// A test for each sample, if one of the options' inputs is a folder or a .npz. Throws Error.
+std::vector<TestLocation> with_each_sample(std::vector<TestLocation> tests,
+                                           const ReadOptions& options);
+
+/// As its file has it, with nothing filled in. Throws Error, or Unsupported.
+Graph read_graph_of(const TestLocation& location, const std::optional<Version>& assumed);
 
 struct StoredTest : TestCase {
   /// The name of its graph's file, without the ending.
@@ -66,10 +72,13 @@ struct StoredTest : TestCase {
   /// Its function in a .mlir, and whether there are others.
   std::string function;
   bool is_only_function = true;
+  bool is_private_function = false;
   /// For each output of the graph, the name of the file that a run is to write.
   std::vector<std::string> output_files;
   /// The same for each variable that the description lists, by the name of its tensor.
   std::vector<std::pair<std::string, std::string>> variable_files;
+  /// For each input, whether the user has given it in the place of the test's own.
+  std::vector<bool> is_given;
   /// The tensors whose data we made up, as the test does not fix it.
   std::vector<std::string> invented;
   /// What the user should know of how it was read.

@@ -5,6 +5,7 @@
 #include "tosavec/core/formats/description.h"
 #include "tosavec/core/parallel.h"
 #include "tosavec/core/text.h"
+#include "tosavec/testcase/suite_manifest.h"
 #include "tosavec/testcase/test_files.h"
 #include "tosavec/testcase/test_reader.h"
 
@@ -27,11 +28,13 @@ bool is_corpus_entry(const std::string& name) {
   return name.size() == 40 && name.find_first_not_of("0123456789abcdef") == std::string::npos;
 }
 
+std::string ending_of(const Path& file) { return to_lower(file.extension().string()); }
+
 /// In a tree, only these names are taken for graphs: tensors are JSON files too.
 bool looks_like_graph(const Path& name) {
-  const std::string stem = name.stem().string();
-  return name.extension() == ".tosa" || is_mlir(name) || is_corpus_entry(name.string()) ||
-         (name.extension() == ".json" && (stem == "test" || stem.starts_with("test_")));
+  const std::string stem = to_lower(name.stem().string());
+  return ending_of(name) == ".tosa" || is_mlir(name) || is_corpus_entry(name.string()) ||
+         (ending_of(name) == ".json" && (stem == "test" || stem.starts_with("test_")));
 }
 
 /// Tells a graph from the other JSON that exporters leave under such a name.
@@ -42,9 +45,9 @@ bool holds_graph(const Path& json_file) {
 
 /// Drops the JSON files that are a binary's twin, or that stand beside one and are no graph.
 void prefer_binaries(std::vector<Path>& graphs) {
-  if (std::ranges::count(graphs, ".tosa", &Path::extension) == 0) return;
+  if (std::ranges::count(graphs, ".tosa", ending_of) == 0) return;
   std::erase_if(graphs, [](const Path& file) {
-    return file.extension() == ".json" &&
+    return ending_of(file) == ".json" &&
            (fs::exists(Path(file).replace_extension(".tosa")) || !holds_graph(file));
   });
 }
@@ -111,7 +114,11 @@ class TreeSearch {
     if (searched_.contains(folder.real.string())) return {};
     Found found{.searched = {folder.real.string()}};
     const Path path = folder.relative.empty() ? root_ : root_ / folder.relative;
-    if (const Path description = path / kDescription; fs::exists(description)) {
+    // A test whose description is lost is still named by its manifest.
+    if (const Path description = path / kDescription;
+        fs::exists(description) ||
+        (!folder.relative.empty() &&
+         find_manifest(path).contains(Json::json_pointer("/xxh64/desc.json")))) {
       found.tests.push_back({description, folder_name(description), folder.relative});
       return found;
     }
@@ -151,13 +158,24 @@ TestLocation locate_file(const Path& file) {
   const Path description = file.parent_path() / kDescription;
   if (is_description(file)) return {file, folder_name(file)};
   if (fs::exists(description)) {
-    const std::string text = read_file(description);
+    const std::string text = read_text(description);
     const Path named =
         with_place(description.string(), [&] { return parse_description(text).tosa_file; });
     if (named.stem() == file.stem()) return {description, folder_name(file), {}, file};
   }
   return {file, file.stem().string().starts_with("test") && !is_mlir(file) ? folder_name(file)
                                                                            : file.stem().string()};
+}
+
+/// From FILE.mlir@FUNCTION, by which reports name one of several functions.
+TestLocation locate_function(const Path& address) {
+  const std::string text = address.string();
+  const size_t at = to_lower(text).rfind(".mlir@");
+  const Path file = text.substr(0, at == std::string::npos ? 0 : text.find('@', at));
+  if (!fs::is_regular_file(file)) throw Error("{}: no such file or folder", text);
+  TestLocation location = locate_file(file);
+  location.function = text.substr(file.string().size() + 1);
+  return location;
 }
 
 /// Adds a test for each function of a .mlir, or for the `wanted` one.
@@ -189,7 +207,10 @@ std::vector<TestLocation> split_functions(std::vector<TestLocation> files,
   std::vector<TestLocation> found;
   for (TestLocation& location : files) {
     if (is_mlir(location.file)) {
-      add_functions(location, wanted, found);
+      const size_t before = found.size();
+      add_functions(location, location.function.empty() ? wanted : location.function, found);
+      if (!location.function.empty() && found.size() == before)
+        throw Error("{}: it has no function '{}'", location.file.string(), location.function);
     } else if (wanted.empty()) {
       found.push_back(std::move(location));
     }
@@ -219,9 +240,12 @@ std::vector<TestLocation> find_tests(const std::vector<Path>& paths, const std::
   std::vector<TestLocation> found;
   for (const Path& path : paths) {
     try {
-      if (!fs::exists(path)) throw Error("{}: no such file or folder", path.string());
-      if (fs::is_directory(path)) {
-        std::ranges::move(TreeSearch(path).run(), std::back_inserter(found));
+      if (!fs::exists(path)) {
+        found.push_back(locate_function(path));
+      } else if (fs::is_directory(path)) {
+        std::vector<TestLocation> tests = TreeSearch(path).run();
+        add_lost_tests(path, tests);
+        std::ranges::move(tests, std::back_inserter(found));
       } else {
         found.push_back(locate_file(path));
       }

@@ -45,9 +45,12 @@ bool store(const Json& element, Tensor& tensor, int64_t index) {
     }
     tensor.set_integer(index, element.get<int64_t>());
   } else if (element.is_number()) {
+    if (!is_in_range(tensor.type(), element.get<double>())) return false;
     tensor.set_number(index, element.get<double>());
   } else if (element == "NaN" || element == "Infinity" || element == "-Infinity") {
-    tensor.set_number(index, std::stod(element.get<std::string>()));
+    const double special = std::stod(element.get<std::string>());
+    if (!is_in_range(tensor.type(), special)) return false;
+    tensor.set_number(index, special);
   } else {
     return false;
   }

@@ -7,8 +7,9 @@
 #include <iterator>
 
 #include "tosavec/core/error.h"
-#include "tosavec/core/formats/constant_data.h"
+#include "tosavec/core/formats/flatbuffer/constant_data.h"
 #include "tosavec/core/formats/tensor_file.h"
+#include "tosavec/core/numbers/representable.h"
 #include "tosavec/core/text.h"
 
 namespace tosavec {
@@ -19,6 +20,7 @@ int hex_bits(DType type) { return type == DType::Bool ? 1 : info(type).bits; }
 uint64_t low_bits(uint64_t bits, int count) { return bits & (UINT64_MAX >> (64 - count)); }
 
 std::string serialize_hex(const Tensor& tensor) {
+  check_elements_fit(tensor);
   const int bits = hex_bits(tensor.type());
   std::string text;
   for (int64_t i = 0; i < tensor.size(); ++i) {
@@ -70,6 +72,9 @@ uint64_t parse_hex_word(std::string_view word, int bits) {
   std::erase(digits, '_');
   if (digits.find_first_not_of("0123456789abcdefABCDEFxXzZ") != std::string::npos || digits.empty())
     throw Error("'{}' is not a hexadecimal number", shown);
+  if (digits.starts_with("0x"))
+    throw Error("'{}' starts with 0x, which $readmemh takes for an unknown digit: leave it out",
+                shown);
   if (digits.find_first_of("xXzZ") != std::string::npos)
     throw Error("'{}' has unknown bits (x or z)", shown);
   uint64_t value = 0;
@@ -155,7 +160,8 @@ Tensor parse_raw(std::string_view bytes, TensorFormat format, DType type, const 
 }
 
 Tensor read_raw(const Path& file, DType type, const Shape& shape) {
-  const std::string bytes = read_file(file);
+  const std::string bytes =
+      tensor_format_of(file) == TensorFormat::Hex ? read_text(file) : read_file(file);
   return with_place(file.string(),
                     [&] { return parse_raw(bytes, tensor_format_of(file), type, shape); });
 }

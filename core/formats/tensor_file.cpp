@@ -6,7 +6,7 @@
 
 #include "tosavec/core/block_scaling.h"
 #include "tosavec/core/error.h"
-#include "tosavec/core/formats/constant_data.h"
+#include "tosavec/core/formats/flatbuffer/constant_data.h"
 #include "tosavec/core/formats/graph_file.h"
 #include "tosavec/core/formats/numpy_types.h"
 
@@ -35,13 +35,16 @@ bool is_cast_as_unsigned(const Block& block, ValueId id) {
   });
 }
 
-/// Arm's tools keep FP4 and FP6 without gaps, as bytes. They can do so only in whole blocks.
+/// Arm's tools keep FP4 and FP6 without gaps, as bytes. They can do so where a row fills whole
+/// ones.
 bool is_packed_in_files(DType type, const Shape& shape) {
-  return is_float(type) && info(type).bits < 8 && has_whole_blocks(shape);
+  const int bits = info(type).bits;
+  return is_float(type) && bits < 8 && !shape.empty() && shape.back() % 8 * bits % 8 == 0;
 }
 
 Shape packed_shape(DType type, Shape shape) {
-  shape.back() = shape.back() / 8 * info(type).bits;
+  const int bits = info(type).bits;
+  shape.back() = shape.back() / 8 * bits + shape.back() % 8 * bits / 8;
   return shape;
 }
 
@@ -73,10 +76,12 @@ int64_t copy_values(const Tensor& from, Tensor& to, IntegerRange range) {
 }  // namespace
 
 Tensor read_tensor(const Path& path) {
-  const std::string bytes = read_file(path);
-  return with_place(path.string(), [&] {
-    return encoding_of(path) == Encoding::Text ? parse_json_tensor(bytes) : parse_npy(bytes);
-  });
+  if (encoding_of(path) == Encoding::Text) {
+    const std::string text = read_text(path);
+    return with_place(path.string(), [&] { return parse_json_tensor(text); });
+  }
+  const SharedBytes file = map_file(path);
+  return with_place(path.string(), [&] { return parse_npy(file.view); });
 }
 
 std::string serialize_tensor(const Tensor& tensor, const Path& path) {
@@ -106,7 +111,8 @@ Tensor from_file_type(const Tensor& stored, const Graph& graph, ValueId id) {
   if (is_float(source.type()) != is_float(value.type)) throw mismatch("");
   Tensor tensor(value.type, value.shape);
   IntegerRange range = integer_range(value.type);
-  if (used_as_unsigned(graph.main(), id) || is_cast_as_unsigned(graph.main(), id))
+  if (value.is_unsigned || used_as_unsigned(graph.main(), id) ||
+      is_cast_as_unsigned(graph.main(), id))
     range.max = integer_range(value.type, true).max;
   if (const int64_t index = copy_values(source, tensor, range); index >= 0) {
     throw mismatch(fmt::format(", whose element {} is {}, which does not fit",

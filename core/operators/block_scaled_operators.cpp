@@ -1,4 +1,5 @@
-// The draft's operators that take block scales as operands of their own.
+// The operators that take block scales as operands of their own. The specification has removed
+// them, but Arm's released tools still write them.
 
 #include <utility>
 
@@ -72,6 +73,7 @@ Rules block_rules() {
 OperatorInfo block_scaled(Op plain_form, OperatorInfo entry) {
   entry.attributes = {{"block_size", &Attributes::block_size}};
   entry.rules = block_rules() + entry.rules;
+  entry.rows = only_by_name(entry.rows);
   entry.releases = kSinceDraft;
   entry.plain_form = plain_form;
   return entry;

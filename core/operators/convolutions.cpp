@@ -27,17 +27,22 @@ Rows rows_of(Op op) {
     return rows + product({{Fp8E4M3}, {Fp8E4M3}, {Fp32}, {Fp32}}) +
            product({{Fp8E5M2}, {Fp8E5M2}, {Fp32}, {Fp32}});
   }
-  const Types narrow = Types{Fp8E4M3, Fp8E5M2, Fp16, Bf16} + kBlockTypes;
-  const Types all = narrow + Types{Fp32};
+  const Types all = Types{Fp8E4M3, Fp8E5M2, Fp16, Bf16} + kBlockTypes + Types{Fp32};
   const Types with_fp16 = Types{Fp8E4M3, Fp8E5M2, Fp16} + kBlockTypes;
   const Types with_bf16 = Types{Fp8E4M3, Fp8E5M2, Bf16} + kBlockTypes;
-  const Rows in_both =
-      product({all, all, {Fp32}, {Fp32}}) + product({with_fp16, with_fp16, {Fp16}, {Fp32}});
-  const Rows in_arms_tools = product({with_fp16, with_fp16, {Fp16}, {Fp16}}) +
-                             product({with_bf16, with_bf16, {Bf16}, {Bf16, Fp32}});
-  // A suite tests the earlier rows more, so those that Arm's model lacks come last.
-  const Rows in_specification = product({narrow, narrow, {Fp16}, {Bf16, Fp32}});
-  return with_new_rows(with_new_rows(rows, in_both + in_arms_tools), in_specification);
+  return with_new_rows(rows, product({all, all, {Fp32}, {Fp32}}) +
+                                 product({with_fp16, with_fp16, {Fp16}, {Fp32}}) +
+                                 product({with_fp16, with_fp16, {Fp16}, {Fp16}}) +
+                                 product({with_bf16, with_bf16, {Bf16}, {Bf16, Fp32}}));
+}
+
+/// Those to FP16 with a BF16 operand or accumulator.
+Rows withdrawn_rows_of(Op op) {
+  if (op == Op::FullyConnected || op == Op::DepthwiseConv2d) return {};
+  const Types narrow = Types{Fp8E4M3, Fp8E5M2, Fp16, Bf16} + kBlockTypes;
+  Rows rows = product({narrow, narrow, {Fp16}, {Bf16, Fp32}});
+  std::erase_if(rows, [](const TypeRow& row) { return std::ranges::count(row.types, Bf16) == 0; });
+  return rows;
 }
 
 bool is_depthwise(const OpView& view) { return view.node.op == Op::DepthwiseConv2d; }
@@ -174,7 +179,8 @@ OperatorInfo entry(Op op, std::string_view name, size_t axes,
           .infer = infer,
           .rules = std::move(rules),
           .accumulator_column = 3,
-          .family = Family::Tensor};
+          .family = Family::Tensor,
+          .withdrawn_rows = withdrawn_rows_of(op)};
 }
 
 OperatorInfo forward(Op op, std::string_view name, size_t axes) {

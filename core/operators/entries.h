@@ -48,6 +48,9 @@ using Types = std::vector<DType>;
 inline const Types kBlockTypes{BlockFp8E4M3, BlockFp8E5M2, BlockFp6E3M2,
                                BlockFp6E2M3, BlockFp4E2M1, BlockMxInt8};
 
+/// The values and scales of blocks, as types of their own.
+inline const Types kBareBlockTypes{Fp8E8M0, Fp6E3M2, Fp6E2M3, Fp4E2M1, MxInt8};
+
 /// The extensions that the draft deduces from a type.
 Features extensions_of(DType type);
 /// The draft's rows with each choice of one type for each column. They need `profiles`, and the
@@ -55,6 +58,8 @@ Features extensions_of(DType type);
 Rows product(const std::vector<Types>& columns, Features profiles = kFp);
 /// `rows`, and then those of `more` whose types are new.
 Rows with_new_rows(Rows rows, const Rows& more);
+/// `rows`, marked as TypeRow::dropped.
+Rows only_by_name(Rows rows);
 /// Each of `rows` with INT64 in one more column.
 Rows with_int64_column(Rows rows);
 
@@ -131,8 +136,6 @@ Rule stride_smaller_one();
 Rule pad_smaller_zero();
 /// The LEVEL_CHECKs on the stride and pad attributes.
 Rules stride_and_pad_levels();
-/// Makes `rule` one of the draft alone.
-Rule since_draft(Rule rule);
 
 /// For an operator with shapes in place of its plain form's window attributes: a rule on their
 /// lengths, and then `plain_rules`, which see the plain form without block scales.

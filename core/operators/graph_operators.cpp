@@ -26,8 +26,7 @@ Entries data_nodes() {
       {.op = Op::Const,
        .name = "CONST",
        .outputs = {{"output", 0}},
-       .rows =
-           data_rows() + unsigned_rows + product({{Fp8E8M0, Fp6E3M2, Fp6E2M3, Fp4E2M1, MxInt8}}),
+       .rows = data_rows() + unsigned_rows + only_by_name(product({kBareBlockTypes})),
        .rules = {without_data},
        .family = Family::DataNodes},
       {.op = Op::Identity,

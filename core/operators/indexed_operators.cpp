@@ -18,7 +18,7 @@ OperatorInfo indexed(Op op, std::string_view name, std::vector<Operand> inputs,
       .name = name,
       .inputs = std::move(inputs),
       .outputs = {{op == Op::Scatter ? "values_out" : "output", 0, rank(3)}},
-      // Arm's tools are ahead of the specification with block-scaled types here.
+
       .rows = indexed_rows() + product({kBlockTypes}) + with_int64_column(product({kBlockTypes})),
       .infer = infer,
       .rules = Rules{error_if("BatchMismatch",

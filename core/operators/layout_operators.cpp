@@ -180,16 +180,15 @@ OperatorInfo dim() {
       [](const OpView& view) { return std::optional(Shape(view.release() < kDraft ? 0 : 1, 1)); },
       axis_rules());
   // 0.80 gave a tensor that could leave the graph. The draft gives a shape.
-  entry.outputs = {
-      {.name = "output", .ranks = {0, 1}, .fixed_type = DType::ShapeValue, .draft_ranks = rank(1)}};
-  Rows draft_rows = entry.rows + product({{Fp8E8M0, Fp6E3M2, Fp6E2M3, Fp4E2M1, MxInt8}});
-  for (TypeRow& row : draft_rows) {
-    // So the specification has it, though DIM belongs to that extension.
-    const Features extension = is_block_scaled(row.types[0]) ? 0 : kShape;
-    row = {row.types, row.needs | extension, kSinceDraft};
-  }
+  entry.outputs = {{.name = "output",
+                    .ranks = {0, 1},
+                    .fixed_type = DType::ShapeValue,
+                    .other_ranks = Ranks{1, 1, kSinceDraft}}};
+  entry.withdrawn_rows = product({kBareBlockTypes});
+  Rows newer_rows = entry.rows;
+  for (TypeRow& row : newer_rows) row = {row.types, row.needs | kShape, kSinceDraft};
   for (TypeRow& row : entry.rows) row.releases = kBefore1;
-  entry.rows = entry.rows + draft_rows;
+  entry.rows = entry.rows + newer_rows;
   entry.rules.push_back(error_if("DimensionMismatch", [](const OpView& view) {
     return element_count(view.out().shape) != 1;
   }));

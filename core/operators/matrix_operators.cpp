@@ -43,8 +43,10 @@ Rows mixed_rows(Rows rows) {
 
 OperatorInfo matrix_product(Op op, std::string_view name, Rows rows) {
   const auto matrices = [](std::string_view operand_name, int column) {
-    return Operand{
-        .name = operand_name, .column = column, .ranks = rank(3), .draft_ranks = Ranks{2}};
+    return Operand{.name = operand_name,
+                   .column = column,
+                   .ranks = rank(3),
+                   .other_ranks = Ranks{2, kAnyRank, kSinceDraft}};
   };
   const auto of_b = [](Operand operand) {
     operand.optional_column = 2;
@@ -95,6 +97,9 @@ OperatorInfo matmul_t() {
   Rows rows = mixed_rows(product({narrow, narrow, {Bf16}}) + product({all, all, {Fp32}}));
   // Two FP16 operands give FP16 in place of BF16.
   *std::ranges::find(rows, Types{Fp16, Bf16}, &TypeRow::types) = {{Fp16, Fp16}, kFp};
+  // The specification has added these, and Arm's released tools refuse them.
+  const Types fp8{Fp8E4M3, Fp8E5M2};
+  rows = rows + only_by_name(mixed_rows(product({fp8, fp8, {Fp16}})));
   return matrix_product(Op::MatmulT, "MATMUL_T", integer_product_rows() + rows);
 }
 

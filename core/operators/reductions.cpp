@@ -91,7 +91,7 @@ Entries reductions() {
   OperatorInfo argmin = index_of_extreme(Op::Argmin, "ARGMIN", "ArgminOutputRankMismatch",
                                          "ArgminOutputShapeMismatch");
   argmin.releases = kSinceDraft;
-  for (TypeRow& row : argmin.rows) row.needs |= kArgmin;
+
   const Rows ordered = kIntegerRows + kFloatRows + Rows{kRowInt64};
   return {
       index_of_extreme(Op::Argmax, "ARGMAX", "ArgmaxOutputRankMismatch",

@@ -1,7 +1,7 @@
 // The draft's operators on shapes. A shape's one dimension is its length.
 
 #include "tosavec/core/operators/entries.h"
-#include "tosavec/core/operators/shape_arithmetic.h"
+#include "tosavec/core/operators/rules/shape_arithmetic.h"
 
 namespace tosavec::entries {
 namespace {

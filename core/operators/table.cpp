@@ -29,7 +29,7 @@ DType TypeRow::type_of(const Operand& operand) const {
 }
 
 Ranks Operand::ranks_in(Release release) const {
-  return release >= kDraft ? draft_ranks.value_or(ranks) : ranks;
+  return other_ranks && other_ranks->releases.contain(release) ? *other_ranks : ranks;
 }
 
 std::string to_string(const TypeRow& row) {
@@ -77,7 +77,6 @@ std::span<const OperatorInfo> all_operators() {
           layout_operators, indexed_operators, resize_operator, conversions, graph_operators,
           block_scaled_operators, shape_operators}) {
       for (OperatorInfo& entry : family()) {
-        entry.group = folder_name(entry.family);
         add_signature_rules(entry);
         all[static_cast<size_t>(entry.op)] = std::move(entry);
       }

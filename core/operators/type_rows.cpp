@@ -52,6 +52,11 @@ Rows with_new_rows(Rows rows, const Rows& more) {
   return rows;
 }
 
+Rows only_by_name(Rows rows) {
+  for (TypeRow& row : rows) row.dropped = true;
+  return rows;
+}
+
 Rows with_int64_column(Rows rows) {
   for (TypeRow& row : rows) {
     row.types.push_back(Int64);

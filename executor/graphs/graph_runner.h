@@ -3,7 +3,7 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "tosavec/core/checked_graph.h"
+#include "tosavec/core/graphs/checked_graph.h"
 #include "tosavec/executor/graphs/buffer_pool.h"
 #include "tosavec/executor/graphs/streamlining.h"
 #include "tosavec/executor/kernels.h"

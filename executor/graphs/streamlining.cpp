@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "tosavec/core/operator_checks.h"
-#include "tosavec/core/schedule.h"
+#include "tosavec/core/graphs/operator_checks.h"
+#include "tosavec/core/graphs/schedule.h"
 #include "tosavec/core/validate.h"
 #include "tosavec/executor/graphs/elementwise.h"
 

@@ -4,6 +4,7 @@
 #define HWY_TARGET_INCLUDE "tosavec/executor/kernels/arithmetic_kernels.cpp"
 #include <hwy/foreach_target.h>
 
+#include "tosavec/core/numbers/representable.h"
 #include "tosavec/executor/simd/staging-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -84,20 +85,13 @@ HWY_INLINE hn::Vec<D> clamped(D d, hn::Vec<D> value, hn::TFromD<D> least, hn::TF
 void clamp(const OpCall& call) {
   const DType type = call.in[0].type();
   const auto on_lanes = [&]<class D>(D /*d*/) HWY_ATTR {
-    const auto least = static_cast<hn::TFromD<D>>(call.attrs.min_val);
-    const auto most = static_cast<hn::TFromD<D>>(call.attrs.max_val);
+    const auto least = static_cast<hn::TFromD<D>>(saturated(type, call.attrs.min_val));
+    const auto most = static_cast<hn::TFromD<D>>(saturated(type, call.attrs.max_val));
     map_unary(call, D(), [=, mode = call.attrs.nan_mode](D d, auto value) HWY_ATTR {
       return clamped(d, value, least, most, mode);
     });
   };
-  const auto fits = [&](double bound) {
-    return bound >= static_cast<double>(integer_range(type).min) &&
-           bound <= static_cast<double>(integer_range(type).max);
-  };
-  // A graph that was made in memory can have bounds outside the type.
-  if (!is_float(type) && fits(call.attrs.min_val) && fits(call.attrs.max_val))
-    return with_integer_lanes(type, on_lanes);
-  with_lanes(type, on_lanes);
+  with_own_lanes(type, on_lanes);
 }
 
 Epilogue clamping(const Attributes& attrs) {

@@ -8,7 +8,7 @@
 
 #include "tosavec/core/block_scaling.h"
 #include "tosavec/core/error.h"
-#include "tosavec/core/float_format.h"
+#include "tosavec/core/numbers/float_format.h"
 #include "tosavec/generator/data/exponential.h"
 
 namespace tosavec {
@@ -116,7 +116,7 @@ void draw_ordinary(Tensor& tensor, Random& random) {
     });
   }
   // FP4, FP6 and MXINT8 have few values, all of them finite.
-  if (is_float(tensor.type()) && is_draft_type(tensor.type()))
+  if (is_microscaling(tensor.type()))
     return draw_bits(tensor, random, [=](Random& stream) { return stream.next() >> (64 - bits); });
   if (is_float(tensor.type())) {
     return draw_reals(tensor, random, [](Random& stream) {

@@ -38,9 +38,12 @@ Fill beside(const std::vector<double>& landmarks) {
 
 }  // namespace
 
-ProbingInputs::ProbingInputs(const Graph& graph, uint64_t seed) : graph_(graph), seed_(seed) {
+ProbingInputs::ProbingInputs(const Graph& graph, const Graph& rewritten, uint64_t seed)
+    : graph_(graph), seed_(seed) {
   constexpr int64_t kMostElements = 8;
-  for (const Block& block : graph.blocks) {
+  std::vector<Block> blocks = graph.blocks;
+  blocks.insert(blocks.end(), rewritten.blocks.begin(), rewritten.blocks.end());
+  for (const Block& block : blocks) {
     for (const Operator& node : block.operators) {
       if (node.op == Op::Clamp)
         landmarks_.insert(landmarks_.end(), {node.attributes.min_val, node.attributes.max_val});

@@ -10,8 +10,8 @@ namespace tosavec {
 /// Sets of inputs on which a wrong rewrite of a graph is likely to show.
 class ProbingInputs {
  public:
-  /// The graph must be valid, and outlive this.
-  ProbingInputs(const Graph& graph, uint64_t seed);
+  /// The graph must be valid, and outlive this. The constants of `rewritten` count too.
+  ProbingInputs(const Graph& graph, const Graph& rewritten, uint64_t seed);
 
   /// More for a graph with small inputs, since each set then tries few values.
   [[nodiscard]] int64_t count() const;

@@ -26,7 +26,7 @@ bool has_variant(Op op) {
 }  // namespace
 
 std::string CaseName::folder() const {
-  return fmt::format("operators/{}/{}", info(op).group, stem(*this));
+  return fmt::format("operators/{}/{}", folder_name(info(op).family), stem(*this));
 }
 
 std::string to_string(const CaseName& name) {

@@ -14,16 +14,41 @@ namespace tosavec {
 /// What a case is drawn for, beyond its operator's ordinary space.
 enum class Emphasis : uint8_t {
   None,
-  Small,           ///< few elements, and no extras: the base of a test that is not valid
-  LargeDimension,  ///< one dimension past 65,536
-  Sweep,           ///< every value of a narrow type
-  DotProductSet,   ///< one of the specification's data sets
-  Splat,           ///< one operand is a constant with all elements equal
-  SharedOperand,   ///< one tensor is both operands
-  LargestSum,      ///< a convolution with hundreds of terms, each as large as can be
+  Small,          ///< few elements, and no extras: the base of a test that is not valid
+  Large,          ///< sizes as real layers have them, and no extras
+  Sweep,          ///< every value of a narrow type
+  DotProductSet,  ///< one of the specification's data sets
+  Splat,          ///< one operand is a constant with all elements equal
+  SharedOperand,  ///< one tensor is both operands
+  LargestSum,     ///< a long sum, each term as large as can be
+  Sparse,         ///< weights or activations as hardware compresses or skips them
+  RareValues,     ///< values that random data would hardly ever hold
+  Cropping,       ///< a transposed convolution's output padding, in each residue of its stride
 };
 
-enum class DataKind : uint8_t { Ordinary, Extremes, Sweep, DotProductSet };
+enum class DataKind : uint8_t { Ordinary, Extremes, Sweep, Rare, DotProductSet };
+
+/// What a size of a case counts. The extents come first: they are the lengths of axes.
+enum class SizeKind : uint8_t {
+  Rows,
+  Columns,
+  Channels,
+  Terms,  ///< channels that are summed
+  Count,  ///< batches, copies or operands
+  Kernel,
+  Stride,
+  Dilation,
+  Padding,
+};
+
+constexpr bool is_extent(SizeKind kind) { return kind <= SizeKind::Terms; }
+
+struct CaseSizes {
+  /// In the order of the space's calls of Draft::size(). One that is 0 or missing stays least.
+  Ints values;
+  /// Which of the space's forms takes them, such as a 3x3 or a 1x1 convolution.
+  int64_t form = 0;
+};
 
 struct CaseRequest {
   Op op;
@@ -32,7 +57,7 @@ struct CaseRequest {
   CaseKind kind = CaseKind::Positive;
   std::string rule;
   Emphasis emphasis = Emphasis::None;
-  /// Which data set, or which operand is the splat.
+  /// Which data set, which operand is the splat, which Sparsity, or with 1 the negative peak.
   int variant = 0;
   /// Chosen like any other decision if null.
   const TypeRow* row = nullptr;
@@ -41,6 +66,10 @@ struct CaseRequest {
   /// Set for one operator of a longer chain, to its kind of data. It takes `shape` even if that
   /// makes it illegal, keeps its other sizes small, and has its operands from their usual sources.
   std::optional<DataKind> link_data{};
+  /// Sizes that are given, in place of drawn ones.
+  std::optional<CaseSizes> sizes{};
+  /// A bit for each input, by position, that the device needs as a constant.
+  unsigned constant_inputs = 0;
 };
 
 /// A test case under construction. An operator's "space" is the function that fills one in.
@@ -59,6 +88,8 @@ class Draft {
   [[nodiscard]] Op op() const { return request_.op; }
   [[nodiscard]] Release release() const { return request_.version.release(); }
   [[nodiscard]] bool wants(Emphasis emphasis) const { return request_.emphasis == emphasis; }
+  [[nodiscard]] const Level& level() const { return request_.level; }
+  [[nodiscard]] int variant() const { return request_.variant; }
   [[nodiscard]] const TypeRow& row() const { return *request_.row; }
   [[nodiscard]] DType type(size_t column = 0) const { return row().types[column]; }
   [[nodiscard]] DType input_type(size_t position) const;
@@ -86,6 +117,21 @@ class Draft {
   /// A shape of any rank from `least_rank` on, with dimensions of 1 in every position.
   Shape any_shape(int64_t least_rank);
 
+  // Given sizes. A space asks for the same ones in each of its forms, and so describes them.
+  [[nodiscard]] bool has_sizes() const { return request_.sizes.has_value(); }
+  /// The next of the given sizes, or `least` if that is left open.
+  int64_t size(SizeKind kind, int64_t least = 1);
+  /// The same for a last axis, which holds whole blocks.
+  int64_t last_size(SizeKind kind, int64_t least = 1);
+  /// Which of `count` forms is wanted.
+  int64_t form(int64_t count);
+  struct Size {
+    SizeKind kind;
+    int64_t value;
+  };
+  [[nodiscard]] const std::vector<Size>& sizes() const { return sizes_; }
+  [[nodiscard]] int64_t form_count() const { return form_count_; }
+
   // The name. Each returns its argument, or what the given name says in its place.
   Shape named_shape(const Shape& shape);
   std::string named_variant(const std::string& variant);
@@ -108,6 +154,7 @@ class Draft {
   Attributes attrs;
   Graph graph;
   [[nodiscard]] Block& block() { return graph.main(); }
+
   [[nodiscard]] Tensor& tensor(ValueId id) { return block().values[id].data; }
 
   enum class Source : uint8_t { Input, Constant, Splat };
@@ -160,6 +207,8 @@ class Draft {
   size_t data_operands_ = 0;
   std::optional<bool> dynamic_;
   bool reached_limit_ = false;
+  std::vector<Size> sizes_;
+  int64_t form_count_ = 1;
 };
 
 /// The type rows from which an operator's cases are drawn. An operator without types gets rows for

@@ -5,11 +5,14 @@
 #include "tosavec/core/block_scaling.h"
 #include "tosavec/core/error.h"
 #include "tosavec/generator/data/dot_product_operands.h"
+#include "tosavec/generator/data/sparsity.h"
 #include "tosavec/generator/draft/draft.h"
 #include "tosavec/generator/draft/value_names.h"
 
 namespace tosavec {
 namespace {
+
+constexpr int64_t kMostConstantBytes = 1 << 12;
 
 /// An exact operator that keeps a tensor's type and changes its values, if the type has one.
 std::optional<Op> exact_unary(DType type) {
@@ -55,7 +58,12 @@ ValueId Draft::operand(DType operand_type, const Shape& shape, Fill fill, Source
   // Splats have cases of their own, as they would hide the faults that other decisions look for.
   if (wants(Emphasis::Splat) && request_.variant == position) source = Source::Splat;
   // A large constant would make a huge test.json.
-  if (wants(Emphasis::LargeDimension) && element_count(shape) > 4096) source = Source::Input;
+  if (has_sizes() && element_count(shape) > kMostConstantBytes / info(operand_type).bytes)
+    source = Source::Input;
+  // A compiler compresses only constant weights.
+  if (wants(Emphasis::Sparse) && position == 1) source = Source::Constant;
+  if (is_named && source == Source::Input && ((request_.constant_inputs >> position) & 1) != 0)
+    source = Source::Constant;
   if (is_named) {
     // In the order of Source, and only where it is not the usual: aC is a constant first operand.
     std::vector<std::string> words{"I", "C", "S"};
@@ -86,13 +94,20 @@ ValueId Draft::zero_point(std::string_view key, DType of_type, bool as_unsigned)
     constexpr int64_t kAny = INT32_MIN;
     const IntegerRange all = integer_range(of_type, as_unsigned);
     const int64_t middle = as_unsigned ? all.max / 2 + 1 : -1;
+    const bool is_of_weights = key == "wzp" || key == "bzp";
     Ints options{kAny};
     if (bits == 16) {
       options = {0, middle};
     } else if (wants(Emphasis::None)) {
       options = {kAny, 0, all.min + (as_unsigned ? 1 : 0), all.max, middle};
     } else if (wants(Emphasis::LargestSum)) {
-      options = {all.min};
+      options = {variant() == 1 && !is_of_weights ? all.max : all.min};
+    } else if (wants(Emphasis::Sparse) && is_of_weights &&
+               !has_runs(static_cast<Sparsity>(variant()))) {
+      options = {0};
+    } else if (has_sizes() || wants(Emphasis::RareValues)) {
+      // Far from 0, a long sum would overflow and many results would saturate.
+      options = {is_of_weights ? 3 : 5};
     }
     const int64_t value = named_number(key, pick(key, options), bits == 16 ? 0 : kAny);
     range = value == kAny ? all : IntegerRange{value, value};

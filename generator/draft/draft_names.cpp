@@ -6,12 +6,11 @@
 #include "tosavec/core/block_scaling.h"
 #include "tosavec/core/error.h"
 #include "tosavec/core/text.h"
+#include "tosavec/generator/data/rare_values.h"
 #include "tosavec/generator/draft/draft.h"
 
 namespace tosavec {
 namespace {
-
-constexpr int64_t kLargeDimension = 65540;
 
 /// The first type, the weights', and those that only some rows have.
 std::string types_word(Op op, const TypeRow& row) {
@@ -119,7 +118,7 @@ bool Draft::has_scales() const {
 
 int64_t Draft::block_size() const {
   // Arm's files cannot hold a row of FP4 or FP6 that ends within a byte.
-  const auto comes_in_blocks = [](DType own) { return is_float(own) && is_draft_type(own); };
+  const auto comes_in_blocks = [](DType own) { return is_microscaling(own); };
   return has_scales() || std::ranges::any_of(row().types, comes_in_blocks) ? kBlockSize : 1;
 }
 
@@ -138,7 +137,6 @@ int64_t Draft::around(std::string_view label, const Ints& options) {
 }
 
 int64_t Draft::vector_size(std::string_view label, int64_t usual) {
-  if (wants(Emphasis::LargeDimension)) return kLargeDimension;
   if (request_.link_data) return around(label, {4, 1, 2, 3});
   if (wants(Emphasis::Small)) return around(label, {usual, 2, 3});
   return around(label, {usual, 1, 3, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 129});
@@ -146,12 +144,43 @@ int64_t Draft::vector_size(std::string_view label, int64_t usual) {
 
 int64_t Draft::last_size(std::string_view label) {
   if (block_size() == 1) return vector_size(label);
-  if (wants(Emphasis::LargeDimension)) return (kLargeDimension / kBlockSize + 1) * kBlockSize;
+
   const bool is_small = request_.link_data || !wants(Emphasis::None);
   return kBlockSize * around("blocks", is_small ? Ints{2, 1} : Ints{2, 1, 3, 5});
 }
 
+int64_t Draft::size(SizeKind kind, int64_t least) {
+  const Ints& given = request_.sizes.value().values;
+  const size_t index = sizes_.size();
+  sizes_.push_back({kind, index < given.size() && given[index] > 0 ? given[index] : least});
+  return sizes_.back().value;
+}
+
+int64_t Draft::last_size(SizeKind kind, int64_t least) {
+  const int64_t blocks = (size(kind, least) + block_size() - 1) / block_size();
+  return sizes_.back().value = blocks * block_size();
+}
+
+int64_t Draft::form(int64_t count) {
+  form_count_ = count;
+  return request_.sizes ? request_.sizes->form % count : 0;
+}
+
 Shape Draft::any_shape(int64_t least_rank) {
+  if (has_sizes()) {
+    Shape shape{size(SizeKind::Count), size(SizeKind::Rows), size(SizeKind::Columns),
+                last_size(SizeKind::Channels)};
+    // A device of a lower rank has the outer axes joined.
+    for (; std::ssize(shape) > request_.level.max_rank; shape.erase(shape.begin()))
+      shape[1] *= shape[0];
+    return shape;
+  }
+  if (wants(Emphasis::RareValues)) {
+    // Room for every pair of bytes, or for every exponent of FP32 with its leading bits.
+    const bool takes_one = info(op()).inputs.size() == 1;
+    const bool takes_bytes = info(type()).bits == 8 && op() != Op::Rescale;
+    return {takes_one && is_float(type()) ? 512 : takes_bytes ? 256 : 40, 256};
+  }
   const bool has_blocks = block_size() > 1;
   if (has_blocks) least_rank = 1;
   if (request_.shape && std::ssize(*request_.shape) >= least_rank &&
@@ -166,17 +195,14 @@ Shape Draft::any_shape(int64_t least_rank) {
     if (has_blocks) shape.back() = kBlockSize;
     return shape;
   }
-  const bool is_large = wants(Emphasis::LargeDimension);
-  Ints ranks = wants(Emphasis::Small) || is_large ? Ints{2, 1, 3} : Ints{2, 1, 3, 4, 5, 6};
-  if (least_rank == 0 && !is_large) ranks.push_back(0);
-  Shape shape(pick("rank", ranks), is_large ? 1 : 2);
+  Ints ranks = wants(Emphasis::Small) ? Ints{2, 1, 3} : Ints{2, 1, 3, 4, 5, 6};
+  if (least_rank == 0) ranks.push_back(0);
+  Shape shape(pick("rank", ranks), 2);
   if (shape.empty()) return shape;
   // A few dimensions are 3, so that a mix-up of axes shows.
-  if (!is_large && shape.size() % 2 == 1) shape[0] = 3;
-  if (!is_large && shape.size() > 2) shape[2] = 3;
+  if (shape.size() % 2 == 1) shape[0] = 3;
+  if (shape.size() > 2) shape[2] = 3;
   shape.back() = last_size("inner");
-  if (is_large && !has_blocks)
-    std::swap(shape.back(), shape[pick("large axis", {0, 1, 2}) % shape.size()]);
   const int64_t unit = wants(Emphasis::None) ? pick("unit axis", {-1, 0, 1, 2, 3, 4}) : -1;
   if (unit >= 0 && unit + 1 < std::ssize(shape)) shape[unit] = 1;
   return shape;
@@ -250,13 +276,14 @@ void Draft::name_type(std::string_view key, DType named_type) {
 DataKind Draft::named_data() {
   // One word for each DataKind in its order, and from the last kind on one for each data set.
   constexpr auto kFirstSet = static_cast<size_t>(DataKind::DotProductSet);
-  std::vector<std::string> words{"", is_float(type()) ? "fs" : "is", "full"};
+  std::vector<std::string> words{"", is_float(type()) ? "fs" : "is", "full", "rare"};
   if (oracle::accuracy_of(op(), {}, output_type()) == oracle::Accuracy::DotProduct)
     words.insert(words.end(), {"s0", "s1", "s2", "s3", "s4", "s5"});
 
   DataKind drawn = DataKind::Ordinary;
   if (wants(Emphasis::None) && flip("data")) drawn = DataKind::Extremes;
   if (wants(Emphasis::Sweep)) drawn = DataKind::Sweep;
+  if (wants(Emphasis::RareValues)) drawn = DataKind::Rare;
   drawn = request_.link_data.value_or(drawn);
   const size_t usual =
       wants(Emphasis::DotProductSet) ? kFirstSet + request_.variant : static_cast<size_t>(drawn);
@@ -268,6 +295,7 @@ DataKind Draft::named_data() {
 
 Fill Draft::data() const {
   if (data_ == DataKind::Sweep) return fill::sweep();
+  if (data_ == DataKind::Rare) return fill::rare_values();
   return data_ == DataKind::Extremes ? fill::extremes() : fill::ordinary();
 }
 

@@ -7,6 +7,7 @@
 #include "tosavec/core/error.h"
 #include "tosavec/core/operators/table.h"
 #include "tosavec/generator/data/data.h"
+#include "tosavec/generator/draft/append_operator.h"
 
 namespace tosavec::frameworks {
 
@@ -60,14 +61,7 @@ ValueId Lowering::scalar(int64_t value, ValueId like) {
 }
 
 ValueId Lowering::apply(Op op, const ValueIds& inputs, const Attributes& attrs, DType output_type) {
-  const ValueId id = block().add_value(
-      {"", output_type == DType::Unknown ? block().values[inputs[0]].type : output_type});
-  const Operator& node = block().operators.emplace_back(Operator{op, attrs, inputs, {id}});
-  const std::optional<Shape> inferred = info(op).infer({result_.graph, block(), node, {}});
-  if (!inferred || element_count(*inferred) == 0)
-    throw Error("its shape is too small for {}", info(op).name);
-  block().values[id].shape = *inferred;
-  return id;
+  return append_operator(result_.graph, op, inputs, attrs, output_type);
 }
 
 ValueId Lowering::table(ValueId id, const std::function<double(int64_t)>& entry) {

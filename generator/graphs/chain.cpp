@@ -117,6 +117,8 @@ class ChainBuilder {
     tame(link, taming_);
     fit_to_input(link, structure_, data_);
     if (invites_merging() && !invite_merging(index, link)) return false;
+    if (name_.pattern == Pattern::Neutral) make_neutral(link);
+    if (name_.pattern == Pattern::Matching) match_parameters(link, index == 0 ? nullptr : &block());
     if (name_.pattern == Pattern::Back && is_last(index) && !go_back(link)) return false;
     if (name_.pattern == Pattern::Alike && !keep_shape(index, link)) return false;
     if (name_.constant) return set_constant(link, *name_.constant) && has_wanted_shapes(link);

@@ -13,9 +13,9 @@
 namespace tosavec::graphs {
 namespace {
 
-constexpr std::array<std::string_view, 11> kPatternWords{"chain", "back",    "constant", "folded",
-                                                         "limit", "shared",  "twice",    "twin",
-                                                         "dead",  "diamond", "alike"};
+constexpr std::array<std::string_view, 18> kPatternWords{
+    "chain",   "back",  "constant", "folded",  "limit",    "shared", "twice",  "twin",   "dead",
+    "diamond", "alike", "computed", "neutral", "matching", "loop",   "branch", "nested", "state"};
 constexpr std::array<std::string_view, 9> kLandmarkWords{
     "Zero", "One", "MinusOne", "Least", "Most", "MinusZero", "Inf", "MinusInf", "NaN"};
 constexpr size_t kMostOperators = 8;
@@ -67,9 +67,16 @@ bool has_parts_of_its_pattern(const GraphName& name) {
     case Pattern::Chain:
     case Pattern::Back:
     case Pattern::Folded:
+    case Pattern::Computed:
+    case Pattern::Loop:
+    case Pattern::Branch:
+    case Pattern::Nested:
+    case Pattern::State:
     case Pattern::Twice: return true;
     case Pattern::Constant: return count == 1;
     case Pattern::Alike:
+    case Pattern::Neutral:
+    case Pattern::Matching:
     case Pattern::Limit:
     case Pattern::Shared:
     case Pattern::Twin:

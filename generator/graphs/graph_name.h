@@ -22,7 +22,17 @@ enum class Pattern : uint8_t {
   Dead,      ///< nothing reads the last result
   Diamond,   ///< the last operator reads the first result too
   Alike,     ///< an operator that keeps the type keeps the shape too, and so could be left out
+  Computed,  ///< shape operators compute the last operator's shapes from the sizes of its input
+  Neutral,   ///< every zero point is 0, and every scale 1
+  Matching,  ///< the second operator's zero points and scale undo those of the first
+  // These hold a graph of the pattern Back.
+  Loop,    ///< as the body of a loop, which carries its result twice
+  Branch,  ///< as a branch
+  Nested,  ///< in a branch in a loop, in two loops, or in a loop in a branch
+  State,   ///< between a variable's read and its write, over several steps
 };
+
+constexpr bool wraps(Pattern pattern) { return pattern >= Pattern::Loop; }
 
 std::string_view to_string(Pattern pattern);
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "tosavec/generator/draft/value_names.h"
+#include "tosavec/generator/graphs/computed_shapes.h"
+#include "tosavec/generator/graphs/control_flow.h"
 #include "tosavec/generator/graphs/joints.h"
 #include "tosavec/generator/graphs/shortcuts.h"
 
@@ -67,20 +69,39 @@ int64_t flaws_of(const GraphName& name, const Chain& chain, const Level& level) 
   return unseen_shortcuts(chain, level) + (shows_enough(name, chain) ? 0 : kDegenerate);
 }
 
-Graph with_named_values(Graph graph) {
+Graph finished(const GraphName& name, Graph graph) {
+  if (name.pattern == Pattern::Computed) {
+    Random random(0, "shapes of " + to_string(name));
+    compute_shapes(graph, random);
+  }
   name_values(graph.main());
   return graph;
+}
+
+/// What `make` gives for the graph inside, wrapped.
+template <typename Make>
+std::optional<Graph> around(const GraphName& name, const Level& level, Make make) {
+  GraphName inner = name;
+  inner.pattern = Pattern::Back;
+  const std::optional<Graph> graph = make(inner);
+  return graph ? wrapped(*graph, name, level) : std::nullopt;
 }
 
 }  // namespace
 
 std::optional<Graph> find_graph(const GraphName& name, const CaseSettings& settings) {
+  if (wraps(name.pattern))
+    return around(name, settings.level,
+                  [&](const GraphName& inner) { return find_graph(inner, settings); });
   std::optional<Structure> structure = find_structure(name, settings);
   if (!structure) return std::nullopt;
-  return with_named_values(std::move(structure->chain.graph));
+  return finished(name, std::move(structure->chain.graph));
 }
 
 std::optional<Graph> make_graph(const GraphName& name, const CaseSettings& settings) {
+  if (wraps(name.pattern))
+    return around(name, settings.level,
+                  [&](const GraphName& inner) { return make_graph(inner, settings); });
   std::optional<Structure> structure = find_structure(name, settings);
   if (!structure) return std::nullopt;
   Random data(settings.seed, "data of " + to_string(name));
@@ -96,15 +117,18 @@ std::optional<Graph> make_graph(const GraphName& name, const CaseSettings& setti
     fewest = flaws;
     best = std::move(chain);
   }
-  return with_named_values(std::move(best.graph));
+  return finished(name, std::move(best.graph));
 }
 
 std::optional<Graph> draw_graph(const GraphName& name, const CaseSettings& settings,
                                 Random& random) {
+  if (wraps(name.pattern))
+    return around(name, settings.level,
+                  [&](const GraphName& inner) { return draw_graph(inner, settings, random); });
   for (const Taming taming : kTamings) {
     const Random structure(random.next());
     Chain chain = build_chain(name, settings, structure, random, taming);
-    if (chain.state == Chain::State::Whole) return with_named_values(std::move(chain.graph));
+    if (chain.state == Chain::State::Whole) return finished(name, std::move(chain.graph));
   }
   return std::nullopt;
 }

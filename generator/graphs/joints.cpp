@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "tosavec/core/shape_folding.h"
+#include "tosavec/core/graphs/shape_folding.h"
 #include "tosavec/generator/draft/draft.h"
 
 namespace tosavec::graphs {
@@ -23,6 +23,7 @@ int64_t rarity(const TypePath& path) {
 std::vector<TypePath> paths_through(Op op, Release release) {
   std::vector<TypePath> paths;
   for (const TypeRow* row : case_rows(op, release)) {
+    if (row->dropped) continue;
     for (const DType input : fed_types(op, *row)) {
       const TypePath path{input, operand_type(info(op).outputs[0], *row)};
       if (std::ranges::count(paths, path) == 0) paths.push_back(path);
@@ -72,7 +73,7 @@ std::vector<DType> fed_types(Op op, const TypeRow& row) {
 std::vector<const TypeRow*> rows_between(Op op, DType input, DType output, Release release) {
   std::vector<const TypeRow*> rows = case_rows(op, release);
   std::erase_if(rows, [&](const TypeRow* row) {
-    return std::ranges::count(fed_types(op, *row), input) == 0 ||
+    return row->dropped || std::ranges::count(fed_types(op, *row), input) == 0 ||
            operand_type(info(op).outputs[0], *row) != output;
   });
   return rows;

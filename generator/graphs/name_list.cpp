@@ -1,9 +1,12 @@
 #include "tosavec/generator/graphs/name_list.h"
 
+#include <fmt/core.h>
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "tosavec/generator/data/random.h"
+#include "tosavec/generator/graphs/computed_shapes.h"
 #include "tosavec/generator/graphs/joints.h"
 #include "tosavec/generator/graphs/steering.h"
 
@@ -42,9 +45,12 @@ class NameList {
       if (!can_meet(first_, second, release_)) continue;
       add_pairs(second);
       add_limits(second);
+      add_quantised(second);
       add_triples(second);
     }
     add_wirings();
+    add_wrapped();
+    add_layout_runs();
     return std::move(names_);
   }
 
@@ -52,11 +58,17 @@ class NameList {
   [[nodiscard]] std::vector<TypePath> paths_of(const GraphName& name) const {
     std::vector<TypePath> paths = type_paths(name.ops, release_);
     std::erase_if(paths, [&](const TypePath& path) {
-      const bool stays_away = name.pattern == Pattern::Back && path.front() != path.back();
+      const bool stays_away =
+          (name.pattern == Pattern::Back || wraps(name.pattern)) && path.front() != path.back();
       const bool cannot_join = name.pattern == Pattern::Diamond && path[1] != path[2];
       const bool keeps_no_type =
           name.pattern == Pattern::Alike && path[0] != path[1] && path[1] != path[2];
-      return stays_away || cannot_join || keeps_no_type;
+      const bool is_quantised =
+          name.pattern == Pattern::Neutral || name.pattern == Pattern::Matching;
+      const bool has_no_variable = name.pattern == Pattern::State && path[0] != DType::Int8 &&
+                                   path[0] != DType::Fp16 && path[0] != DType::Fp32;
+      return stays_away || cannot_join || keeps_no_type || has_no_variable ||
+             (is_quantised && is_float(path[1]));
     });
     return paths;
   }
@@ -134,12 +146,58 @@ class NameList {
     if (may_change_shape(first_) || may_change_shape(second))
       add_with_data({Pattern::Alike, {first_, second}}, false, TypeChoice::OneOfEachClass);
 
+    if (info(Op::AddShape).releases.contain(release_) && takes_shapes(second))
+      add_with_data({Pattern::Computed, {first_, second}}, false, TypeChoice::OneOfEachClass);
     const bool can_return = repeats || can_be_aimed(second) || is_conversion(second);
     if (!is_elementwise(first_) && can_return)
       add_with_data({Pattern::Back, {first_, second}}, true, TypeChoice::OneOfEachClass, 2);
     // A folded result must keep its new type.
     if (is_conversion(second) || info(first_).family == Family::Comparison)
       add_with_data({Pattern::Folded, {first_, second}}, true, TypeChoice::OneOfEachClass, 2);
+  }
+
+  /// Random zero points and scales would never invite a fold.
+  void add_quantised(Op second) {
+    const bool both = has_quantisation(first_) && has_quantisation(second);
+    if (!has_quantisation(first_) && !has_quantisation(second)) return;
+    const TypeChoice choice = both ? TypeChoice::All : TypeChoice::OneOfEachClass;
+    add_with_data({Pattern::Neutral, {first_, second}}, true, choice);
+    if (both) add_with_data({Pattern::Matching, {first_, second}}, true, choice);
+  }
+
+  /// The operator and one that is drawn for it, within control flow and between steps.
+  void add_wrapped() {
+    Random random(0, fmt::format("around {}", info(first_).name));
+    std::vector<Op> seconds = all_;
+    std::erase_if(seconds, [&](Op second) {
+      const bool can_return =
+          is_elementwise(second) || can_be_aimed(second) || is_conversion(second);
+      return !can_return || !can_meet(first_, second, release_) ||
+             paths_of({Pattern::Loop, {first_, second}}).empty();
+    });
+    if (seconds.empty()) return;
+    for (const auto& [pattern, variants] : {std::pair{Pattern::Loop, 2},
+                                            {Pattern::Branch, 2},
+                                            {Pattern::Nested, 3},
+                                            {Pattern::State, 1}})
+      add_with_data({pattern, {first_, random.among(seconds)}}, false, TypeChoice::OneOfEachClass,
+                    variants);
+  }
+
+  /// Exporters leave long runs of these, some of which come back to where they began.
+  void add_layout_runs() {
+    constexpr int kRuns = 24;
+    constexpr std::array kUsual{Op::Reshape,   Op::Reshape, Op::Transpose, Op::Transpose,
+                                Op::Transpose, Op::Slice,   Op::Pad,       Op::Concat,
+                                Op::Reverse,   Op::Tile};
+    Random random(0, fmt::format("runs after {}", info(first_).name));
+    for (int run = 0; run < kRuns && is_layout(first_); ++run) {
+      GraphName name{run % 3 == 0 ? Pattern::Back : Pattern::Chain, {first_}};
+      // Half of the runs only rearrange.
+      for (int64_t left = random.between(3, 7); left > 0; --left)
+        name.ops.push_back(kUsual[random.index(run % 2 == 0 ? 5 : kUsual.size())]);
+      add_with_data(name, false, TypeChoice::OneOfEachClass);
+    }
   }
 
   void add_limits(Op second) {

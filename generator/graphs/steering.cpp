@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "tosavec/core/block_scaling.h"
-#include "tosavec/core/graph_edits.h"
+#include "tosavec/core/graphs/graph_edits.h"
 #include "tosavec/generator/data/data.h"
 #include "tosavec/generator/graphs/joints.h"
 
@@ -61,6 +61,24 @@ void clamp_between(Link& link, const Tensor& source, Random& data) {
   // Adding 0 leaves no -0, which would stand above or below a bound of +0 as one likes.
   link.node().attributes.min_val = std::min(one, other) + 0.0;
   link.node().attributes.max_val = std::max(one, other) + 0.0;
+}
+
+/// The position of the operand with one of these names.
+std::optional<size_t> operand_named(Op op, std::initializer_list<std::string_view> names) {
+  const std::vector<Operand>& operands = info(op).inputs;
+  const auto found = std::ranges::find_first_of(operands, names, {}, &Operand::name);
+  return found != operands.end() ? std::optional<size_t>(found - operands.begin()) : std::nullopt;
+}
+
+std::optional<size_t> input_zero_point(Op op) {
+  return operand_named(op, {"input_zp", "input1_zp", "A_zp"});
+}
+
+/// 2^exponent.
+void set_scale(Link& link, int exponent) {
+  const int bits = link.node().attributes.scale32 ? 30 : 14;
+  fill_with(link.operand(1), std::ldexp(1, bits));
+  fill_with(link.operand(2), bits - exponent);
 }
 
 double tamed_real(double number, Taming taming) {
@@ -131,6 +149,37 @@ void fit_to_input(Link& link, Random& structure, Random& data) {
   Tensor anywhere(input.type(), {8});
   fill::ordinary()(anywhere, data);
   clamp_between(link, anywhere, data);
+}
+
+bool has_quantisation(Op op) { return op == Op::Mul || input_zero_point(op); }
+
+void make_neutral(Link& link) {
+  const Op op = link.node().op;
+  for (size_t position = 0; position < link.node().inputs.size(); ++position) {
+    const std::string_view name = info(op).input(position).name;
+    if (name.ends_with("_zp") || name == "shift") fill_with(link.operand(position), 0);
+  }
+  if (op == Op::Rescale) set_scale(link, 0);
+}
+
+void match_parameters(Link& link, const Block* before) {
+  const Op op = link.node().op;
+  const Operator* first = before != nullptr ? &before->operators.back() : nullptr;
+  // Halving loses a bit that doubling does not bring back, unless inexact rounding excuses that.
+  if (op == Op::Rescale) {
+    RoundingMode& rounding = link.node().attributes.rounding_mode;
+    if (rounding == RoundingMode::Inexact) rounding = RoundingMode::Single;
+    set_scale(link, first == nullptr ? -1 : 1);
+  }
+  if (first == nullptr) return;
+  const auto copy = [&](std::optional<size_t> to, std::optional<size_t> from) {
+    if (!to) return;
+    Value& own = link.operand(*to);
+    const Tensor* data = from ? &before->values[first->inputs[*from]].data : nullptr;
+    fill_with(own, data != nullptr && data->type() == own.type ? data->number(0) : 0);
+  };
+  copy(input_zero_point(op), operand_named(first->op, {"output_zp"}));
+  copy(operand_named(op, {"output_zp"}), input_zero_point(first->op));
 }
 
 bool set_constant(Link& link, const ConstantOperand& constant) {

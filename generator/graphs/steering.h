@@ -24,6 +24,16 @@ bool could_take_padding(const Operator& node, const Ints& padding);
 /// Gives a RESCALE the scale, and some CLAMPs the bounds, that suit the data which they get.
 void fit_to_input(Link& link, Random& structure, Random& data);
 
+/// True for an operator with a zero point, a scale or a shift among its operands.
+bool has_quantisation(Op op);
+
+/// Sets those to what leaves a value as it is.
+void make_neutral(Link& link);
+
+/// The first link of a pair gets a scale of a power of two. The second, after the block that holds
+/// the first, takes the first's output zero point, gives back its input's, and undoes its scale.
+void match_parameters(Link& link, const Block* before);
+
 /// Returns false if the operator has no such operand, or its type no such value. For CLAMP it sets
 /// the bounds to minus and plus the value.
 bool set_constant(Link& link, const ConstantOperand& constant);

@@ -5,7 +5,7 @@
 
 #include "tosavec/core/error.h"
 #include "tosavec/core/formats/graph_file.h"
-#include "tosavec/core/graph_edits.h"
+#include "tosavec/core/graphs/graph_edits.h"
 #include "tosavec/core/validate.h"
 #include "tosavec/executor/executor.h"
 #include "tosavec/generator/illegal/mutations.h"

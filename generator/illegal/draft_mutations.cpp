@@ -2,7 +2,7 @@
 // mutation's position is part of the suites of other versions.
 
 #include "tosavec/core/block_scaling.h"
-#include "tosavec/core/graph_edits.h"
+#include "tosavec/core/graphs/graph_edits.h"
 #include "tosavec/core/operators/table.h"
 #include "tosavec/core/validate.h"
 #include "tosavec/generator/illegal/mutation_parts.h"

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <set>
 
-#include "tosavec/core/graph_edits.h"
+#include "tosavec/core/graphs/graph_edits.h"
 #include "tosavec/core/operators/table.h"
 #include "tosavec/generator/illegal/mutation_parts.h"
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "tosavec/core/graph_edits.h"
+#include "tosavec/core/graphs/graph_edits.h"
 #include "tosavec/core/operators/table.h"
 #include "tosavec/generator/illegal/mutation_parts.h"
 

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "tosavec/core/context.h"
-#include "tosavec/core/graph_edits.h"
+#include "tosavec/core/graphs/graph_edits.h"
 #include "tosavec/generator/data/data.h"
 #include "tosavec/generator/network/layer_groups.h"
 

@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <set>
 
+#include "tosavec/core/graphs/schedule.h"
 #include "tosavec/core/operators/table.h"
-#include "tosavec/core/schedule.h"
+#include "tosavec/generator/network/fused_patterns.h"
 
 namespace tosavec {
 namespace {
@@ -131,7 +132,11 @@ std::vector<bool> find_fixed_values(const Block& block) {
   return fixed;
 }
 
-std::vector<LayerGroup> find_layer_groups(const Block& block) { return GroupFinder(block).find(); }
+std::vector<LayerGroup> find_layer_groups(const Block& block) {
+  std::vector<LayerGroup> groups = GroupFinder(block).find();
+  std::ranges::move(find_patterns(block), std::back_inserter(groups));
+  return groups;
+}
 
 ValueIds operands_of(const Block& block, const LayerGroup& group) {
   std::set<ValueId> known;

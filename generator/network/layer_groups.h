@@ -11,6 +11,8 @@ namespace tosavec {
 struct LayerGroup {
   /// Into Block::operators, in the order of running. Only the last one's results leave the group.
   std::vector<size_t> operators;
+  /// "softmax", "norm" or "attention"; empty for any other.
+  std::string_view pattern{};
 };
 
 /// True for an operator that does arithmetic or moves data: no constant, IDENTITY, variable,
@@ -26,7 +28,7 @@ std::vector<bool> find_fixed_values(const Block& block);
 
 /// Each layer alone. Then each anchor with the padding or reshaping before it and the other layers
 /// after it, and each further tree of layers without an anchor. Neighbours are joined only over a
-/// tensor that nothing else reads.
+/// tensor that nothing else reads. Last come the patterns of find_patterns().
 std::vector<LayerGroup> find_layer_groups(const Block& block);
 
 /// What the group reads from the rest of its block.

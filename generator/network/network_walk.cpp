@@ -6,8 +6,8 @@
 #include "tosavec/core/context.h"
 #include "tosavec/core/error.h"
 #include "tosavec/core/formats/graph_file.h"
+#include "tosavec/core/graphs/schedule.h"
 #include "tosavec/core/operators/table.h"
-#include "tosavec/core/schedule.h"
 #include "tosavec/core/text.h"
 #include "tosavec/generator/data/made_inputs.h"
 #include "tosavec/generator/network/layer_groups.h"
@@ -96,6 +96,7 @@ class NetworkWalk {
       words.push_back(to_lower(info(node.op).name));
       made.results.push_back(block.values[node.outputs[0]].name);
     }
+    if (!group.pattern.empty()) words = {std::string(group.pattern)};
     const bool alone = group.operators.size() == 1;
     made.folder = alone ? "layers/" + words.front() : "fused";
     const Operator& first = block.operators[group.operators.front()];

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "tosavec/generator/data/rare_values.h"
 #include "tosavec/generator/spaces/spaces.h"
 
 namespace tosavec::spaces {
@@ -21,6 +22,9 @@ std::vector<Shape> broadcast_shapes(Draft& c, size_t operands) {
       masks[which] = axis == 6 ? all : axis == 7 ? all & 0x15 : 1 << (axis % shape.size());
     if (axis == 7) masks[(which + 1) % operands] = all & 0x2A;
   }
+  // The second form broadcasts an operand along every axis but the longest.
+  if (c.has_sizes() && c.form(2) == 1)
+    masks[1] = (1 << shape.size()) - 1 - (1 << axis_by_length(shape, 0));
   masks = c.named("bcast", masks, Ints(operands));
   std::vector<Shape> shapes(operands, shape);
   for (size_t operand = 0; operand < operands; ++operand) {
@@ -155,9 +159,13 @@ Adjust<int64_t> wide_adjustment(Op op, bool same, bool change_second) {
   };
 }
 
+bool is_shift(Op op) {
+  return op == Op::ArithmeticRightShift || op == Op::LogicalLeftShift ||
+         op == Op::LogicalRightShift;
+}
+
 Fill second_data(const Draft& c, DataKind kind) {
-  if (c.op() == Op::ArithmeticRightShift || c.op() == Op::LogicalLeftShift ||
-      c.op() == Op::LogicalRightShift) {
+  if (is_shift(c.op())) {
     return fill::integers(
         0, c.attrs.wide_domain && kind == DataKind::Extremes ? 31 : info(c.type()).bits - 1);
   }
@@ -184,6 +192,8 @@ void binary(Draft& c) {
                     c.named_word("", {"", "same"}, c.wants(Emphasis::SharedOperand)) == 1;
   const ValueId a = c.operand(c.type(), shapes[0], same ? second : c.data());
   const ValueId b = same ? a : c.operand(c.type(), shapes[1], second);
+  if (kind == DataKind::Rare && !same && shapes[0] == shapes[1] && !is_shift(c.op()))
+    c.then([&c, a, b](Random& random) { draw_rare_pairs(c.tensor(a), c.tensor(b), random); });
   const bool second_is_splat = std::ranges::count(c.name().words, "bS") > 0;
   const bool change_second =
       !second_is_splat && element_count(shapes[1]) >= element_count(shapes[0]);

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "tosavec/core/block_scaling.h"
-#include "tosavec/core/float_format.h"
+#include "tosavec/core/numbers/float_format.h"
 #include "tosavec/generator/spaces/spaces.h"
 
 namespace tosavec::spaces {
@@ -122,6 +122,7 @@ enum class Scaling : uint8_t {
   Fitting,  ///< takes the input's range to about the output's, so that a few results saturate
   Ties,     ///< powers of two, with values that round from exactly half
   Ends,     ///< the ends of the multiplier's and the shift's ranges
+  Steps,    ///< every shift, with values at which the result steps
 };
 
 struct Scale {
@@ -147,13 +148,40 @@ Scale draw_scale(const Draft& c, Scaling scaling, Random& random) {
                                           c.attrs.scale32 ? std::min(input_bits + 1, 32) : 2, 62)};
 }
 
+/// Every shift in turn, first with multipliers that are powers of two, which allow exact ties.
+Scale rare_scale(const Draft& c, int64_t channel, Random& random) {
+  const int64_t top = c.attrs.scale32 ? 30 : 14;
+  const int64_t shift = 2 + channel % 61;
+  const int64_t round = channel / 61;
+  const int64_t power = int64_t{1} << std::clamp<int64_t>(shift - 1 - round, 0, top - round % 2);
+  return {round < 2 ? power : power + random.between(0, power - 1), shift};
+}
+
+/// Puts each input on or beside a place where the result steps from one value to the next.
+void move_to_steps(Draft& c, const ValueIds& ids, int64_t zero_point, Random& random) {
+  Tensor& input = c.tensor(ids[0]);
+  const int64_t channels = c.tensor(ids[2]).size();
+  const IntegerRange range = integer_range(input.type(), c.attrs.input_unsigned);
+  const double results = power_of_two(info(c.output_type()).bits - 1) + 2;
+  for (int64_t i = 0; i < input.size(); ++i) {
+    const double gain = c.tensor(ids[1]).number(i % channels) *
+                        power_of_two(static_cast<int>(-c.tensor(ids[2]).integer(i % channels)));
+    const double reach = std::min(results, gain * static_cast<double>(range.max));
+    const double step = std::floor(random.real(-reach, reach)) + 0.5;
+    const auto value = static_cast<int64_t>(std::clamp(step / gain, -0x1p48, 0x1p48));
+    input.set_integer(i,
+                      std::clamp(value + zero_point + i / channels % 5 - 2, range.min, range.max));
+  }
+}
+
 /// Draws each channel's scale, and brings the input within what that scale allows.
 void set_scales(Draft& c, const ValueIds& ids, Scaling scaling, Random& random) {
   Tensor& input = c.tensor(ids[0]);
   Tensor& multipliers = c.tensor(ids[1]);
   Tensor& shifts = c.tensor(ids[2]);
   for (int64_t channel = 0; channel < shifts.size(); ++channel) {
-    const Scale scale = draw_scale(c, scaling, random);
+    const Scale scale =
+        scaling == Scaling::Steps ? rare_scale(c, channel, random) : draw_scale(c, scaling, random);
     multipliers.set_integer(channel, scale.multiplier);
     shifts.set_integer(channel, scale.shift);
   }
@@ -161,6 +189,7 @@ void set_scales(Draft& c, const ValueIds& ids, Scaling scaling, Random& random) 
     return c.attrs.input_unsigned ? static_cast<int64_t>(tensor.bits(i)) : tensor.integer(i);
   };
   const int64_t zero_point = read(c.tensor(ids[3]), 0);
+  if (scaling == Scaling::Steps) move_to_steps(c, ids, zero_point, random);
   // With a gain near 1, larger values would all saturate.
   const int64_t telling =
       scaling == Scaling::Ties ? int64_t{1} << info(c.output_type()).bits : INT64_MAX;
@@ -217,13 +246,16 @@ void rescale(Draft& c) {
   attrs.scale32 =
       c.named_number("sc", c.type() == DType::Int48 ? 0 : c.pick("scale32", {1, 0})) != 0;
   choose_rounding(c);
-  const bool may_have_channels = !shape.empty() && shape.back() < 4096;
-  attrs.per_channel =
-      c.named_number("pc", may_have_channels ? c.pick("per channel", {0, 1}) : 0) != 0;
+  const int64_t per_channel = c.has_sizes() ? (c.form(2) == 0 && shape.back() < 1 << 17 ? 1 : 0)
+                              : c.wants(Emphasis::RareValues) ? 1
+                              : shape.empty() || shape.back() >= 4096
+                                  ? 0
+                                  : c.pick("per channel", {0, 1});
+  attrs.per_channel = c.named_number("pc", per_channel) != 0;
   choose_signs(c);
-  const auto scaling = static_cast<Scaling>(c.named_word(
+  auto scaling = static_cast<Scaling>(c.named_word(
       "", {"", "ties", "ends"}, c.wants(Emphasis::None) ? c.pick("scaling", {0, 1, 2}) : 0));
-  c.named_data();
+  if (c.named_data() == DataKind::Rare) scaling = Scaling::Steps;
   const Shape channels{attrs.per_channel && !shape.empty() ? shape.back() : 1};
   const ValueIds inputs{
       c.operand(c.type(), shape, c.data()),

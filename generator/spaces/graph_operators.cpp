@@ -184,7 +184,8 @@ void constant_shape(Draft& c) {
   c.block().operators.push_back({Op::Reshape, {}, {input, id}, c.block().outputs});
 }
 
-/// Reads a variable's first value, overwrites it, and reads it again.
+/// Reads a variable's first value, overwrites it, and reads it again. No tensor orders these, so
+/// only a test without a write demands the first value, and only one without that the written one.
 void variable(Draft& c) {
   const Shape shape = c.named_shape(c.any_shape(0));
   // Without a first value, a write must come before the read, and would break the rule first.
@@ -207,8 +208,7 @@ void variable(Draft& c) {
   // A fault in the variable would be met first by any operator before the one under test.
   if (c.op() == Op::Variable || c.name().kind == CaseKind::Positive) add(Op::Variable, {}, state);
   if (initialised && (c.op() != Op::VariableWrite || c.name().kind == CaseKind::Positive)) read();
-  if (c.op() != Op::VariableRead || c.name().kind == CaseKind::Positive || !initialised)
-    add(Op::VariableWrite, {input}, state);
+  if (c.op() != Op::VariableRead || !initialised) add(Op::VariableWrite, {input}, state);
   if (outputs.empty() || c.name().kind == CaseKind::Positive) read();
   c.block().outputs = outputs;
   if (initialised)

@@ -15,15 +15,32 @@ int64_t choose_run(Draft& c, int64_t rows) {
                              1, rows);
 }
 
+/// The farthest address is not left to chance.
+void reach_last_row(Tensor& indices, int64_t last) {
+  for (int64_t i = indices.size() - indices.dim(1); i < indices.size(); ++i) {
+    if (indices.integer(i) == last) return;
+  }
+  indices.set_integer(indices.size() - 1, last);
+}
+
+/// The values' shape, and the number of indices. The second form has as few rows as can be.
+std::pair<Shape, int64_t> given_sizes(Draft& c) {
+  const int64_t batch = c.size(SizeKind::Count);
+  const int64_t rows = c.size(SizeKind::Rows, c.form(2) == 0 ? 13 : 2);
+  const int64_t count = c.size(SizeKind::Columns, c.form(2) == 0 ? 12 : 1);
+  return {{batch, c.op() == Op::Scatter ? std::max(rows, count) : rows,
+           c.last_size(SizeKind::Channels)},
+          count};
+}
+
 void indexed(Draft& c) {
-  const bool large = c.wants(Emphasis::LargeDimension);
-  const Shape shape =
-      c.named_shape(large ? Shape{1, c.vector_size("rows"), c.block_size()}
-                          : Shape{c.around("batch", {1, 3}), c.around("rows", {13, 1, 2, 40}),
-                                  c.last_size("channels")});
+  auto [shape, count] = c.has_sizes() ? given_sizes(c) : std::pair<Shape, int64_t>{};
+  if (!c.has_sizes())
+    shape = {c.around("batch", {1, 3}), c.around("rows", {13, 1, 2, 40}), c.last_size("channels")};
+  shape = c.named_shape(shape);
   const bool scatter = c.op() == Op::Scatter;
   const int64_t usual = scatter ? std::min<int64_t>(shape[1], 12) : 12;
-  int64_t count = large ? usual : c.around("indices", {usual, 1, 2, shape[1]});
+  if (!c.has_sizes()) count = c.around("indices", {usual, 1, 2, shape[1]});
   count =
       std::max<int64_t>(c.named_number("w", scatter ? std::min(count, shape[1]) : count, usual), 1);
   const int64_t run = choose_run(c, shape[1]);
@@ -42,6 +59,8 @@ void indexed(Draft& c) {
     });
     inputs.push_back(c.operand(c.type(), {shape[0], count, shape[2]}, c.data()));
   }
+  if (shape[1] > 40)
+    c.then([&c, indices, last](Random& /*random*/) { reach_last_row(c.tensor(indices), last); });
   if (c.plain_op() == Op::RowGather) inputs.push_back(c.count_constant(run));
   if (c.has_scales()) inputs.push_back(c.scales_of(values, c.data()));
   c.apply(inputs);

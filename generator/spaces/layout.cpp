@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "tosavec/core/shape_folding.h"
+#include "tosavec/core/graphs/shape_folding.h"
 #include "tosavec/generator/spaces/spaces.h"
 
 namespace tosavec::spaces {
@@ -13,7 +13,9 @@ ValueId add_input(Draft& c, const Shape& shape) {
 }
 
 void choose_axis(Draft& c, const Shape& shape) {
-  c.attrs.axis = c.named_number("axis", c.pick("axis", {0, 1, 2, 3, 4, 5}) % std::ssize(shape));
+  c.attrs.axis = c.named_number(
+      "axis", c.has_sizes() ? axis_by_length(shape, c.form(2))
+                            : c.pick("axis", {0, 1, 2, 3, 4, 5}) % std::ssize(shape));
 }
 
 /// The least step along an axis: blocks stay whole.
@@ -38,16 +40,23 @@ void concat(Draft& c) {
   choose_axis(c, shape);
   const std::optional<int64_t> most = c.limit("MaxTensorListSize", &Level::max_tensor_list_size);
   const int64_t count = c.named_number(
-      "n", most ? *most : c.around("inputs", c.wants(Emphasis::None) ? Ints{2, 1, 3, 5} : Ints{2}),
+      "n",
+      most            ? *most
+      : c.has_sizes() ? c.size(SizeKind::Count, 2)
+                      : c.around("inputs", c.wants(Emphasis::None) ? Ints{2, 1, 3, 5} : Ints{2}),
       2);
   const bool repeats =
       c.named_word("", {"", "same"},
                    c.wants(Emphasis::None) && count > 1 && c.pick("same", {0, 0, 1}) != 0) == 1;
+  const int64_t axis = std::clamp<int64_t>(c.attrs.axis, 0, std::ssize(shape) - 1);
+  // Without this word, the other inputs are a few elements long.
+  const bool are_alike =
+      c.named_word("", {"", "alike"},
+                   c.has_sizes() && (c.form(2) == 1 || element_count(shape) < 1 << 19)) == 1;
   ValueIds inputs{add_input(c, shape)};
   for (int64_t i = 1; i < std::min<int64_t>(count, 1024); ++i) {
     Shape other = shape;
-    const int64_t axis = std::clamp<int64_t>(c.attrs.axis, 0, std::ssize(shape) - 1);
-    other[axis] = (1 + i % 3) * unit_of(c, shape, axis);
+    if (!are_alike) other[axis] = (1 + i % 3) * unit_of(c, shape, axis);
     inputs.push_back(repeats && i == count - 1 ? inputs[0] : c.operand(c.type(), other, c.data()));
   }
   c.apply(inputs);
@@ -55,9 +64,17 @@ void concat(Draft& c) {
 
 void pad(Draft& c) {
   const Shape shape = c.named_shape(c.any_shape(1));
-  const Ints options = c.wants(Emphasis::LargeDimension) ? Ints{0, 1} : Ints{0, 1, 2};
-  const Ints before = per_axis(c, "before", shape.size(), options);
-  const Ints after = per_axis(c, "after", shape.size(), options);
+  Ints before = per_axis(c, "before", shape.size(), {0, 1, 2});
+  Ints after = per_axis(c, "after", shape.size(), {0, 1, 2});
+  if (c.has_sizes()) {
+    const int64_t amount = c.size(SizeKind::Padding);
+    for (const int64_t place : {0, 1}) {
+      const int64_t axis = axis_by_length(shape, place);
+      if (place > 0 && shape[axis] == 1) break;
+      before[axis] = amount;
+      after[axis] = amount / 2 + 1;
+    }
+  }
   Ints padding;
   for (size_t axis = 0; axis < shape.size(); ++axis)
     padding.insert(padding.end(), {before[axis], after[axis]});
@@ -80,6 +97,10 @@ void reshape(Draft& c) {
     for (; left % factor == 0; left /= factor) target[axis++ % target.size()] *= factor;
   }
   if (!target.empty()) target.back() *= c.block_size();
+  if (c.has_sizes()) {
+    target = shape;
+    std::reverse(target.begin(), target.end() - (c.block_size() > 1 ? 1 : 0));
+  }
   target = c.named("out", target.empty() ? Ints{0} : target, {}, true);
   const ValueId input = add_input(c, shape);
   ValueIds inputs{input, c.shape_constant(target == Ints{0} ? Ints{} : target)};
@@ -98,14 +119,25 @@ void along_axis(Draft& c) {
 void slice(Draft& c) {
   const Shape shape = c.named_shape(c.any_shape(1));
   // All of an axis, all but its first or its last, its middle third, or its last alone.
-  const Ints parts = per_axis(c, "part", shape.size(), {0, 1, 2, 3, 4});
+  Ints parts = per_axis(c, "part", shape.size(), {0, 1, 2, 3, 4});
+  if (c.has_sizes()) {
+    // One form takes nearly everything, and the other starts as far out as can be.
+    for (size_t axis = 0; axis < shape.size(); ++axis) parts[axis] = shape[axis] > 2 ? 5 : 0;
+    if (c.form(2) == 1) parts[axis_by_length(shape, 0)] = 6;
+  }
   Ints start;
   Ints size;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     const int64_t unit = unit_of(c, shape, static_cast<int64_t>(axis));
     const int64_t all = shape[axis] / unit;
     const int64_t one = std::min<int64_t>(all - 1, 1);
-    const int64_t skipped[][2] = {{0, 0}, {one, 0}, {0, one}, {all / 3, all / 3}, {all - 1, 0}};
+    const int64_t skipped[][2] = {{0, 0},
+                                  {one, 0},
+                                  {0, one},
+                                  {all / 3, all / 3},
+                                  {all - 1, 0},
+                                  {all % 2 * one, 0},
+                                  {std::max<int64_t>(all - 8, 0), 0}};
     const auto [before, after] = skipped[parts[axis]];
     start.push_back(before * unit);
     size.push_back((all - before - after) * unit);
@@ -119,9 +151,10 @@ void slice(Draft& c) {
 
 void tile(Draft& c) {
   const Shape shape = c.named_shape(c.any_shape(1));
-  const Ints multiples = c.named(
-      "mul",
-      per_axis(c, "multiple", shape.size(), c.wants(Emphasis::None) ? Ints{1, 2, 3} : Ints{1, 2}));
+  Ints multiples =
+      per_axis(c, "multiple", shape.size(), c.wants(Emphasis::None) ? Ints{1, 2, 3} : Ints{1, 2});
+  if (c.has_sizes()) multiples[axis_by_length(shape, c.form(2))] = c.size(SizeKind::Count, 2);
+  multiples = c.named("mul", multiples);
   const ValueId input = add_input(c, shape);
   c.apply({input, c.shape_constant(multiples)});
 }
@@ -136,7 +169,11 @@ void transpose(Draft& c) {
   std::iota(perms.begin(), perms.end(), 0);
   // Blocks stay on the last axis.
   const size_t movable = perms.size() - (c.block_size() > 1 ? 1 : 0);
-  for (size_t axis = 0; axis + 1 < movable; ++axis) {
+  const auto end = perms.begin() + static_cast<int64_t>(movable);
+  if (c.has_sizes() && c.form(2) == 0) std::reverse(perms.begin(), end);
+  // From NHWC to NCHW.
+  if (c.has_sizes() && c.form(2) == 1 && movable > 2) std::rotate(perms.begin() + 1, end - 1, end);
+  for (size_t axis = 0; axis + 1 < movable && !c.has_sizes(); ++axis) {
     Ints later(std::min<size_t>(movable - axis, 6));
     std::iota(later.rbegin(), later.rend(), static_cast<int64_t>(axis));
     std::swap(perms[axis], perms[c.pick("axis " + std::to_string(axis), later)]);

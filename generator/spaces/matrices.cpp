@@ -1,6 +1,8 @@
 #include <algorithm>
 
+#include <cmath>
 #include "tosavec/generator/spaces/spaces.h"
+#include "tosavec/generator/spaces/sums.h"
 
 namespace tosavec::spaces {
 namespace {
@@ -41,9 +43,13 @@ struct ProductSizes {
 
 ProductSizes draw_product(Draft& c) {
   const bool has_blocks = c.block_size() > 1;
-  // A sum this long can overflow 32 bits in general, though not with ordinary data.
-  if (c.wants(Emphasis::LargeDimension))
-    return {.rows = 2, .depth = c.last_size("depth"), .columns = 2};
+  if (c.has_sizes()) {
+    const int64_t batch = c.size(SizeKind::Count);
+    return {{{batch}, {batch}},
+            c.size(SizeKind::Rows),
+            c.last_size(SizeKind::Terms),
+            c.size(SizeKind::Channels)};
+  }
   if (c.wants(Emphasis::SharedOperand)) {
     const int64_t side = has_blocks ? c.block_size() : 9;
     return {.rows = side, .depth = side, .columns = side};
@@ -87,7 +93,10 @@ void matmul(Draft& c) {
                       c.named_word("", {"", "same"}, c.wants(Emphasis::SharedOperand)) == 1;
   const ValueId b = shared ? a : c.operand(c.input_type(1), b_shape, b_data);
   const ValueId a_zp = c.zero_point("azp", c.type());
-  c.apply({a, b, a_zp, c.zero_point("bzp", c.input_type(1))});
+  const ValueIds operands{a, b, a_zp, c.zero_point("bzp", c.input_type(1))};
+  if (!shared) choose_peak(c, operands, depth);
+  if (!shared) choose_sparsity(c, operands);
+  c.apply(operands);
 }
 
 void fourier(Draft& c) {
@@ -96,8 +105,9 @@ void fourier(Draft& c) {
     // Past the limit, the next power of two.
     shape = {1, 1, 1};
     shape[c.pick("axis", {1, 2})] = *most % 2 == 0 ? *most : 2 * (*most - 1);
-  } else if (c.wants(Emphasis::LargeDimension)) {
-    shape = {c.vector_size("batch"), 1, 2};
+  } else if (c.has_sizes()) {
+    shape = {c.size(SizeKind::Count), c.size(SizeKind::Rows), c.size(SizeKind::Columns, 2)};
+    for (const size_t axis : {1, 2}) shape[axis] = int64_t{1} << std::ilogb(shape[axis]);
   } else if (c.wants(Emphasis::Small)) {
     shape = {2, 4, 4};
   } else if (!c.wants(Emphasis::DotProductSet)) {
@@ -106,8 +116,7 @@ void fourier(Draft& c) {
   }
   shape = c.named_shape(shape);
   if (c.op() == Op::Fft2d) c.attrs.inverse = c.named_word("inv", {"False", "True"}) == 1;
-  c.attrs.local_bound =
-      c.release() >= kRelease1 && c.named_number("lclbnd", c.pick("local bound", {0, 1})) != 0;
+  c.attrs.local_bound = c.release() >= kRelease1 && choose_local_bound(c, true);
   const Fill data = summed_data(c, c.named_data(), std::max<int64_t>(shape[1] * shape[2] / 4, 1));
   ValueIds inputs{c.operand(c.type(), shape, data)};
   if (c.op() == Op::Fft2d) inputs.push_back(c.operand(c.type(), shape, data));

@@ -2,6 +2,7 @@
 
 #include "tosavec/core/error.h"
 #include "tosavec/generator/spaces/spaces.h"
+#include "tosavec/generator/spaces/sums.h"
 
 namespace tosavec::spaces {
 namespace {
@@ -14,7 +15,16 @@ struct ResizeAxis {
   int64_t border = 0;
 };
 
+/// Its first two forms enlarge about the centres of the pixels, and the third halves.
+ResizeAxis given_resize_axis(Draft& c, SizeKind extent) {
+  const int64_t size = c.size(extent);
+  const int64_t factor = c.size(SizeKind::Stride, size == 1 || c.form(3) == 2 ? 1 : 2);
+  if (c.form(3) == 2 && factor == 1) return {size, 1, 2, 0, -((size - 1) % 2)};
+  return {size, 2 * factor, 2, 1 - factor, factor - 1};
+}
+
 ResizeAxis draw_resize_axis(Draft& c, const std::string& name) {
+  if (c.has_sizes()) return given_resize_axis(c, name == "y" ? SizeKind::Rows : SizeKind::Columns);
   ResizeAxis axis{c.around(name + " size", {3, 1, 2, 6})};
   if (!c.wants(Emphasis::None)) return axis;
   static constexpr int64_t kScales[][2] = {{2, 1}, {1, 1},  {4, 2},       {3, 2},       {2, 3},
@@ -42,28 +52,26 @@ Ints pair_of(Draft& c, std::string_view key, const Ints& values) {
 }
 
 void resize(Draft& c) {
+  const int64_t given_batch = c.has_sizes() ? c.size(SizeKind::Count) : 0;
   ResizeAxis axes[] = {draw_resize_axis(c, "y"), draw_resize_axis(c, "x")};
-  int64_t channels = 0;
+
   if (const auto most = c.limit("MaxScale", &Level::max_scale)) {
     const int64_t smaller_before_80 = c.release() < 80 && *most < kLevelNone.max_scale ? 192 : 0;
     axes[c.pick("axis", {0, 1})] = {2, *most - smaller_before_80};
-  } else if (c.wants(Emphasis::LargeDimension)) {
-    // The largest size that RESIZE takes.
-    axes[0] = axes[1] = {1, 1};
-    axes[c.pick("axis", {0, 1})] = {8192};
-    channels = 1;
   }
   const auto& [y, x] = axes;
-  if (channels == 0 && y.size * x.size <= 100) {
-    channels = c.last_size("channels");
-  } else {
-    channels = c.block_size() * (channels == 0 ? c.around("few channels", {3, 1}) : 1);
+  const int64_t channels = c.has_sizes() ? c.last_size(SizeKind::Channels)
+                           : y.size * x.size <= 100
+                               ? c.last_size("channels")
+                               : c.block_size() * c.around("few channels", {3, 1});
+  const Shape shape = c.named_shape(
+      {c.has_sizes() ? given_batch : c.pick("batch", {1, 2}), y.size, x.size, channels});
+  std::optional<size_t> mode;
+  if (!is_float(c.type()) || is_block_scaled(c.type())) {
+    mode = c.type() == c.output_type() ? 1 : 0;
+  } else if (c.has_sizes()) {
+    mode = c.form(3) == 1 ? 1 : 0;
   }
-  const Shape shape = c.named_shape({c.pick("batch", {1, 2}), y.size, x.size, channels});
-  const std::optional<size_t> mode =
-      is_float(c.type()) && !is_block_scaled(c.type())
-          ? std::nullopt
-          : std::optional<size_t>(c.type() == c.output_type() ? 1 : 0);
   c.attrs.mode =
       c.named_word("mode", {"B", "N"}, mode) == 0 ? ResizeMode::Bilinear : ResizeMode::Nearest;
   c.name_type("out", c.output_type());

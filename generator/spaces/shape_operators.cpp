@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "tosavec/core/error.h"
-#include "tosavec/core/operators/shape_arithmetic.h"
+#include "tosavec/core/operators/rules/shape_arithmetic.h"
 #include "tosavec/core/validate.h"
 #include "tosavec/generator/spaces/spaces.h"
 

@@ -1,5 +1,9 @@
 #include "tosavec/generator/spaces/spaces.h"
 
+#include <algorithm>
+#include <numeric>
+#include "tosavec/core/validate.h"
+
 namespace tosavec::spaces {
 
 void describe(Draft& draft) {
@@ -15,9 +19,19 @@ void describe(Draft& draft) {
   spaces[draft.op()](draft);
 }
 
-Fill summed_data(const Draft& draft, DataKind kind, int64_t terms) {
-  if (kind != DataKind::Extremes || !is_float(draft.type())) return draft.data();
-  return fill::mixed(fill::ordinary(), fill::extremes(), 2 * terms);
+bool is_legal(const Draft& draft) {
+  bool legal = true;
+  for_each_operator(draft.graph, {draft.level()}, [&](const OpView& view) {
+    legal &= view.node.op == Op::Const || broken_rules(view).empty();
+  });
+  return legal;
+}
+
+int64_t axis_by_length(const Shape& shape, int64_t place) {
+  Ints axes(shape.size());
+  std::iota(axes.rbegin(), axes.rend(), 0);
+  std::ranges::stable_sort(axes, std::greater<>(), [&](int64_t axis) { return shape[axis]; });
+  return axes[std::min(place, std::ssize(shape) - 1)];
 }
 
 }  // namespace tosavec::spaces

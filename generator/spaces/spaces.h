@@ -26,9 +26,11 @@ void add_shape_operators(Spaces& spaces);
 /// Runs the space of the draft's operator.
 void describe(Draft& draft);
 
-/// Data for an operand of a sum of `terms` terms. Special values are rare enough that most sums
-/// meet none.
-Fill summed_data(const Draft& draft, DataKind kind, int64_t terms);
+/// Whether a described draft breaks no rule that can be checked without its data.
+bool is_legal(const Draft& draft);
+
+/// The longest axis, or with a `place` of 1 the next. Of equal ones the inner comes first.
+int64_t axis_by_length(const Shape& shape, int64_t place);
 
 /// As Draft::apply(), for an operator that gives a shape or nothing. A shape cannot leave a graph,
 /// so more operators follow, whose output shows it.

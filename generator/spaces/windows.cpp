@@ -6,6 +6,7 @@
 #include "tosavec/core/error.h"
 #include "tosavec/core/text.h"
 #include "tosavec/generator/spaces/spaces.h"
+#include "tosavec/generator/spaces/sums.h"
 
 namespace tosavec::spaces {
 namespace {
@@ -57,6 +58,42 @@ Axis draw_axis(Draft& c, const std::string& name) {
   return axis;
 }
 
+/// Its forms are a padded window of 3, the least window, and a window of 3 with a stride of 2.
+Axis given_axis(Draft& c, SizeKind extent) {
+  const bool pools = is_pool(c.plain_op());
+  const bool transposed = c.op() == Op::TransposeConv2d;
+  const int64_t form = c.form(3);
+  Axis axis;
+  axis.positions = c.size(extent, form == 1 ? 1 : 2);
+  axis.stride = c.size(SizeKind::Stride, form == 2 ? 2 : 1);
+  if (!pools && !transposed) axis.dilation = c.size(SizeKind::Dilation);
+  const int64_t least_kernel = form == 1 && !pools && axis.dilation == 1 ? 1 : 2;
+  axis.kernel = c.size(SizeKind::Kernel,
+                       form == 1 ? least_kernel : std::min<int64_t>(3, c.level().max_kernel));
+  const int64_t padding = c.size(SizeKind::Padding, 0);
+  if (padding > 0) {
+    if (pools) axis.kernel = std::max(axis.kernel, padding + 1);
+    axis.before = padding;
+    axis.after = padding - 1;
+    if (!transposed) axis.positions += (axis.before + axis.after) / axis.stride;
+  } else if (axis.kernel > 1 && !c.wants(Emphasis::LargestSum)) {
+    axis.after = transposed ? -1 : 1;
+    axis.before = form == 0 && axis.kernel > 2 ? axis.after : 0;
+  }
+  return axis;
+}
+
+/// The two axes take different residues, and so do the two sides of each.
+Axis cropped_axis(Draft& c, size_t index) {
+  const int64_t stride = std::array{2, 3, 4, 8}[c.variant() % 4];
+  const int64_t step = c.variant() / 4 + static_cast<int64_t>(index) * stride;
+  return {.kernel = index == 0 ? 2 * stride : stride + 1,
+          .stride = stride,
+          .before = step % (2 * stride) - stride,
+          .after = stride - 1 - (step + 1) % (2 * stride),
+          .positions = 5};
+}
+
 /// The input size that gives at least the axis's number of positions, with a whole last step.
 int64_t input_size(Op op, const Axis& axis) {
   if (op == Op::TransposeConv2d) {
@@ -75,16 +112,22 @@ int64_t input_size(Op op, const Axis& axis) {
 Shape draw_window(Draft& c, size_t axes) {
   const bool has_set = c.wants(Emphasis::DotProductSet);
   const bool on_limit = is_level_check(c.name().rule) && c.name().rule != "MaxTensorSize";
-  const size_t special = on_limit || c.wants(Emphasis::LargeDimension)
-                             ? c.pick("axis", axes == 3 ? Ints{0, 1, 2} : Ints{0, 1})
-                             : axes;
-  Shape shape{c.wants(Emphasis::None) ? c.pick("batch", {1, 2}) : 1};
+  const size_t special = on_limit ? c.pick("axis", axes == 3 ? Ints{0, 1, 2} : Ints{0, 1}) : axes;
+  Shape shape{c.has_sizes()             ? c.size(SizeKind::Count)
+              : c.wants(Emphasis::None) ? c.pick("batch", {1, 2})
+                                        : 1};
   for (size_t index = 0; index < axes; ++index) {
-    Axis axis = special < axes ? Axis{} : draw_axis(c, std::string(1, "dyx"[index + 3 - axes]));
-    if (index == special && on_limit) apply_limits(c, axis);
-    if (index == special && !on_limit) axis = {.kernel = 2, .positions = c.vector_size("large")};
+    Axis axis;
+    if (c.has_sizes()) {
+      axis = given_axis(c, index + 1 == axes ? SizeKind::Columns : SizeKind::Rows);
+    } else if (c.wants(Emphasis::Cropping)) {
+      axis = cropped_axis(c, index);
+    } else if (!on_limit) {
+      axis = draw_axis(c, std::string(1, "dyx"[index + 3 - axes]));
+    }
+    if (index == special) apply_limits(c, axis);
     // Enough terms for a sum of 8-bit products to pass 2^24, where FP32 stops being exact.
-    if (c.wants(Emphasis::LargestSum) && !is_pool(c.plain_op()))
+    if (c.wants(Emphasis::LargestSum) && !c.has_sizes())
       axis = {.kernel = axes == 3 ? 7 : 17, .positions = 2};
     if (has_set) axis.positions = axes == 3 ? 6 : 13;
     // Three axes of full size would be thousands of pixels.
@@ -99,10 +142,6 @@ Shape draw_window(Draft& c, size_t axes) {
   return shape;
 }
 
-bool has_large_axis(const Draft& c) {
-  return c.wants(Emphasis::LargeDimension) || c.reached_limit();
-}
-
 /// A bias that uses its type's range, less the most that the sum can add.
 Fill bias_data(const Draft& c, DataKind kind, int64_t terms) {
   if (is_float(c.type())) return summed_data(c, kind, 8);
@@ -111,33 +150,6 @@ Fill bias_data(const Draft& c, DataKind kind, int64_t terms) {
   const int64_t most =
       kind == DataKind::Extremes ? room : std::min(room, integer_range(c.output_type()).max >> 12);
   return fill::integers(-std::max<int64_t>(most, 0), most);
-}
-
-/// Makes every product as large as it can be, and gives each channel the bias with which a whole
-/// window lands exactly on one end of the accumulator.
-void reach_accumulator_ends(Draft& c, const ValueIds& operands, Random& random) {
-  Tensor& input = c.tensor(operands[0]);
-  Tensor& weight = c.tensor(operands[1]);
-  Tensor& bias = c.tensor(operands[2]);
-  const int64_t input_zp = c.tensor(operands[3]).integer(0);
-  const int64_t weight_zp = c.tensor(operands[4]).integer(0);
-  const IntegerRange inputs = integer_range(input.type());
-  const int64_t far = inputs.max - input_zp >= input_zp - inputs.min ? inputs.max : inputs.min;
-  // The last element falls short, so that the outputs are not all alike.
-  for (int64_t i = 0; i < input.size(); ++i)
-    input.set_integer(i, i + 1 < input.size() || i == 0 ? far : (far + input_zp) / 2);
-  const int64_t channels = bias.size();
-  const int64_t terms = weight.size() / channels;
-  const int64_t most = integer_range(weight.type()).max;
-  for (int64_t channel = 0; channel < channels; ++channel) {
-    const int64_t value = random.one_in(2) ? most : -most;
-    for (int64_t i = 0; i < terms; ++i)
-      weight.set_integer(
-          c.op() == Op::DepthwiseConv2d ? i * channels + channel : channel * terms + i, value);
-    const int64_t sum = terms * (far - input_zp) * (value - weight_zp);
-    const IntegerRange ends = integer_range(bias.type());
-    bias.set_integer(channel, (sum < 0 ? ends.min : ends.max) - sum);
-  }
 }
 
 /// Where the operator takes its window as shapes, moves it there from the attributes.
@@ -174,9 +186,7 @@ void add_scaled_convolution(Draft& c, const Shape& shape, const Shape& weight_sh
 
 void add_convolution(Draft& c, const Shape& shape, const Shape& weight_shape, int64_t channels) {
   const bool has_local_bound = c.op() != Op::FullyConnected && c.release() >= kRelease1;
-  c.attrs.local_bound =
-      has_local_bound &&
-      c.named_number("lclbnd", is_float(c.type()) ? c.pick("local bound", {0, 1}) : 0) != 0;
+  c.attrs.local_bound = has_local_bound && choose_local_bound(c, is_float(c.type()));
   const bool one_bias = choose_one_bias(c);
   const DataKind kind = c.named_data();
   const int64_t terms = element_count(weight_shape) / channels;
@@ -189,12 +199,9 @@ void add_convolution(Draft& c, const Shape& shape, const Shape& weight_shape, in
                                  Draft::Source::Constant);
   const ValueId input_zp = c.zero_point("izp", c.type(0));
   const ValueIds operands{input, weight, bias, input_zp, c.zero_point("wzp", c.type(1))};
-  const auto wants_peak = [&] {
-    return c.wants(Emphasis::LargestSum) ||
-           (c.wants(Emphasis::None) && c.pick("peak", {0, 0, 0, 1}) != 0);
-  };
-  if (!is_float(c.type()) && !one_bias && c.named_word("", {"", "peak"}, wants_peak()) == 1)
-    c.then([&c, operands](Random& random) { reach_accumulator_ends(c, operands, random); });
+  const bool draws_peak = !is_float(c.type()) && !one_bias && c.wants(Emphasis::None);
+  if (!one_bias) choose_peak(c, operands, terms, draws_peak && c.pick("peak", {0, 0, 0, 1}) != 0);
+  choose_sparsity(c, operands);
   c.apply(operands);
 }
 
@@ -205,10 +212,12 @@ void convolution(Draft& c) {
   Shape shape = draw_window(c, axes);
   const Ints depths =
       c.wants(Emphasis::None) ? (axes == 3 ? Ints{3, 1, 2, 8} : Ints{3, 1, 2, 8, 17}) : Ints{3};
-  if (c.block_size() > 1) {
+  if (c.has_sizes()) {
+    shape.push_back(c.last_size(depthwise ? SizeKind::Channels : SizeKind::Terms));
+  } else if (c.block_size() > 1) {
     shape.push_back(c.wants(Emphasis::None) ? c.last_size("channels") : c.block_size());
   } else {
-    shape.push_back(has_large_axis(c)                  ? 2
+    shape.push_back(c.reached_limit()                  ? 2
                     : c.wants(Emphasis::DotProductSet) ? 9
                     : depthwise                        ? c.vector_size("channels")
                                                        : c.around("channels", depths));
@@ -226,12 +235,14 @@ void convolution(Draft& c) {
   Shape weight = *kernel;
   weight.push_back(shape.back());
   if (depthwise) {
-    weight.push_back(std::max<int64_t>(
-        c.named_number("cm", c.wants(Emphasis::None) ? c.around("multiplier", {2, 1, 3}) : 2, 2),
-        1));
+    const int64_t multiplier = c.has_sizes()             ? c.size(SizeKind::Count)
+                               : c.wants(Emphasis::None) ? c.around("multiplier", {2, 1, 3})
+                                                         : 2;
+    weight.push_back(std::max<int64_t>(c.named_number("cm", multiplier, 2), 1));
     return add_convolution(c, shape, weight, shape.back() * weight.back());
   }
-  int64_t channels = has_large_axis(c)                  ? 2
+  int64_t channels = c.has_sizes()                      ? c.size(SizeKind::Channels)
+                     : c.reached_limit()                ? 2
                      : c.wants(Emphasis::DotProductSet) ? 8
                                                         : c.vector_size("output channels", 8);
   if (transposed) {
@@ -251,29 +262,25 @@ void convolution(Draft& c) {
 }
 
 void fully_connected(Draft& c) {
-  const bool has_set = c.wants(Emphasis::DotProductSet);
-  const bool large = c.wants(Emphasis::LargeDimension);
-  const int64_t rows = has_set ? 125
-                       : large ? c.vector_size("rows")
-                               : c.around("rows", {3, 1, 7, 13});
-  const Shape shape = c.named_shape({rows, has_set ? 40
-                                           : large ? 2
-                                                   : c.around("channels", {3, 1, 2, 17, 64})});
+  // Rows, terms and output channels.
+  Ints sizes{125, 40, 8};
+  if (c.has_sizes()) {
+    sizes = {c.size(SizeKind::Rows), c.size(SizeKind::Terms), c.size(SizeKind::Channels)};
+  } else if (!c.wants(Emphasis::DotProductSet)) {
+    sizes = {c.around("rows", {3, 1, 7, 13}), c.around("channels", {3, 1, 2, 17, 64}),
+             c.vector_size("output channels", 8)};
+  }
+  const Shape shape = c.named_shape({sizes[0], sizes[1]});
   c.name_type("acc", c.type(3));
-  const int64_t channels =
-      std::max<int64_t>(c.named_number("oc",
-                                       has_set ? 8
-                                       : large ? 2
-                                               : c.vector_size("output channels", 8),
-                                       8),
-                        1);
+  const int64_t channels = std::max<int64_t>(c.named_number("oc", sizes[2], 8), 1);
   add_convolution(c, shape, {channels, shape[1]}, channels);
 }
 
 void pool(Draft& c) {
   const bool average = c.plain_op() == Op::AvgPool2d;
   Shape shape = draw_window(c, 2);
-  shape.push_back(has_large_axis(c)                  ? 2
+  shape.push_back(c.has_sizes()                      ? c.last_size(SizeKind::Channels)
+                  : c.reached_limit()                ? 2
                   : c.wants(Emphasis::DotProductSet) ? 6
                                                      : c.vector_size("channels"));
   shape = c.named_shape(shape);
@@ -284,11 +291,13 @@ void pool(Draft& c) {
   c.attrs.pad = c.named("pad", c.attrs.pad);
   if (!average) c.choose_nan_mode();
   const DataKind kind = c.named_data();
-  ValueIds inputs{
-      c.operand(c.type(), shape,
-                summed_data(c, kind, std::max<int64_t>(element_count(c.attrs.kernel) / 2, 1)))};
+  const int64_t terms = element_count(c.attrs.kernel);
+  const Fill data = !average && terms > 25 ? data_with_few_winners(c, kind, terms)
+                                           : summed_data(c, kind, std::max<int64_t>(terms / 2, 1));
+  ValueIds inputs{c.operand(c.type(), shape, data)};
   for (const char* key : average ? std::vector{"izp", "ozp"} : std::vector<const char*>())
     inputs.push_back(c.zero_point(key, c.type()));
+  if (average) choose_peak(c, inputs, terms);
   add_window_operands(c, inputs);
   c.apply(inputs);
 }

@@ -12,23 +12,35 @@
 
 #include "tosavec/core/context.h"
 #include "tosavec/core/parallel.h"
+#include "tosavec/core/text.h"
+#include "tosavec/generator/data/sparsity.h"
 #include "tosavec/generator/draft/case_name.h"
+#include "tosavec/generator/sizes/marks.h"
 
 namespace tosavec {
 namespace {
 
-// What each kind of trait is worth.
+// What each kind of trait is worth. Those of sizes and data follow how often real faults need them.
 constexpr int64_t kOperator = 100'000;
-constexpr int64_t kRule = 30'000;
-constexpr int64_t kRuleInOperator = 12'000;
-constexpr int64_t kTypeRow = 6'000;
-constexpr int64_t kHardDataInRow = 3'000;
-constexpr int64_t kPropertyInOperator = 2'000;
-constexpr int64_t kManyElementsInRow = 2'000;
-constexpr int64_t kPropertyInFamilyAndType = 400;
-constexpr int64_t kPairInOperator = 100;
+constexpr int64_t kRule = 60'000;
+constexpr int64_t kTypeRow = 60'000;
+constexpr int64_t kExtremesInTypeFamily = 20'000;
+constexpr int64_t kAllValuesInRow = 16'000;
+constexpr int64_t kPeakInRow = 12'000;
+constexpr int64_t kSparsityInTypeFamily = 9'000;
+/// For each kind of Mark, and for the sizes of a window.
+constexpr int64_t kMarksInTypeFamily = 5'000;
+constexpr int64_t kRuleInOperator = 3'000;
+constexpr int64_t kHardDataInRow = 1'500;
+constexpr int64_t kSparsityInRow = 500;
+constexpr int64_t kPropertyInOperator = 500;
+constexpr int64_t kManyElementsInRow = 500;
+constexpr int64_t kPropertyInFamilyAndType = 100;
 constexpr int64_t kPropertyInRow = 50;
+constexpr int64_t kPairInOperator = 20;
 
+/// What the sizes of an operator that tiles count for, beside those of one that does not.
+constexpr int64_t kTilesFactor = 5;
 /// The traits of a group with more members share the worth of this many. Otherwise the hundreds of
 /// values of a padding, or a rule that every operator has, would take the whole budget.
 constexpr int64_t kFullyValuedMembers = 6;
@@ -44,12 +56,6 @@ struct Property {
 Property property_of(const std::string& word) {
   const size_t end = std::min(word.find_first_not_of("abcdefghijklmnopqrstuvwxyz"), word.size());
   return {word.substr(0, end), word.substr(end)};
-}
-
-/// The words for extreme, special and exhaustive data.
-bool names_hard_data(const Property& property) {
-  static const std::set<std::string> kKeys{"is", "fs", "full", "peak", "ties", "ends"};
-  return kKeys.contains(property.key);
 }
 
 /// The words that name a type, which belong to the type row.
@@ -74,12 +80,23 @@ std::vector<Property> properties_of(const CaseName& name) {
   return all;
 }
 
+/// The operator, and whether it has reals.
+std::string type_family_of(const CaseName& name) {
+  const bool has_reals = name.types.find('f') != std::string::npos ||
+                         std::ranges::any_of(name.words, [](const std::string& word) {
+                           return names_type(word) && word.find('f') != std::string::npos;
+                         });
+  return fmt::format("{} {} ", info(name.op).name, has_reals ? "reals" : "integers");
+}
+
 class Traits {
  public:
   std::vector<size_t> of(const PlannedTest& test) {
     found_.clear();
     if (test.path.starts_with("operators/")) {
-      add_operator_test(parse_case_name(test.name));
+      const CaseName name = parse_case_name(test.name);
+      add_operator_test(test, name);
+      if (test.reach) add_reach(name, *test.reach);
     } else {
       add_graph_test(test.name);
     }
@@ -117,7 +134,61 @@ class Traits {
     add(kPropertyInOperator, "graphs of " + pattern, name);
   }
 
-  void add_operator_test(const CaseName& name) {
+  void add_reach(const CaseName& name, const Reach& reach) {
+    static const MarkSteps kSteps{{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12},
+                                  {2, 3, 4, 5, 6, 7, 8},
+                                  {2, 5, 6},
+                                  {12, 16, 20, 24}};
+    const OperatorInfo& entry = info(name.op);
+    const std::string family = type_family_of(name);
+    const bool tiles = entry.family == Family::Tensor || entry.family == Family::Image;
+    const int64_t worth = kMarksInTypeFamily * (tiles ? kTilesFactor : 1);
+    bool overlaps = false;
+    for (size_t index = 0; index < reach.sizes.size(); ++index) {
+      const auto [kind, value] = reach.sizes[index];
+      overlaps |= kind == SizeKind::Kernel && value > 2;
+      for (int bits = 2; kind > SizeKind::Count && bits < 6 && value >= 1 << bits; ++bits)
+        add(2 * worth, family + "window", fmt::format("{} {}", index, bits));
+    }
+    for (const Mark& mark : marks_of(reach.load, kSteps)) {
+      const std::string member = fmt::format("{} {}", mark.array, join(mark.bits, " "));
+      std::string group = family + std::to_string(static_cast<int>(mark.kind));
+      int64_t own = mark.kind == Mark::Kind::Triple ? worth / 4 : worth;
+      if (mark.kind == Mark::Kind::Axis) own = 2 * worth;
+      // Each two axes count alike, though a batch has fewer powers of two to pass.
+      if (mark.kind == Mark::Kind::Pair) {
+        for (const int64_t bits : mark.bits) group += bits > 0 ? 'x' : '.';
+        own = worth / 2;
+      }
+      add(own, group, member);
+      // Only windows that overlap need a tile's neighbours.
+      const bool is_tile = mark.kind == Mark::Kind::Axis || mark.kind == Mark::Kind::Pair;
+      if (overlaps && is_tile && mark.array == Workload::kResult)
+        add(own / 3, group + " halo", member);
+    }
+  }
+
+  /// `word` may be any word of the test's name.
+  void add_data(const PlannedTest& test, const CaseName& name, const std::string& row,
+                const std::string& word) {
+    const bool has_every_value = word == "full" || word == "rare";
+    const bool has_extremes = has_every_value || word == "is" || word == "fs";
+    if (has_every_value) add(kAllValuesInRow, row + ": every value");
+    if (has_extremes) add(kExtremesInTypeFamily, type_family_of(name) + "extremes");
+    if (has_extremes || word == "peak" || word == "ties" || word == "ends")
+      add(kHardDataInRow, row + ": data " + (has_extremes ? "extremes" : word));
+    if (!test.reach) return;
+    if (word == "peak") {
+      // A longer sum does for the shorter ones.
+      for (int bits = 4; int64_t{1} << bits < test.reach->load.terms; ++bits)
+        add(kPeakInRow, row + ": terms at the peak", std::to_string(bits));
+    } else if (std::ranges::count(sparsity_words(), word) > 0) {
+      add(kSparsityInTypeFamily, type_family_of(name) + "sparsity", word);
+      add(kSparsityInRow, row + ": sparse data", word);
+    }
+  }
+
+  void add_operator_test(const PlannedTest& test, const CaseName& name) {
     const OperatorInfo& entry = info(name.op);
     const std::string op(entry.name);
     std::string row = op + " " + name.types;
@@ -137,10 +208,13 @@ class Traits {
     const std::vector<Property> properties = properties_of(name);
     for (size_t i = 0; i < properties.size(); ++i) {
       const auto& [key, value] = properties[i];
-      if (has_many && names_hard_data(properties[i])) add(kHardDataInRow, row + ": data " + key);
+      if (has_many || test.reach) add_data(test, name, row, key + value);
+      // Its numbers count by the powers of two that they pass.
+      if (test.reach) continue;
       add(kPropertyInOperator, op + ": " + key, value);
       add(kPropertyInRow, row + ": " + key, value);
-      add(kPropertyInFamilyAndType, fmt::format("{} {}: {}", entry.group, name.types, key), value);
+      add(kPropertyInFamilyAndType,
+          fmt::format("{} {}: {}", folder_name(entry.family), name.types, key), value);
       for (const Property& other : std::span(properties).first(i))
         add(kPairInOperator, op + ": " + key + " with " + other.key, value + " " + other.value);
     }
@@ -150,6 +224,9 @@ class Traits {
   std::vector<const Group*> group_of_;
   std::vector<size_t> found_;
 };
+
+/// Loading and starting a test is never free.
+int64_t cost_of(const PlannedTest& test) { return std::max<int64_t>(test.multiply_adds, 1000); }
 
 std::vector<PlannedTest> plan_all(const SuiteOptions& options) {
   std::vector<std::vector<PlannedTest>> parts(kSuiteParts);
@@ -167,7 +244,7 @@ std::vector<PlannedTest> plan_all(const SuiteOptions& options) {
 
 }  // namespace
 
-std::vector<PlannedTest> plan_budget(const SuiteOptions& options, size_t count) {
+std::vector<PlannedTest> plan_budget(const SuiteOptions& options, const Budget& budget) {
   std::vector<PlannedTest> tests = plan_all(options);
   Traits traits;
   std::vector<std::vector<size_t>> traits_of;
@@ -179,20 +256,29 @@ std::vector<PlannedTest> plan_budget(const SuiteOptions& options, size_t count) 
   const auto gain = [&](size_t test) {
     int64_t sum = 0;
     for (const size_t trait : traits_of[test]) sum += covered[trait] ? 0 : traits.worth(trait);
-    return sum;
+    // A test uses up a share of each limit that there is.
+    const double share =
+        1 / static_cast<double>(budget.tests) +
+        static_cast<double>(cost_of(tests[test])) / static_cast<double>(budget.multiply_adds);
+    return budget.multiply_adds == INT64_MAX ? static_cast<double>(sum)
+                                             : static_cast<double>(sum) / share;
   };
+
   // A gain only ever falls, so one that is still as queued is the largest.
-  std::priority_queue<std::pair<int64_t, size_t>> queue;
+  std::priority_queue<std::pair<double, size_t>> queue;
   for (size_t test = 0; test < tests.size(); ++test) queue.emplace(gain(test), test);
   std::vector<PlannedTest> chosen;
-  while (!queue.empty() && chosen.size() < count) {
+  int64_t left = budget.multiply_adds;
+  while (!queue.empty() && chosen.size() < budget.tests) {
     const auto [queued, test] = queue.top();
     queue.pop();
-    if (const int64_t now = gain(test); now < queued) {
+    if (cost_of(tests[test]) > left) continue;
+    if (const double now = gain(test); now < queued) {
       queue.emplace(now, test);
       continue;
     }
     for (const size_t trait : traits_of[test]) covered[trait] = true;
+    left -= cost_of(tests[test]);
     chosen.push_back(std::move(tests[test]));
   }
   return chosen;

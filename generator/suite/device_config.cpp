@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tosavec/core/formats/json.h"
+#include "tosavec/core/suggestion.h"
 #include "tosavec/core/text.h"
 #include "tosavec/generator/suite/device_description.h"
 #include "tosavec/generator/suite/selection.h"
@@ -11,6 +12,8 @@ namespace tosavec {
 namespace {
 
 using Strings = std::vector<std::string>;
+
+constexpr int64_t kLargestBoundary = 1 << 24;
 
 Op operator_named(const std::string& name) { return *parse_operators({name}).begin(); }
 
@@ -83,6 +86,31 @@ void narrow_features(DeviceDescription& device, const Strings& names, Features a
   device.features &= parse_features(names, among) | ~among;
 }
 
+bool is_count(const Json& number) {
+  return number.is_number_integer() && number >= 1 && number <= INT32_MAX;
+}
+
+void read_boundaries(const Json& given, Boundaries& boundaries) {
+  if (!given.is_object()) throw Error("it must be an object, such as {{\"rows\": [64]}}");
+  const std::map<std::string, Ints*> lists{{"rows", &boundaries.rows},
+                                           {"columns", &boundaries.columns},
+                                           {"channels", &boundaries.channels},
+                                           {"terms", &boundaries.terms},
+                                           {"bytes", &boundaries.bytes}};
+  for (const auto& item : given.items()) {
+    const auto list = lists.find(item.key());
+    if (list == lists.end())
+      throw Error("unknown key '{}': use rows, columns, channels, terms or bytes", item.key());
+    const Json& numbers = item.value();
+    const auto is_boundary = [](const Json& number) {
+      return is_count(number) && number <= kLargestBoundary;
+    };
+    if (!numbers.is_array() || !std::all_of(numbers.begin(), numbers.end(), is_boundary))
+      throw Error("'{}' must be a list of whole numbers from 1 to 2^24", item.key());
+    *list->second = numbers.get<Ints>();
+  }
+}
+
 void apply_config(const Json& config, DeviceDescription& device) {
   if (!config.is_object()) throw Error("a configuration must be a JSON object");
   Level& level = device.level;
@@ -100,7 +128,7 @@ void apply_config(const Json& config, DeviceDescription& device) {
     const std::string& key = item.key();
     const auto names = [&] { return get_or<Strings>(config, key.c_str()); };
     if (const auto number = numbers.find(key); number != numbers.end()) {
-      if (!item.value().is_number_integer() || item.value() < 1 || item.value() > INT32_MAX)
+      if (!is_count(item.value()))
         throw Error("'{}' must be a whole number from 1 to 2^31 - 1", key);
       *number->second = std::min(*number->second, item.value().get<int64_t>());
     } else if (key == "ops") {
@@ -114,11 +142,16 @@ void apply_config(const Json& config, DeviceDescription& device) {
       narrow_features(device, names(), feature::kExtensions);
     } else if (key == "types") {
       with_place("'types'", [&] { read_types(item.value(), device); });
+    } else if (key == "boundaries") {
+      with_place("'boundaries'", [&] { read_boundaries(item.value(), device.boundaries); });
     } else if (key == "constant_operands") {
       for (const std::string& word : names())
         with_place("'constant_operands'", [&] { add_constant_operand(word, device); });
     } else if (key != "comment") {
-      throw Error("unknown key '{}'", key);
+      Strings keys{"ops",   "dtypes",     "profiles",          "extensions",
+                   "types", "boundaries", "constant_operands", "comment"};
+      for (const auto& [name, limit] : numbers) keys.push_back(name);
+      throw Error("unknown key '{}'{}", key, suggestion(key, keys));
     }
   }
 }
@@ -131,7 +164,8 @@ DeviceDescription describe_device(const DeviceOptions& options) {
   if (!options.extensions.empty())
     narrow_features(device, options.extensions, feature::kExtensions);
   if (options.config.empty()) return device;
-  const std::string text = read_file(options.config);
+  device.has_config = true;
+  const std::string text = read_text(options.config);
   with_place(options.config.string(), [&] { apply_config(parse_json(text), device); });
   return device;
 }

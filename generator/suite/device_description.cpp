@@ -77,11 +77,8 @@ bool has_wanted_type(const DeviceDescription& device, const std::vector<DType>& 
 bool knows_type(const DeviceDescription& device, DType type) {
   if (type == DType::ShapeValue) return true;
   for (const OperatorInfo& entry : all_operators()) {
-    if (!takes_operator(device, entry.op)) continue;
     for (const TypeRow& row : entry.rows) {
-      if (std::ranges::count(row.types, type) > 0 && satisfies(device.features, row.needs) &&
-          takes_row(device, entry.op, row) && has_wanted_type(device, row.types))
-        return true;
+      if (std::ranges::count(row.types, type) > 0 && claims_row(device, entry.op, row)) return true;
     }
   }
   return false;
@@ -92,6 +89,12 @@ bool limits_types(const DeviceDescription& device) {
 }
 
 }  // namespace
+
+bool claims_row(const DeviceDescription& device, Op op, const TypeRow& row) {
+  return takes_operator(device, op) && takes_row(device, op, row) &&
+         satisfies(device.features, row.needs) &&
+         (row.types.empty() || has_wanted_type(device, row.types));
+}
 
 Lack lacking_operator(const DeviceDescription& device, const Graph& graph) {
   if (device.ops.empty() && device.rows.empty() && device.constant_inputs.empty())

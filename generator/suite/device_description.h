@@ -19,6 +19,15 @@ struct DeviceOptions {
   std::vector<std::string> dtypes;
 };
 
+/// The sizes of a device's tiles and buffers, around which it wants tests.
+struct Boundaries {
+  Ints rows;
+  Ints columns;
+  Ints channels;
+  Ints terms;
+  Ints bytes;
+};
+
 /// What a device claims to run. An empty set or map leaves nothing out.
 struct DeviceDescription {
   Features features = feature::kAll;
@@ -34,6 +43,9 @@ struct DeviceDescription {
   std::map<Op, std::set<const TypeRow*>> rows;
   /// Operators' inputs, by position, that a CONST must make.
   std::set<std::pair<Op, size_t>> constant_inputs;
+  Boundaries boundaries{};
+  /// With a config file a suite is planned anew for the device. Flags alone only leave tests out.
+  bool has_config = false;
 };
 
 /// Why the device does not claim a graph, in words that like cases share. Nothing if it does.
@@ -41,6 +53,9 @@ using Lack = std::optional<std::string>;
 
 /// Throws Error, naming the file and the key.
 DeviceDescription describe_device(const DeviceOptions& options);
+
+/// By `features`, `dtypes`, `ops` and `rows`.
+bool claims_row(const DeviceDescription& device, Op op, const TypeRow& row);
 
 /// By `ops`, `rows` and `constant_inputs`. An operator whose types fit no row is the device's to
 /// refuse, and so is claimed.

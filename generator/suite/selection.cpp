@@ -4,6 +4,7 @@
 
 #include "tosavec/core/error.h"
 #include "tosavec/core/operators/table.h"
+#include "tosavec/core/suggestion.h"
 #include "tosavec/core/text.h"
 
 namespace tosavec {
@@ -19,7 +20,13 @@ std::set<Op> parse_operators(const std::vector<std::string>& names) {
   std::set<Op> ops;
   for (const std::string& name : names) {
     const std::optional<Op> op = find_operator(name);
-    if (!op) throw Error("unknown operator '{}': `tosavec list ops` prints them", name);
+    if (!op) {
+      std::vector<std::string> known;
+      for (const OperatorInfo& entry : all_operators()) known.emplace_back(entry.name);
+      const std::string nearest = suggestion(name, known);
+      throw Error("unknown operator '{}'{}", name,
+                  nearest.empty() ? ": `tosavec list ops` prints them" : nearest);
+    }
     ops.insert(*op);
   }
   return ops;

@@ -13,7 +13,7 @@ namespace tosavec {
 struct DeviceLimits {
   Level level = kLevel8K;
   int64_t max_dimension = INT32_MAX;
-  int64_t max_elements = 1 << 20;
+  int64_t max_elements = INT64_MAX;
 
   [[nodiscard]] bool allow_sizes_of(const Graph& graph) const;
 };

@@ -4,10 +4,11 @@
 
 #include "tosavec/core/error.h"
 #include "tosavec/core/text.h"
+#include "tosavec/executor/executor.h"
 #include "tosavec/harness/export/c_test.h"
-#include "tosavec/harness/implementations/external.h"
 #include "tosavec/harness/judge/allowed_values.h"
-#include "tosavec/harness/verdict_file.h"
+#include "tosavec/harness/judge/verdicts.h"
+#include "tosavec/harness/judge/verify.h"
 
 namespace tosavec {
 namespace {
@@ -47,27 +48,41 @@ Logged parse_end(const std::string& text) {
   return logged;
 }
 
-void read_log(const Path& file, std::map<std::string, Logged>& tests) {
+/// By the test's id, each of its runs.
+using Logs = std::map<std::string, std::vector<Logged>>;
+
+void read_log(const Path& file, Logs& tests) {
+  // The test whose line of start came last.
+  std::string started;
   bool has_lines = false;
-  for (const std::string& line : split(read_file(file), '\n')) {
+  for (const std::string& line : split(read_text(file), '\n')) {
     // A terminal program may put its time in front, and a kernel its own output.
     for (size_t at = line.find(kMarker); at != std::string::npos; at = line.find(kMarker, at + 1)) {
       const size_t start = at + kMarker.size();
       const size_t end = line.find_first_not_of("0123456789abcdef", start);
       if (end != start + kIdLength || line[end] != ' ') continue;
       has_lines = true;
-      tests[line.substr(start, kIdLength)] = parse_end(line.substr(end + 1));
+      const std::string id = line.substr(start, kIdLength);
+      const bool is_start = line.substr(end + 1).starts_with("start");
+      (is_start || id != started ? tests[id].emplace_back() : tests[id].back()) =
+          parse_end(line.substr(end + 1));
+      started = is_start ? id : "";
       break;
     }
   }
   if (!has_lines) throw Error("{}: it has no line from the runner of a C suite", file.string());
 }
 
+bool names_an_element(const TestCase& test, const Logged& logged) {
+  const Block& block = test.graph.main();
+  return logged.wrong > 0 && logged.output < block.outputs.size() && logged.first >= 0 &&
+         logged.first < element_count(block.values[block.outputs[logged.output]].shape);
+}
+
 std::string describe_mismatch(const TestJob& job, const Logged& logged) {
   const Block& block = job.test.graph.main();
   const auto allowed = allowed_outputs(job.test, job.device);
-  if (!allowed || logged.wrong <= 0 || logged.output >= allowed->size() || logged.first < 0 ||
-      logged.first >= std::ssize((*allowed)[logged.output]))
+  if (!allowed || !names_an_element(job.test, logged))
     return "the runner found its results wrong, and the rest of its line is damaged";
   const Value& value = block.values[block.outputs[logged.output]];
   Tensor actual(value.type, {});
@@ -81,34 +96,78 @@ std::string describe_mismatch(const TestJob& job, const Logged& logged) {
                      logged.wrong, element_count(value.shape));
 }
 
-Assessment assess_logged(const TestJob& job, const std::map<std::string, Logged>& tests) {
+/// What the specification asks of the test beyond a range for each element. Null if nothing.
+const char* unchecked_on_board(const TestJob& job) {
+  constexpr int64_t kLeastForVariance = 1000;
   const TestCase& test = job.test;
-  const Subject subject = subject_of(test.graph, test.name);
-  const auto found = tests.find(c_test_id(test));
-  if (found == tests.end()) {
+
+  const Block& block = test.graph.main();
+  if (std::ranges::none_of(block.outputs,
+                           [&](ValueId id) { return is_float(block.values[id].type); }))
+    return nullptr;
+  if (test.bounds.data_set &&
+      element_count(block.values[block.outputs[0]].shape) >= kLeastForVariance)
+    return "a board does not check a dot product's variance";
+  Tensors outputs = Executor().run(test.graph, test.inputs, {job.device}).outputs;
+  bool has_zeros = false;
+  for (Tensor& output : outputs) {
+    output = output.clone();
+    for (int64_t i = 0; is_float(output.type()) && i < output.size(); ++i) {
+      if (output.number(i) != 0) continue;
+      output.set_number(i, -output.number(i));
+      has_zeros = true;
+    }
+  }
+  const bool signs_count =
+      has_zeros && verify_results(test, results_of(test.graph, outputs), job.device).failed();
+  return signs_count ? "a board does not check the sign of a zero" : nullptr;
+}
+
+Assessment assess_run(const TestJob& job, const Logged& logged) {
+  const TestCase& test = job.test;
+  const Outcome outcome = logged.finished
+                              ? Outcome::of_status(logged.status, logged.message)
+                              : Outcome::failed(Fault::Crashed, "it started, and never ended");
+  Assessment verdict = judge_verdict(test, test.expected, {}, outcome, job.device);
+  if (!outcome.is_valid() || !verdict.passed() || logged.passed) return verdict;
+  // A range holds only what there is evidence for, and a value just beyond it may conform.
+  if (names_an_element(test, logged) &&
+      !is_wrong_element(test, job.device, logged.output, logged.first, logged.first_bits))
+    return Assessment::cannot_decide("it lies beyond the exported range",
+                                     describe_mismatch(job, logged) + ", but that may conform");
+  return Assessment::failure(subject_of(test.graph, test.name), "wrong result",
+                             describe_mismatch(job, logged));
+}
+
+Assessment assess_logged(const TestJob& job, const Logs& tests) {
+  const auto found = tests.find(c_test_id(job.test, job.device));
+  if (found == tests.end())
     return Assessment::failure({}, "missing result",
                                "no log has this test: it was not exported as it is now, or not run",
-                               test.expected);
+                               job.test.expected);
+  std::optional<Assessment> worst;
+  for (const Logged& logged : found->second) {
+    Assessment own = assess_run(job, logged);
+    if (!worst || worst->passed() || (own.failed() && !worst->failed())) worst = std::move(own);
   }
-  const Logged& logged = found->second;
-  if (!logged.finished)
-    return assess_reported(test, Outcome::failed(Fault::Crashed, "it started, and never ended"),
-                           job.device);
-  const ProcessResult end{ProcessResult::End::Exited, static_cast<int>(logged.status),
-                          logged.message};
-  Assessment verdict = assess_reported(test, outcome_of_process(end, {}), job.device);
-  if (logged.status != 0 || !verdict.passed() || logged.passed) return verdict;
-  return Assessment::failure(subject, "wrong result", describe_mismatch(job, logged));
+  if (!worst->passed() && found->second.size() > 1)
+    worst->reason += fmt::format(" (the logs hold {} runs of it)", found->second.size());
+  const char* unchecked =
+      worst->passed() && worst->verdict.valid() ? unchecked_on_board(job) : nullptr;
+  if (unchecked == nullptr) return *worst;
+  return Assessment::cannot_decide(
+      unchecked,
+      fmt::format("each element is within its range, but {}: send its outputs to --results",
+                  unchecked));
 }
 
 }  // namespace
 
-Report verify_logs(const TestSelection& selection, const std::vector<Path>& logs,
-                   const Context& context) {
-  std::map<std::string, Logged> tests;
-  for (const Path& file : logs) read_log(file, tests);
-  return assess_tests(
-      selection, [&](const TestJob& job) { return assess_logged(job, tests); }, context);
+Report verify_logs(const Request& request) {
+  Logs tests;
+  for (const std::string& file : request.list("log")) read_log(file, tests);
+  return judge_tests(request, Scheduler({}),
+                     without_runs([&](const TestJob& job) { return assess_logged(job, tests); }));
 }
 
 }  // namespace tosavec

@@ -7,8 +7,9 @@
 #include "tosavec/core/error.h"
 #include "tosavec/harness/export/c_test.h"
 #include "tosavec/harness/export/runtime_files.h"
-#include "tosavec/harness/implementations/process.h"
-#include "tosavec/harness/verdict_file.h"
+#include "tosavec/harness/implementations/process/process.h"
+#include "tosavec/harness/judge/verdicts.h"
+#include "tosavec/testcase/identity.h"
 
 namespace tosavec {
 namespace {
@@ -47,7 +48,7 @@ void check_is_ours(const Path& file, std::string_view text) {
 /// Unsupported for one that may also be run, and would then have results to check.
 TestCase with_one_verdict(TestCase test, const Device& device) {
   if (test.expected.valid()) return test;
-  const Assessment if_accepted = assess_reported(test, Outcome(), device);
+  const Assessment if_accepted = judge_verdict(test, test.expected, {}, Outcome(), device);
   if (!if_accepted.passed()) return test;
   if (if_accepted.verdict.valid()) throw Unsupported("it may rightly be either refused or run");
   test.expected = if_accepted.verdict;
@@ -63,16 +64,19 @@ class Exporter {
     Assessment assessment = Assessment::pass(job.test.expected);
     CTest test;
     try {
-      test = to_c(with_one_verdict(job.test, job.device), job.device);
+      if (job.test.steps.count > 1) throw Unsupported("it has several steps");
+      test =
+          to_c(c_test_id(job.test, job.device), with_one_verdict(job.test, job.device), job.device);
       if (Part().bytes_with(test) > most_bytes_) throw Unsupported("it is larger than --max-bytes");
     } catch (const Unsupported& reason) {
-      test = to_c_left_out(job.test, reason.cause());
-      assessment = Assessment::skip(reason.cause(), reason.cause(), job.test.expected);
+      test = to_c_left_out(c_test_id(job.test, job.device), job.test, reason.cause());
+      assessment = Assessment::skip(Symptom::Unsupported, reason.cause());
     }
     replace_file(sources_.path() / test.id, test.source);
     test.source = std::string();
     const std::scoped_lock lock(mutex_);
-    tests_[job.path] = std::move(test);
+    tests_[job.test.name + digest_of(job.test, job.device.level, job.test.function)] =
+        std::move(test);
     return assessment;
   }
 
@@ -81,7 +85,7 @@ class Exporter {
     std::vector<Part> parts;
     std::set<std::string> placed;
     for (const ReportEntry& entry : report.tests) {
-      const auto found = tests_.find(entry.path);
+      const auto found = tests_.find(entry.name + entry.digest);
       if (found == tests_.end() || !placed.insert(found->second.id).second) continue;
       if (parts.empty() || parts.back().bytes_with(found->second) > most_bytes_)
         parts.emplace_back();
@@ -104,18 +108,18 @@ class Exporter {
   int64_t most_bytes_;
   TemporaryFolder sources_;
   std::mutex mutex_;
-  /// By their path, and without their source.
+  /// By their name and digest, and without their source.
   std::map<std::string, CTest> tests_;
 };
 
 }  // namespace
 
-CSuite export_c_suite(const TestSelection& selection, const Path& folder, int64_t most_bytes,
-                      const Context& context) {
-  Exporter exporter(most_bytes);
-  CSuite suite{assess_tests(
-      selection, [&](const TestJob& job) { return exporter.add(job); }, context)};
-  if (context.stop_requested()) throw Stopped();
+CSuite export_c_suite(const Request& request) {
+  const Path folder = request.text("output");
+  Exporter exporter(static_cast<int64_t>(request.number("max_bytes")));
+  CSuite suite{judge_tests(request, Scheduler({}),
+                           without_runs([&](const TestJob& job) { return exporter.add(job); }))};
+  check_stop();
   if (suite.report.count(Assessment::Status::Fail) > 0 ||
       suite.report.count(Assessment::Status::Pass) == 0)
     return suite;

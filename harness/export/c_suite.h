@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tosavec/harness/test_loop.h"
+#include "tosavec/harness/schedule/test_run.h"
 
 namespace tosavec {
 
@@ -12,9 +12,8 @@ struct CSuite {
 };
 
 /// Writes the tests as freestanding C99, as docs/hardware.md describes. No part's constants and
-/// working memory take more than `most_bytes`. Writes nothing if a test cannot be read, or none
+/// working memory take more than --max-bytes. Writes nothing if a test cannot be read, or none
 /// fits. Throws Error rather than replace a file that is not an earlier export's.
-CSuite export_c_suite(const TestSelection& selection, const Path& folder, int64_t most_bytes,
-                      const Context& context = {});
+CSuite export_c_suite(const Request& request);
 
 }  // namespace tosavec

@@ -6,17 +6,18 @@
 #include <cmath>
 #include <iterator>
 
-#include "tosavec/core/draft_features.h"
 #include "tosavec/core/error.h"
 #include "tosavec/core/formats/graph_file.h"
-#include "tosavec/core/schedule.h"
+#include "tosavec/core/graphs/needed_release.h"
+#include "tosavec/core/graphs/schedule.h"
 #include "tosavec/core/text.h"
 #include "tosavec/core/validate.h"
-#include "tosavec/generator/data/random.h"
 #include "tosavec/harness/export/stored_ranges.h"
-#include "tosavec/harness/implementations/external.h"
-#include "tosavec/harness/implementations/plugin.h"
+#include "tosavec/harness/implementations/process/program_end.h"
+#include "tosavec/harness/implementations/user/handover.h"
+#include "tosavec/harness/implementations/user/plugin.h"
 #include "tosavec/harness/judge/allowed_values.h"
+#include "tosavec/testcase/identity.h"
 
 namespace tosavec {
 namespace {
@@ -63,8 +64,8 @@ bool goes_to_kernel(const Operator& node) {
 
 class Printer {
  public:
-  Printer(const TestCase& test, const Device& device)
-      : test_(test), device_(device), block_(test.graph.main()), made_{c_test_id(test)} {}
+  Printer(const std::string& id, const TestCase& test, const Device& device)
+      : test_(test), device_(device), block_(test.graph.main()), made_{id} {}
 
   CTest print() && {
     const std::string file = serialize_graph(test_.graph, Encoding::Binary);
@@ -211,7 +212,7 @@ class Printer {
 
   std::string allowed_table() {
     const std::optional<std::vector<oracle::Ranges>> allowed = allowed_outputs(test_, device_);
-    if (!allowed) throw Unsupported("no ranges can be given for its results");
+    if (!allowed) throw Unsupported("no ranges would tell its right results from wrong ones");
     Strings entries;
     for (size_t i = 0; i < allowed->size(); ++i) {
       const DType type = block_.values[block_.outputs[i]].type;
@@ -235,22 +236,18 @@ class Printer {
 
 }  // namespace
 
-std::string c_test_id(const TestCase& test) {
-  uint64_t digest = Random(0, test.name).next();
-  digest = Random(digest, serialize_graph(test.graph, Encoding::Binary)).next();
-  for (const Tensor& input : test.inputs) {
-    if (input) digest = Random(digest, {input.data<char>(), input.byte_size()}).next();
-  }
-  return fmt::format("{:016x}", digest);
+std::string c_test_id(const TestCase& test, const Device& device) {
+  return Digest().add(test.name).add(digest_of(test, device.level)).text();
 }
 
-CTest to_c(const TestCase& test, const Device& device) {
-  if (needs_draft(test.graph)) throw Unsupported("the C runner does not know the 1.1 draft");
-  return Printer(test, device).print();
+CTest to_c(const std::string& id, const TestCase& test, const Device& device) {
+  if (needs_more_than_1_0(test.graph))
+    throw Unsupported("the C runner does not know the 1.1 draft");
+  return Printer(id, test, device).print();
 }
 
-CTest to_c_left_out(const TestCase& test, std::string_view reason) {
-  return Printer(test, {}).print_left_out(reason);
+CTest to_c_left_out(const std::string& id, const TestCase& test, std::string_view reason) {
+  return Printer(id, test, {}).print_left_out(reason);
 }
 
 }  // namespace tosavec

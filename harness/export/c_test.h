@@ -16,13 +16,13 @@ struct CTest {
   int64_t memory_bytes = 0;
 };
 
-/// What a log calls the test by: a digest of its name, graph and inputs.
-std::string c_test_id(const TestCase& test);
+/// What a log calls the test by: a digest of its name, its content and the level.
+std::string c_test_id(const TestCase& test, const Device& device);
 
 /// Throws Unsupported if its allowed results cannot be stated.
-CTest to_c(const TestCase& test, const Device& device);
+CTest to_c(const std::string& id, const TestCase& test, const Device& device);
 
 /// Holds only its name, so that the log has it as a skip with this reason.
-CTest to_c_left_out(const TestCase& test, std::string_view reason);
+CTest to_c_left_out(const std::string& id, const TestCase& test, std::string_view reason);
 
 }  // namespace tosavec

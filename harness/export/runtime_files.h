@@ -4,7 +4,7 @@
 
 namespace tosavec {
 
-/// The runner and its headers, which go with every C suite. runtime_files.cmake compiles them in.
+/// The runner and its headers, which go with every C suite. The build embeds them.
 const Files& runtime_files();
 
 }  // namespace tosavec

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "tosavec/core/graphs/schedule.h"
 #include "tosavec/core/operators/table.h"
-#include "tosavec/core/schedule.h"
 
 namespace tosavec {
 
@@ -35,11 +35,16 @@ void LayerLog::record(const Operator& node, const oracle::ErrorMeasure& measure,
   layers_[place].within_bound &= within_bound;
 }
 
+void LayerLog::excuse(const Operator& node) {
+  Layer& layer = layers_[places_.at(&node)];
+  layer.within_bound = layer.has_other_operands = true;
+}
+
 std::vector<Layer> LayerLog::layers() const {
   std::vector<Layer> all = layers_;
   for (size_t i = 0; i < all.size(); ++i) {
     const oracle::ErrorMeasure& measure = measures_[i];
-    all[i].exact = measure.inexact == 0 && all[i].within_bound;
+    all[i].exact = measure.inexact == 0 && all[i].within_bound && !all[i].has_other_operands;
     all[i].largest_error = measure.largest;
     all[i].share_of_bound = measure.share_of_bound;
     const double decibels = 10 * std::log10(measure.signal / measure.noise);

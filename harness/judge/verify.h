@@ -22,7 +22,8 @@ Results results_of(const Graph& graph, const Tensors& outputs);
 Assessment verify_results(const TestCase& test, const Results& results, const Device& device,
                           const JudgeOptions& options = {}, const ValueIds& trusted = {});
 
-/// Judges the outputs in `call`, and records them in `log` if there is one. Throws RequireFailure.
+/// Judges the outputs in `call` on the operands that the implementation had, and records them in
+/// `log` if there is one. Only an output's error is a largest error. Throws RequireFailure.
 Assessment judge_operator(const OpView& view, const OpCall& call, const TestCase& test,
                           LayerLog* log = nullptr);
 

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "tosavec/core/error.h"
-#include "tosavec/core/graph_edits.h"
+#include "tosavec/core/graphs/graph_edits.h"
 #include "tosavec/oracles/oracle.h"
 #include "tosavec/testcase/test_case.h"
 

@@ -3,9 +3,10 @@
 #include <optional>
 #include <set>
 
-#include "tosavec/core/graph_edits.h"
+#include "tosavec/core/graphs/graph_edits.h"
+#include "tosavec/core/graphs/schedule.h"
 #include "tosavec/core/operators/table.h"
-#include "tosavec/core/schedule.h"
+#include "tosavec/harness/judge/layers.h"
 #include "tosavec/harness/reduce/chunks.h"
 #include "tosavec/harness/reduce/steps.h"
 
@@ -150,6 +151,21 @@ void lift_subgraphs(Search& search) {
     const size_t index = index_of(search.graph(), name).value_or(0);
     if (index > 0 && !search.should_give_up()) search.offer(lifted(search, index));
   }
+}
+
+void keep_maker_of(Search& search, ValueId result) {
+  const Graph& graph = search.graph();
+  const auto makes_it = [&](const Operator& node) {
+    return std::ranges::count(node.outputs, result) > 0;
+  };
+  const auto maker = std::ranges::find_if(graph.main().operators, makes_it);
+  if (maker == graph.main().operators.end() || !computes(*maker) || operator_count(graph) < 2)
+    return;
+  const Tensors values = search.evaluate(0, maker->inputs);
+  Tensors operands;
+  for (const ValueId id : maker->inputs) operands.push_back(values[id]);
+  if (std::ranges::all_of(operands, &Tensor::operator bool))
+    search.offer(isolate({graph, graph.main(), *maker, search.device(), operands}));
 }
 
 void remove_operators(Search& search) {

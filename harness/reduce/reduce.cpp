@@ -34,6 +34,8 @@ class Reducer : public Search {
         loops_are_short_(has_only_short_loops(test)) {}
 
   Reduction reduce() && {
+    if (const std::optional<ValueId> named = result_.failure.wrong_value; named && is_valid())
+      keep_maker_of(*this, *named);
     repeat({lift_subgraphs, remove_operators, remove_outputs});
     // An operator may be blamed for what one before it did, if results between them are hidden.
     same_subject_ = false;
@@ -130,8 +132,8 @@ class Reducer : public Search {
     ++result_.attempts;
     Assessment assessment = check_(test);
     if (!fails_alike(assessment)) return false;
-    const Subject& subject = result_.failure.subject;
-    if (same_subject_ && !subject.empty() && assessment.subject != subject) {
+    const Subject& subject = result_.failure.cause.subject;
+    if (same_subject_ && !subject.empty() && assessment.cause.subject != subject) {
       failed_elsewhere_.push_back(candidate.fingerprint);
       return false;
     }
@@ -143,10 +145,13 @@ class Reducer : public Search {
   }
 
   [[nodiscard]] bool fails_alike(const Assessment& other) const {
-    const Assessment& wanted = result_.failure;
-    return other.failed() && other.culprit == wanted.culprit &&
-           other.shared_cause == wanted.shared_cause &&
-           (other.symptom == wanted.symptom || wanted.symptom == kWrongOutput);
+    Cause wanted = result_.failure.cause;
+    wanted.subject = other.cause.subject;
+    // A smaller graph may show what is wrong with an output.
+    const bool is_vague = wanted.symptom == Symptom::WrongResult && wanted.rule == kWrongOutput;
+    return other.failed() &&
+           (other.cause == wanted ||
+            (is_vague && other.cause.culprit == wanted.culprit && !other.cause.is_shared()));
   }
 
   [[nodiscard]] bool has_only_short_loops(const TestCase& test) const {

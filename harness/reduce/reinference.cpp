@@ -1,5 +1,5 @@
-#include "tosavec/core/graph_edits.h"
-#include "tosavec/core/schedule.h"
+#include "tosavec/core/graphs/graph_edits.h"
+#include "tosavec/core/graphs/schedule.h"
 #include "tosavec/core/validate.h"
 #include "tosavec/harness/reduce/steps.h"
 

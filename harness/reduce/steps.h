@@ -27,6 +27,8 @@ class Search {
 
 /// Puts a subgraph in the place of the entry block.
 void lift_subgraphs(Search& search);
+/// Only the operator of the entry block that makes `result`, on the data that it gets.
+void keep_maker_of(Search& search, ValueId result);
 /// In every block.
 void remove_operators(Search& search);
 void remove_outputs(Search& search);

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <set>
-#include <string>
-#include <vector>
-
 #include "tosavec/harness/reports/report.h"
 
 namespace tosavec {
@@ -18,9 +14,10 @@ class KnownFailures {
   std::vector<std::string> apply(Report& report) const;
 
  private:
-  std::vector<std::string> patterns_;
-  /// From a report: a test that fails for another cause is not known.
-  std::set<std::pair<std::string, std::string>> names_and_causes_;
+  /// Each with the comment on its line.
+  std::map<std::string, std::string> patterns_;
+  /// From a report, by the test's digest, or by its name if the report is older than digests.
+  std::multimap<std::string, ReportEntry> failures_;
 };
 
 }  // namespace tosavec

@@ -3,85 +3,33 @@
 #include <algorithm>
 #include <cmath>
 
+#include "tosavec/harness/reports/plot.h"
+
 namespace tosavec {
 namespace {
 
-constexpr double kWidth = 1100;
-constexpr double kHeight = 190;
-constexpr double kLeft = 70;
-constexpr double kTop = 12;
-constexpr double kBottom = kHeight - 28;
-constexpr const char* kGrey = "#566070";
-
-std::string number(double value) { return fmt::format("{:.1f}", value); }
-
-struct Tick {
-  double value;
-  std::string label;
-};
-
-/// One mark for each layer. Its axis runs from the first tick up to the last.
-class Plot {
- public:
-  Plot(pugi::xml_node parent, const std::string& title, size_t layers, std::vector<Tick> ticks)
-      : layers_(layers), ticks_(std::move(ticks)) {
-    const pugi::xml_node figure = add_element(parent, "figure");
-    add_element(figure, "figcaption", title);
-    picture_ = add_element(figure, "svg", "",
-                           {{"class", "plot"},
-                            {"viewBox", fmt::format("0 0 {} {}", kWidth, kHeight)},
-                            {"role", "img"},
-                            {"aria-label", title}});
-    for (const Tick& tick : ticks_) {
-      add_line(tick.value, "#d5dae1");
-      add_label(kLeft - 8, y_of(tick.value) + 4, tick.label, "end");
-    }
-    const size_t step = std::max<size_t>(layers / 10, 1);
-    for (size_t i = 0; i < layers; i += step)
-      add_label(x_of(i), kHeight - 8, std::to_string(i + 1), "middle");
-  }
-
-  void add_line(double value, const char* colour) {
-    add_element(
-        picture_, "path", "",
-        {{"d", fmt::format("M{} {}H{}", kLeft, number(y_of(value)), kWidth)}, {"stroke", colour}});
-  }
-
-  void add_mark(size_t index, const Layer& layer, double value) {
-    const char* colour = !layer.within_bound ? "#c62f2f" : layer.exact ? "#2e8b4f" : "#2f66c6";
-    const pugi::xml_node mark = add_element(picture_, "circle", "",
-                                            {{"cx", number(x_of(index))},
-                                             {"cy", number(y_of(value))},
-                                             {"r", layer.within_bound ? "3" : "5"},
-                                             {"fill", colour}});
-    add_element(mark, "title",
+void mark_layer(Plot& plot, size_t index, const Layer& layer, double value) {
+  using enum Plot::Mark;
+  plot.add_mark(index, value,
+                !layer.within_bound ? Outside
+                : layer.exact       ? Exact
+                                    : Within,
                 fmt::format("{}: {} {}", index + 1, to_string(layer.subject), layer.name));
-  }
+}
 
- private:
-  [[nodiscard]] double x_of(size_t index) const {
-    return kLeft +
-           (kWidth - kLeft) * (static_cast<double>(index) + 0.5) / static_cast<double>(layers_);
+void add_twin_plot(pugi::xml_node body, const std::vector<Layer>& layers) {
+  Plot noise(
+      body, "Signal to noise, in dB, of each layer against its twin", layers.size(),
+      {{-20, "-20"}, {0, "0"}, {20, "20"}, {40, "40"}, {60, "60"}, {80, "80"}, {100, "100+"}});
+  for (size_t i = 0; i < layers.size(); ++i) {
+    if (layers[i].measured)
+      mark_layer(noise, i, layers[i], layers[i].signal_to_noise.value_or(HUGE_VAL));
   }
-
-  [[nodiscard]] double y_of(double value) const {
-    const double part =
-        (value - ticks_.front().value) / (ticks_.back().value - ticks_.front().value);
-    return kBottom - std::clamp(part, 0.0, 1.0) * (kBottom - kTop);
-  }
-
-  void add_label(double x, double y, const std::string& text, const char* anchor) {
-    add_element(picture_, "text", text,
-                {{"x", number(x)}, {"y", number(y)}, {"text-anchor", anchor}, {"fill", kGrey}});
-  }
-
-  size_t layers_;
-  std::vector<Tick> ticks_;
-  pugi::xml_node picture_;
-};
+}
 
 void add_plots(pugi::xml_node body, const std::vector<Layer>& layers) {
   constexpr double kNoNoise = 200;
+  if (!layers.front().twin.empty()) return add_twin_plot(body, layers);
   Plot noise(
       body, "Signal to noise, in dB, of each operator on the inputs that it got", layers.size(),
       {{0, "0"}, {40, "40"}, {80, "80"}, {120, "120"}, {160, "160"}, {kNoNoise, "no noise"}});
@@ -91,10 +39,10 @@ void add_plots(pugi::xml_node body, const std::vector<Layer>& layers) {
   for (size_t i = 0; i < layers.size(); ++i) {
     const Layer& layer = layers[i];
     if (!layer.measured) continue;
-    noise.add_mark(i, layer, layer.signal_to_noise.value_or(layer.within_bound ? kNoNoise : 0));
+    mark_layer(noise, i, layer, layer.signal_to_noise.value_or(layer.within_bound ? kNoNoise : 0));
     // An exact operator has no bound to take a share of.
     const bool has_no_share = !layer.within_bound && layer.share_of_bound <= 1;
-    shares.add_mark(i, layer, has_no_share ? HUGE_VAL : std::log10(layer.share_of_bound));
+    mark_layer(shares, i, layer, has_no_share ? HUGE_VAL : std::log10(layer.share_of_bound));
   }
   add_element(body, "p", "Green: the reference, rounded. Blue: within its bound. Red: outside it.",
               {{"class", "note"}});
@@ -106,9 +54,9 @@ void add_table(pugi::xml_node body, const std::vector<Layer>& layers) {
   const pugi::xml_node table = add_element(add_element(details, "div", "", {{"class", "matrix"}}),
                                            "table", "", {{"class", "layers"}});
   const pugi::xml_node header = add_element(table, "tr");
-  for (const char* title :
-       {"#", "operator", "name", "result", "error", "of bound", "SNR, dB", "location"})
-    add_element(header, "th", title);
+  for (const char* title : {"#", "operator", "name"}) add_element(header, "th", title);
+  for (const std::string& title : layer_titles(layers.front())) add_element(header, "th", title);
+  add_element(header, "th", "location");
   for (size_t i = 0; i < layers.size(); ++i) {
     const Layer& layer = layers[i];
     pugi::xml_node row = add_element(table, "tr");
@@ -116,7 +64,7 @@ void add_table(pugi::xml_node body, const std::vector<Layer>& layers) {
     for (const std::string& cell : {std::to_string(i + 1), to_string(layer.subject), layer.name})
       add_element(row, "td", cell);
     for (const std::string& cell : layer_cells(layer)) add_element(row, "td", cell);
-    add_element(row, "td", layer.location);
+    add_element(row, "td", layer.measured ? layer.location : layer.unseen);
   }
 }
 

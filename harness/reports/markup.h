@@ -5,15 +5,19 @@
 #include <string>
 
 #include "tosavec/core/formats/json.h"
+#include "tosavec/harness/implementations/process/process.h"
 #include "tosavec/harness/reports/report.h"
 
 namespace tosavec {
 
 // Reports are built as trees, so that whatever a test says stays text.
 
-/// Without what XML cannot hold: control characters, and bytes that are not UTF-8.
+/// Without what XML cannot hold: control characters, U+FFFE, U+FFFF, and bytes that are not UTF-8.
 inline std::string markup_text(const std::string& text) {
-  return Json::parse(to_text(printable(text))).get<std::string>();
+  auto clean = Json::parse(to_text(printable(text))).get<std::string>();
+  for (const char* noncharacter : {"\xEF\xBF\xBE", "\xEF\xBF\xBF"})
+    substitute(clean, noncharacter, "\xEF\xBF\xBD");
+  return clean;
 }
 
 inline pugi::xml_node add_element(

@@ -2,9 +2,12 @@
 #include <set>
 
 #include "tosavec/core/dtype.h"
+#include "tosavec/core/text.h"
 #include "tosavec/harness/judge/subject.h"
 #include "tosavec/harness/reports/layer_html.h"
 #include "tosavec/harness/reports/markup.h"
+#include "tosavec/harness/reports/statement.h"
+#include "tosavec/harness/reports/sweep_report.h"
 
 namespace tosavec {
 namespace {
@@ -21,7 +24,9 @@ code, pre { font: 13px/1.4 ui-monospace, monospace; overflow-wrap: anywhere; whi
 pre { background: #f3f5f8; padding: .5rem; margin: .4rem 0; user-select: all }
 .total { display: inline-block; padding: .2rem .7rem; margin-right: .5rem; border-radius: 4px }
 .pass { background: #dcf2e1 } .skip { background: #eceef1; color: #566070 } .fail { background: #c62f2f; color: #fff; font-weight: 600 }
-.fail a { color: inherit }
+.partly { background: #fdeec8 }
+.run th { text-align: right; vertical-align: top } .run td { text-align: left; white-space: normal; overflow-wrap: anywhere }
+.run td[class] { white-space: nowrap } .run { margin-top: .6rem } .fail a { color: inherit }
 .matrix { overflow-x: auto } table { border-collapse: separate; border-spacing: 2px; font-size: 13px }
 td, th { padding: .1rem .5rem; text-align: center; min-width: 3rem; white-space: nowrap } tbody th { text-align: right; font-weight: 400 }
 details { margin: .4rem 0 } summary { cursor: pointer; overflow-wrap: anywhere }
@@ -29,6 +34,7 @@ article { margin: .6rem 0 1rem 1rem; padding-left: .8rem; border-left: 3px solid
 figure { margin: .4rem 0 } figcaption, .note { color: #566070; font-size: 13px }
 svg { max-width: 100%; height: auto; background: #dfe7f1; shape-rendering: crispEdges }
 svg.plot { width: 100%; background: none; shape-rendering: auto; font-size: 12px } .layers td, .layers th { text-align: left }
+@media print { * { print-color-adjust: exact } body { margin: 0; font-size: 12px } table { font-size: 9px } .matrix { overflow: visible } td, th { min-width: 0; padding: .1rem .3rem } tr, article { break-inside: avoid } h2 { break-after: avoid } }
 )";
 
 /// The first type of the test's row. A test without one goes in the last column.
@@ -49,7 +55,9 @@ void add_matrix(pugi::xml_node body, const Report& report,
     columns.insert(column);
   }
   add_element(body, "h2", "Operators and input types");
-  add_element(body, "p", "Green: tests passed. Red: failed, of those that ran. Grey: all skipped.",
+  add_element(body, "p",
+              "Green: all passed. Yellow: passed, of those within the claim; the rest were not "
+              "judged, or waived. Red: failed, of those that ran. Grey: outside the claim.",
               {{"class", "note"}});
   const pugi::xml_node table =
       add_element(add_element(body, "div", "", {{"class", "matrix"}}), "table");
@@ -68,17 +76,53 @@ void add_matrix(pugi::xml_node body, const Report& report,
                                              std::ssize(cell) - passed - failed);
       if (cell.empty()) {
         add_element(row, "td");
+      } else if (const auto unjudged = std::ranges::count_if(
+                     cell,
+                     [](const ReportEntry* entry) { return entry->is_unjudged() || entry->known; });
+                 failed == 0 && unjudged > 0) {
+        add_element(row, "td", fmt::format("{} of {}", passed, passed + unjudged),
+                    {{"class", "partly"}, {"title", counts}});
       } else if (failed == 0) {
         add_element(row, "td", passed > 0 ? std::to_string(passed) : "–",
                     {{"class", passed > 0 ? "pass" : "skip"}, {"title", counts}});
       } else {
         const auto cause =
-            failures.find((*std::ranges::find_if(cell, &ReportEntry::failed))->cause);
+            failures.find(group_of(**std::ranges::find_if(cell, &ReportEntry::failed)));
         add_element(add_element(row, "td", "", {{"class", "fail"}, {"title", counts}}), "a",
                     fmt::format("{} of {}", failed, passed + failed),
                     {{"href", fmt::format("#fail-{}", std::distance(failures.begin(), cause))}});
       }
     }
+  }
+}
+
+void add_statement(pugi::xml_node body, const Report& report) {
+  constexpr size_t kMostRowsNamed = 6;
+  const auto add_table = [&](const char* title) {
+    add_element(body, "h2", title);
+    return add_element(add_element(body, "table", "", {{"class", "run"}}), "tbody");
+  };
+  pugi::xml_node table;
+  for (const FeatureVerdict& own : statement_of(report)) {
+    if (!table) table = add_table("Profiles and extensions claimed");
+    const std::string verdict(own.verdict());
+    const pugi::xml_node row = add_element(table, "tr");
+    add_element(row, "th", own.feature);
+    add_element(row, "td", verdict,
+                {{"class", own.failed > 0                           ? "fail"
+                           : verdict == "passed" && own.waived == 0 ? "pass"
+                                                                    : "partly"}});
+    const bool names_rows = !own.missing_rows.empty() && own.missing_rows.size() <= kMostRowsNamed;
+    add_element(row, "td", own.grounds() + (names_rows ? ": " + join(own.missing_rows, "; ") : ""));
+  }
+  table = {};
+  for (const ReportEntry& entry : report.tests) {
+    if (!entry.known) continue;
+    if (!table) table = add_table("Waivers");
+    const pugi::xml_node row = add_element(table, "tr");
+    add_element(row, "th", entry.name);
+    add_element(row, "td", entry.waiver);
+    add_element(row, "td", to_string(entry.cause));
   }
 }
 
@@ -118,7 +162,7 @@ void add_groups(pugi::xml_node body, const std::string& title, const std::string
   size_t number = 0;
   for (const auto& [cause, entries] : groups) {
     pugi::xml_node group = add_element(body, "details");
-    if (entries[0]->failed() && groups.size() <= kMostOpen) group.append_attribute("open");
+    if (groups.size() <= kMostOpen) group.append_attribute("open");
     add_element(
         group, "summary",
         fmt::format("{} ({} test{})", cause, entries.size(), entries.size() == 1 ? "" : "s"));
@@ -163,9 +207,18 @@ std::string to_html(const Report& report) {
   if (const size_t undecided = report.count_undecided(); undecided > 0)
     add_element(body, "span", fmt::format("{} of them undecided", undecided),
                 {{"class", "total skip"}});
+  const pugi::xml_node run =
+      add_element(add_element(body, "table", "", {{"class", "run"}}), "tbody");
+  for (const auto& [label, text] : provenance_of(report)) {
+    const pugi::xml_node row = add_element(run, "tr");
+    add_element(row, "th", label);
+    add_element(row, "td", text);
+  }
   const std::map<std::string, Entries> failures = by_cause(report, Status::Fail);
+  add_statement(body, report);
   add_matrix(body, report, failures);
   add_groups(body, "Failures, by cause", "fail", failures);
+  add_sweeps(body, report);
   for (const ReportEntry& entry : report.tests) add_layers(body, entry);
   add_groups(body, "Skipped, by cause", "skip", by_cause(report, Status::Skip));
   return "<!DOCTYPE html>\n" +

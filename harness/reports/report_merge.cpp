@@ -1,5 +1,7 @@
+#include <set>
 #include "tosavec/core/error.h"
 #include "tosavec/harness/reports/report.h"
+#include "tosavec/harness/reports/sweep_report.h"
 
 namespace tosavec {
 
@@ -7,17 +9,23 @@ Report merge_reports(const std::vector<Path>& files) {
   std::map<int, Path> seen;
   std::map<size_t, ReportEntry> entries;
   std::optional<ReportShard> first;
+  std::set<std::string> machines;
+  Report whole;
   for (const Path& file : files) {
-    const std::string text = read_file(file);
+    const std::string text = read_text(file);
     Report report = with_place(file.string(), [&] { return parse_report(text); });
     if (!report.part && files.size() == 1) return report;
     if (!report.part)
       throw Error("{}: this is the report of a whole run, not of a --shard", file.string());
     const ReportShard& part = *report.part;
     if (!first) first = part;
+    whole.run = report.run;
+    if (report.run.is_object())
+      machines.merge(get_or<std::set<std::string>>(report.run, "machines"));
     if (part.run != first->run || part.shard.count != first->shard.count)
       throw Error(
-          "{} and {} are of different runs: their tests, options or numbers of shards differ",
+          "{} and {} are of different runs: their tests, options, implementations or numbers of "
+          "shards differ",
           files[0].string(), file.string());
     if (!seen.emplace(part.shard.index, file).second)
       throw Error("shard {}/{} is repeated: in {} and {}", part.shard.index, part.shard.count,
@@ -32,8 +40,9 @@ Report merge_reports(const std::vector<Path>& files) {
       throw Error("shard {}/{} is missing: {} of the {} were given", index, first->shard.count,
                   seen.size(), first->shard.count);
   }
-  Report whole;
+  if (whole.run.is_object()) whole.run["machines"] = machines;
   for (auto& [place, entry] : entries) whole.tests.push_back(std::move(entry));
+  join_sweep_parts(whole);
   return whole;
 }
 

@@ -8,10 +8,11 @@
 #include <utility>
 
 #include "tosavec/core/block_scaling.h"
-#include "tosavec/core/float_format.h"
+#include "tosavec/core/graphs/plain_call.h"
+#include "tosavec/core/numbers/float_format.h"
 #include "tosavec/core/operators/table.h"
-#include "tosavec/core/plain_call.h"
 #include "tosavec/oracles/accuracy/bounds.h"
+#include "tosavec/oracles/accuracy/other_readings.h"
 #include "tosavec/oracles/accuracy/ranges.h"
 #include "tosavec/oracles/operators/operators.h"
 #include "tosavec/oracles/oracle.h"
@@ -19,24 +20,9 @@
 namespace tosavec::oracle {
 namespace {
 
-double ulps_in_1_0(Op op) {
-  switch (op) {
-    case Op::Add:
-    case Op::Sub:
-    case Op::Mul:
-    case Op::Ceil:
-    case Op::Floor:
-    case Op::Cast: return 0.5;
-    case Op::Reciprocal: return 1;
-    case Op::Rsqrt: return 2;
-    case Op::Erf: return 5;
-    default: return 0;
-  }
-}
-
 Judgement judge_on(const OpCall& call, const StatedBounds& stated) {
   const Accuracy accuracy = accuracy_of(call);
-  if (accuracy == Accuracy::ToBlocks) return judge_blocks(call);
+  if (accuracy == Accuracy::ToBlocks || may_recast_blocks(call)) return judge_blocks(call, stated);
   const Tensors reference = reference_of(call);
   if (accuracy == Accuracy::DotProduct) return judge_dot_product(call, reference, stated);
   Judgement all;
@@ -45,6 +31,9 @@ Judgement judge_on(const OpCall& call, const StatedBounds& stated) {
         judge_elements(call.on(call.in, call.out.subspan(output, 1)), reference[output], stated);
     if (own.violation) own.violation->output = output;
     all.add(own);
+  }
+  if (const Tensor other = all.violation ? other_exact_result(call, reference[0]) : Tensor()) {
+    if (Judgement second = judge_elements(call, other, stated); !second.violation) return second;
   }
   return all;
 }
@@ -61,21 +50,6 @@ std::optional<Violation> judge_as_plain_form(const OpCall& call, const StatedBou
   return violation;
 }
 
-/// Replaces subnormal values by zeros of their sign. Returns whether there were any.
-bool flush_subnormals(Tensors& tensors) {
-  bool any = false;
-  for (Tensor& tensor : tensors) {
-    if (!is_float(tensor.type()) || is_small_float(tensor.type())) continue;
-    const Tensor original = std::exchange(tensor, tensor.clone());
-    for (int64_t i = 0; i < tensor.size(); ++i) {
-      const double value = tensor.number(i);
-      if (flushed(tensor.type(), value) == 0) tensor.set_number(i, std::copysign(0.0, value));
-    }
-    any |= !identical(tensor, original);
-  }
-  return any;
-}
-
 }  // namespace
 
 std::string_view to_string(Accuracy accuracy) {
@@ -85,57 +59,6 @@ std::string_view to_string(Accuracy accuracy) {
                                         "inexact rescale", "cast from blocks",
                                         "cast to blocks"};
   return kNames[static_cast<size_t>(accuracy)];
-}
-
-double allowed_ulps(const OpCall& call) {
-  const bool is_arithmetic = call.op == Op::Add || call.op == Op::Sub || call.op == Op::Mul;
-  // The draft lets BF16 results be cut off.
-  const bool may_truncate = call.release >= kDraft && call.out[0].type() == DType::Bf16;
-  return is_arithmetic && may_truncate ? 1 : ulps_in_1_0(call.op);
-}
-
-Accuracy accuracy_of(const OpCall& call) {
-  const DType type = call.out[0].type();
-  if (call.op == Op::Cast && is_block_scaled(call.in[0].type())) return Accuracy::FromBlocks;
-  const bool copies = call.op == Op::Resize && call.attrs.mode == ResizeMode::Nearest;
-  if (copies && call.release >= kDraft && !is_block_scaled(type)) return Accuracy::Exact;
-  return accuracy_of(call.op, call.attrs, type);
-}
-
-Accuracy accuracy_of(Op op, const Attributes& attrs, DType output_type) {
-  if (op == Op::Rescale && attrs.rounding_mode == RoundingMode::Inexact)
-    return Accuracy::InexactRescale;
-  if (!is_float(output_type)) return Accuracy::Exact;
-  if (is_block_scaled(output_type) && (op == Op::Cast || op == Op::Resize))
-    return Accuracy::ToBlocks;
-  switch (op) {
-    case Op::CastToBlockScaled: return Accuracy::ToBlocks;
-    case Op::CastFromBlockScaled: return Accuracy::FromBlocks;
-    case Op::Exp:
-    case Op::Log:
-    case Op::Pow:
-    case Op::Sin:
-    case Op::Cos:
-    case Op::Sigmoid:
-    case Op::Tanh: return Accuracy::AbsoluteError;
-    case Op::AvgPool2d:
-    case Op::Conv2d:
-    case Op::Conv3d:
-    case Op::DepthwiseConv2d:
-    case Op::TransposeConv2d:
-    case Op::FullyConnected:
-    case Op::Matmul:
-    case Op::MatmulT:
-    case Op::MatmulTBlockScaled:
-    case Op::Conv2dBlockScaled:
-    case Op::AvgPool2dAdaptive:
-    case Op::Fft2d:
-    case Op::Rfft2d:
-    case Op::ReduceSum: return Accuracy::DotProduct;
-    case Op::ReduceProduct: return Accuracy::ReduceProduct;
-    case Op::Resize: return Accuracy::RelativeToInput;
-    default: return ulps_in_1_0(op) > 0 ? Accuracy::Ulp : Accuracy::Exact;
-  }
 }
 
 std::string to_string(const Violation& violation, const Shape& shape) {
@@ -212,7 +135,7 @@ Tensors reference_of(const OpCall& call) {
   if (is_fourier(call.op)) {
     fourier(unrounded, Coefficients::Literal);
   } else {
-    compute(unrounded);
+    compute_quickly(unrounded);
   }
   std::ranges::transform(reference, reference.begin(), widened);
   return reference;
@@ -222,16 +145,17 @@ std::optional<Violation> judge(const OpCall& call, const StatedBounds& stated,
                                ErrorMeasure* measure) {
   if (PlainCall::exists_for(call.op)) return judge_as_plain_form(call, stated, measure);
   Judgement judgement = judge_on(call, stated);
-  // An implementation may flush subnormal inputs: all of them, or none.
-  Tensors inputs(call.in.begin(), call.in.end());
-  if (judgement.violation && flush_subnormals(inputs)) {
+  for (const Tensors& inputs :
+       judgement.violation ? flushed_inputs(call) : std::vector<Tensors>()) {
     Attributes attrs = call.attrs;
     // Flushing can take POW out of its domain, which is not the test's fault.
     attrs.wide_domain = true;
     attrs.min_val = flushed(call.out[0].type(), attrs.min_val);
     attrs.max_val = flushed(call.out[0].type(), attrs.max_val);
     Judgement with_flushing = judge_on({call.op, attrs, inputs, call.out, call.release}, stated);
-    if (!with_flushing.violation) judgement = std::move(with_flushing);
+    if (with_flushing.violation) continue;
+    judgement = std::move(with_flushing);
+    break;
   }
   if (measure != nullptr) *measure = judgement.measure;
   return std::move(judgement.violation);

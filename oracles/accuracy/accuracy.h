@@ -24,10 +24,11 @@ enum class Accuracy : uint8_t {
 std::string_view to_string(Accuracy accuracy);
 
 Accuracy accuracy_of(const OpCall& call);
-/// The same as far as these can tell. It is never Exact where the call's is not.
+/// The same as far as these can tell, whatever the release. It is never Exact where the call's is
+/// not.
 Accuracy accuracy_of(Op op, const Attributes& attrs, DType output_type);
 
-/// The error that a call of kind Ulp may have.
+/// The error that a call of kind Ulp or FromBlocks may have.
 double allowed_ulps(const OpCall& call);
 
 /// The length of a dot product, and the number of roundings that the specification allows it.
@@ -53,6 +54,8 @@ struct StatedBounds {
   std::optional<double> ulps;
   std::optional<double> dot_product_error;
   std::optional<double> dot_product_variance;
+  /// For a block-scaled result, whose values have `ulps`.
+  std::optional<double> scale_ulps;
 
   bool operator==(const StatedBounds&) const = default;
 };

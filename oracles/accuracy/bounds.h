@@ -2,6 +2,7 @@
 
 #include "tosavec/core/interpreter.h"
 #include "tosavec/oracles/accuracy/accuracy.h"
+#include "tosavec/oracles/accuracy/quick_products.h"
 #include "tosavec/oracles/accuracy/ranges.h"
 
 // The checks behind judge(). `reference` holds the oracle's unrounded outputs for the call's
@@ -26,8 +27,8 @@ struct Judgement {
 /// The specification's test of a result of `type` that may be `bound` away from `reference`.
 bool is_within(DType type, double actual, double reference, double bound);
 
-/// For the kind ToBlocks.
-Judgement judge_blocks(const OpCall& call);
+/// For the kind ToBlocks, and for blocks that may have been cast anew.
+Judgement judge_blocks(const OpCall& call, const StatedBounds& stated);
 inline constexpr const char* kBlockScaleRule = "block scale";
 /// The ULPs by which a block's value may be off.
 double block_ulps(DType type);
@@ -62,6 +63,7 @@ class ElementRule {
   double relative_error_ = 0;
   bool interpolates_;
   bool is_float_cast_;
+  std::string name_;
 };
 
 /// ElementRule's `y` for one element of the output.

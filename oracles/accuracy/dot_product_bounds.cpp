@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "tosavec/core/block_scaling.h"
-#include "tosavec/core/float_format.h"
 #include "tosavec/core/interpreter.h"
+#include "tosavec/core/numbers/float_format.h"
 #include "tosavec/core/operators/table.h"
 #include "tosavec/oracles/accuracy/bounds.h"
 #include "tosavec/oracles/operators/operators.h"
@@ -11,8 +11,6 @@
 
 namespace tosavec::oracle {
 namespace {
-
-bool has_bias(Op op) { return info(op).has_input(Operand::Role::Bias); }
 
 bool is_bounded_locally(const OpCall& call) {
   return call.attrs.local_bound ||
@@ -30,6 +28,33 @@ double least_magnitude(const OpCall& call, size_t operand, int64_t index) {
 
 /// The specification's MIN_DOT_PRODUCTS.
 constexpr int64_t kEnoughDotProducts = 1000;
+
+/// A dot product may be off by `factor` units for each of its roundings.
+struct DotProductRow {
+  bool (*applies)(DType input, DType accumulator);
+  Releases releases;
+  double factor;
+  /// So many of its roundings may be kCoarseness times as large.
+  double coarse_roundings = 0;
+};
+
+constexpr double kCoarseness = 0x1p10;
+
+/// The first row that applies decides.
+constexpr DotProductRow kDotProductRows[] = {
+    {[](DType input, DType sum) { return is_small_float(input) && sum == DType::Fp32; },
+     kSinceDraft, 2, 64},
+    // FP32 may be multiplied as several BF16.
+    {[](DType input, DType /*sum*/) { return input == DType::Fp32; }, kSinceDraft, 3 * 2},
+    {[](DType /*input*/, DType /*sum*/) { return true; }, {}, 2},
+};
+
+const DotProductRow& dot_product_row(const OpCall& call) {
+  return *std::ranges::find_if(kDotProductRows, [&](const DotProductRow& row) {
+    return row.releases.contain(call.release) &&
+           row.applies(call.in[0].type(), accumulator_type(call));
+  });
+}
 
 struct Allowance {
   /// In units of rounding.
@@ -85,10 +110,7 @@ DType accumulator_type(const OpCall& call) {
   return call.op == Op::ReduceSum && type == DType::Bf16 ? DType::Fp32 : type;
 }
 
-bool may_sum_coarsely(const OpCall& call) {
-  return call.release >= kDraft && is_small_float(call.in[0].type()) &&
-         accumulator_type(call) == DType::Fp32;
-}
+bool may_sum_coarsely(const OpCall& call) { return dot_product_row(call).coarse_roundings > 0; }
 
 double dot_product_error(DType type, double bound, double units) {
   const double rounding = power_of_two(-1 - info(type).fraction_bits);
@@ -161,22 +183,17 @@ int64_t dot_product_roundings(const OpCall& call) {
   const double halved = std::min(std::trunc(spare_bits / 2.0), spare_bits / 2.0);
   const double roundings =
       std::ceil(static_cast<double>(dot_product_length(call)) / std::exp2(halved));
-  return static_cast<int64_t>(roundings) + (has_bias(call.op) ? 1 : 0);
+  // A missing bias is taken as zero, and its magnitude is then raised to the least normal number.
+  // So by the pseudocode it counts for a rounding, though Arm's tests count none.
+  return static_cast<int64_t>(roundings) + 1;
 }
 
 DotProductUnits dot_product_units(const OpCall& call) {
   const auto roundings = static_cast<double>(dot_product_roundings(call));
-  const DType input = call.in[0].type();
-  DotProductUnits units{2 * roundings, 4 * 0.4 * roundings};
-  if (call.release < kDraft) return units;
-  // FP32 may be multiplied as several BF16.
-  if (input == DType::Fp32) units.error *= 3;
-  if (may_sum_coarsely(call)) {
-    const double coarse = std::min(roundings, 64.0);
-    units = {2 * std::max(roundings, coarse * 0x1p10),
-             4 * 0.4 * std::max(roundings, coarse * 0x1p20)};
-  }
-  return units;
+  const DotProductRow& row = dot_product_row(call);
+  const double coarse = std::min(roundings, row.coarse_roundings);
+  return {row.factor * std::max(roundings, coarse * kCoarseness),
+          4 * 0.4 * std::max(roundings, coarse * kCoarseness * kCoarseness)};
 }
 
 Judgement judge_dot_product(const OpCall& call, std::span<const Tensor> reference,

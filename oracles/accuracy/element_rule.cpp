@@ -2,33 +2,18 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include "tosavec/core/error.h"
-#include "tosavec/core/float_format.h"
+#include "tosavec/core/numbers/float_format.h"
 #include "tosavec/oracles/accuracy/bounds.h"
+#include "tosavec/oracles/accuracy/function_bounds.h"
 #include "tosavec/oracles/operators/scalars.h"
 
 namespace tosavec::oracle {
 namespace {
 
-/// True for a type that has neither infinity nor NaN.
-bool saturates(DType type) {
-  return type == DType::MxInt8 || type == DType::Fp4E2M1 || type == DType::Fp6E2M3 ||
-         type == DType::Fp6E3M2;
-}
-
 double ulp(DType type, double reference) {
   return std::isnormal(reference) ? gap_at(type, reference) : 0;
-}
-
-/// `factor` units of rounding at `magnitude`, and no less than `floor` units at 1.
-double scaled_error(DType type, double magnitude, double factor, double floor = 0,
-                    double bits_divisor = 1) {
-  if (!std::isfinite(factor) && magnitude == 0) return 0;
-  double scale = std::max(std::abs(magnitude), smallest_normal(type));
-  if (floor > 0) scale = std::max(floor / factor, scale);
-  return std::exp2(-info(type).fraction_bits / bits_divisor) * scale * factor;
 }
 
 bool is_tabulated_result(Op op, double actual, double reference) {
@@ -55,7 +40,7 @@ bool is_cast_of(DType type, double actual, double input) {
   if (std::isnan(input)) return std::isnan(actual);
   const Roundings rounded(type, std::abs(input));
   if (!std::isfinite(actual)) {
-    const bool is_overflow = type == DType::Fp8E4M3 || actual == std::copysign(kInfinity, input);
+    const bool is_overflow = !has_infinity(type) || actual == std::copysign(kInfinity, input);
     return is_overflow && rounded.nearest > largest_finite(type);
   }
   if (std::signbit(actual) != std::signbit(input)) return false;
@@ -80,7 +65,7 @@ bool is_within(DType type, double actual, double reference, double bound) {
   double least = std::abs(reference) - bound;
   double most = std::abs(reference) + bound;
   const double largest = largest_finite(type);
-  if (saturates(type)) {
+  if (!has_nan(type)) {
     // MXINT8 reaches further on its negative side.
     const double end = std::abs(round_to(type, std::copysign(kInfinity, reference)));
     return std::min(least, end) <= actual && actual <= most;
@@ -88,27 +73,12 @@ bool is_within(DType type, double actual, double reference, double bound) {
   if (most > largest) most = kInfinity;
   if (std::abs(least) > largest) least = std::copysign(kInfinity, least);
   if (actual == 0 && !is_small_float(type)) return least < smallest_normal(type);
-  if (std::isnan(actual) && type == DType::Fp8E4M3) return most == kInfinity;
+  if (std::isnan(actual) && !has_infinity(type)) return most == kInfinity;
   return least <= actual && actual <= most;
 }
 
 double absolute_error(Op op, DType type, double x, double y, double reference) {
-  const double exp_error = type == DType::Fp32 ? 3 : 1;
-  switch (op) {
-    case Op::Exp: return scaled_error(type, reference, exp_error + 2 * std::abs(x));
-    case Op::Log: return scaled_error(type, reference, 5, 0.5);
-    case Op::Sigmoid: return scaled_error(type, reference, 2 * (1 + std::abs(x)));
-    case Op::Tanh: return scaled_error(type, reference, 4 * (exp_error + 2 * std::abs(x)), 0.5);
-    case Op::Cos: return scaled_error(type, 1 + std::abs(x), 1, 0, 2);
-    case Op::Sin:
-      return std::max(scaled_error(type, x, 2, 0, 2), std::numbers::pi * smallest_normal(type));
-    default: {
-      const double exponent = y * std::log(std::abs(x));
-      const double exponent_error = scaled_error(type, exponent, 5.5, std::abs(0.55 * y));
-      return std::abs(reference) * std::expm1(exponent_error) +
-             scaled_error(type, reference, exp_error + 2 * std::abs(exponent + exponent_error));
-    }
-  }
+  return FunctionBounds(type).of(op, x, y, reference);
 }
 
 ElementRule::ElementRule(const OpCall& call, const StatedBounds& stated, double largest_input)
@@ -119,7 +89,9 @@ ElementRule::ElementRule(const OpCall& call, const StatedBounds& stated, double 
       largest_input_(largest_input),
       interpolates_(call.attrs.mode == ResizeMode::Bilinear),
       is_float_cast_(op_ == Op::Cast && accuracy_ == Accuracy::Ulp && is_float(call.in[0].type()) &&
-                     ulps_ <= 0.5) {
+                     ulps_ <= 0.5),
+      name_(accuracy_ == Accuracy::Ulp ? fmt::format("{} ULP", ulps_)
+                                       : std::string(to_string(accuracy_))) {
   if (accuracy_ != Accuracy::ReduceProduct) return;
   const double rounding = power_of_two(-info(type_).fraction_bits - 1);
   const auto factors = static_cast<double>(call.in[0].dim(call.attrs.axis));
@@ -153,10 +125,10 @@ double ElementRule::bound(double x, double y, double reference) const {
       return std::max(std::abs(reference), smallest_normal(type_)) * relative_error_;
     case Accuracy::RelativeToInput:
       if (std::isinf(reference)) return interpolates_ ? kInfinity : 0;
-      return std::max(scaled_error(type_, largest_input_, 20), largest_input_ * 0.006);
+      return std::max(FunctionBounds(type_).scaled(largest_input_, 20), largest_input_ * 0.006);
     case Accuracy::FromBlocks:
       if (!std::isfinite(reference) || reference == 0) return 0;
-      return std::max(gap_at(type_, reference / y) * y, smallest_normal(type_));
+      return std::max(ulps_ * gap_at(type_, reference / y) * y, smallest_normal(type_));
     case Accuracy::Exact:
     case Accuracy::ToBlocks:
     case Accuracy::DotProduct:
@@ -179,9 +151,7 @@ std::optional<Violation> ElementRule::check(double x, double y, double actual,
       (!std::isfinite(actual) || actual == 0 || std::abs(reference) > largest_finite(type_)))
     return Violation{0, 0, actual, round_to(type_, reference), 0, "special value"};
   if (is_float_cast_ && std::abs(actual) < std::abs(reference)) most = ulp(type_, reference);
-  const std::string rule =
-      accuracy_ == Accuracy::Ulp ? fmt::format("{} ULP", ulps_) : std::string(to_string(accuracy_));
-  return Violation{0, 0, actual, reference, most, rule};
+  return Violation{0, 0, actual, reference, most, name_};
 }
 
 Range ElementRule::allowed(double x, double y, double reference) const {

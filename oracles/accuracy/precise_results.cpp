@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "tosavec/core/block_scaling.h"
-#include "tosavec/core/plain_call.h"
+#include "tosavec/core/graphs/plain_call.h"
 #include "tosavec/oracles/accuracy/bounds.h"
 #include "tosavec/oracles/operators/positions.h"
 #include "tosavec/oracles/oracle.h"
@@ -61,7 +61,7 @@ std::vector<PreciseResult> precise_results(const OpCall& call) {
   Tensors references;
   for (const Tensor& output : call.out)
     references.emplace_back(is_float(type) ? DType::Fp64 : type, output.shape());
-  compute(call.on(call.in, references));
+  compute_quickly(call.on(call.in, references));
 
   const Accuracy accuracy = accuracy_of(call);
   Tensors bounds =

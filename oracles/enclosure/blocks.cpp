@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "tosavec/core/block_scaling.h"
-#include "tosavec/core/microscaling.h"
+#include "tosavec/core/numbers/microscaling.h"
 #include "tosavec/oracles/accuracy/bounds.h"
 #include "tosavec/oracles/enclosure/parts.h"
 
@@ -34,13 +34,13 @@ Range around_block_value(DType type, Range range, double scale) {
 Enclosure enclose_to_blocks(const OpCall& call, OperandRanges operands) {
   const DType type = call.out[0].type();
   Ranges results = *operands[0];
-  if (call.op == Op::Resize) results = enclose_monotone(call, operands).outputs[0];
+  if (call.op != Op::Cast) results = enclose_monotone(call, operands).outputs[0];
   for (int64_t first = 0; first < std::ssize(results); first += kBlockSize) {
     const std::span block = std::span(results).subspan(first, kBlockSize);
     double largest = 0;
     for (const Range& range : block) largest = std::max(largest, magnitude_of(range));
     double scale = microscaling::block_scale(value_type(type), largest);
-    if (call.op == Op::Resize) scale = std::max(scale, scale_at(call.out[0], first));
+    if (call.op != Op::Cast) scale = std::max(scale, scale_at(call.out[0], first));
     // The scale may be twice the reference. One below half of it only saturates, and is left out.
     for (Range& range : block) range = around_block_value(type, range, 2 * scale);
   }
@@ -56,6 +56,7 @@ Enclosure enclose_from_blocks(const OpCall& call, const Ranges& input) {
     if (!input[i].has_numbers()) return;
     results[i].add(rule.allowed(1, scale, input[i].low));
     results[i].add(rule.allowed(1, scale, input[i].high));
+    results[i] = with_overflow(call.out[0].type(), results[i]);
   });
   return {{std::move(results)}};
 }

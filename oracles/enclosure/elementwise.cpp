@@ -5,8 +5,10 @@
 #include <atomic>
 #include <numbers>
 
+#include <limits>
 #include "tosavec/core/operators/table.h"
 #include "tosavec/oracles/accuracy/bounds.h"
+#include "tosavec/oracles/accuracy/other_readings.h"
 #include "tosavec/oracles/enclosure/parts.h"
 #include "tosavec/oracles/operators/scalars.h"
 
@@ -53,6 +55,7 @@ class ElementwiseEnclosure {
     // POW's domain is dealt with for each element.
     attrs_.wide_domain |= call.op == Op::Pow;
     if (is_float(output_.type())) rule_.emplace(call, StatedBounds{}, 0);
+    if (rule_ && accuracy_of(call) == Accuracy::Ulp) references_.resize(result_.size());
   }
 
   Enclosure enclose() && {
@@ -109,6 +112,15 @@ class ElementwiseEnclosure {
       add_inner(largest_finite(operand.type()));
       add_inner(-largest_finite(operand.type()));
     }
+    if (accuracy_of(call_) == Accuracy::AbsoluteError) {
+      // A function's table gives its result at zero, but just beside zero it has its whole bound.
+      constexpr double kTiny = std::numeric_limits<double>::min();
+      add_if(
+          [](const Range& range) {
+            return range.low < range.high && (range.low == 0 || range.high == 0);
+          },
+          [](const Range& range) { return range.low == 0 ? kTiny : -kTiny; });
+    }
     for (int step = 1; by_steps_ && step < kMostSteps; ++step) {
       add_if([=](const Range& range) { return range.low + step < range.high; },
              [=](const Range& range) { return range.low + step; });
@@ -127,6 +139,7 @@ class ElementwiseEnclosure {
       if (rule_) {
         const double y = call_.op == Op::Pow ? operand(inputs[1]) : 0;
         result_[offset].add(rule_->allowed(operand(inputs[0]), y, reference.number(offset)));
+        if (!references_.empty()) references_[offset].add(reference.number(offset));
       } else if (is_inexact) {
         result_[offset].add(inexact_results({call_.op, attrs_, inputs, call_.out}, offset));
       } else {
@@ -153,6 +166,8 @@ class ElementwiseEnclosure {
     const Range x = operand(0);
     const bool is_binary = operands_.size() > 1 && operands_[1] != nullptr;
     const Range y = is_binary ? operand(1) : Range::of(0);
+    if (!references_.empty()) add_first_power_of_two(references_[offset], result);
+    if (may_order_zeros(call_)) add_ordered_zeros(x, y, result);
     if (by_steps_ && std::max(x.high - x.low, y.high - y.low) > kMostSteps) {
       result = Range::anything(output_.type());
     } else if (call_.op == Op::Equal) {
@@ -163,6 +178,25 @@ class ElementwiseEnclosure {
       result = Range::anything(output_.type());
       may_be_unpredictable_ = true;
     }
+  }
+
+  /// A ULP doubles at a power of two, so the bound there may reach further toward zero than that of
+  /// a reference just below it.
+  void add_first_power_of_two(const Range& references, Range& result) const {
+    const double nearest = references.low > 0 ? references.low : references.high;
+    if (!(references.low < references.high) || references.contains(0) || !std::isfinite(nearest))
+      return;
+    const double power = std::copysign(std::ldexp(2.0, std::ilogb(nearest)), nearest);
+    if (references.contains(power)) result.add(rule_->allowed(1, 0, power));
+  }
+
+  /// What a comparison gives if it takes -0 for less than +0.
+  void add_ordered_zeros(const Range& x, const Range& y, Range& result) const {
+    const auto holds = [](const Range& range, double zero) {
+      return !before(zero, range.low) && !before(range.high, zero);
+    };
+    if (holds(x, -0.0) && holds(y, 0.0)) result.add(0);
+    if (holds(x, 0.0) && holds(y, -0.0)) result.add(call_.op == Op::Equal ? 0 : 1);
   }
 
   [[nodiscard]] bool is_undefined_somewhere(const Range& x, const Range& y) const {
@@ -182,6 +216,11 @@ class ElementwiseEnclosure {
       const bool passes = std::ceil((x.low - first) / kTurn) <= (x.high - first) / kTurn;
       if (passes) result.add(rule_->allowed(farthest, 0, height));
     }
+    // The bound grows with the angle, so the two together may reach furthest between the ends.
+    const double nearer = -x.low < x.high ? x.low : x.high;
+    if (std::isfinite(nearer))
+      result.add(
+          rule_->allowed(farthest, 0, call_.op == Op::Sin ? std::sin(nearer) : std::cos(nearer)));
   }
 
   const OpCall& call_;
@@ -191,6 +230,8 @@ class ElementwiseEnclosure {
   Attributes attrs_;
   std::optional<ElementRule> rule_;
   Ranges result_;
+  /// Of the probes, for an operator whose bound is in ULPs.
+  Ranges references_;
   std::atomic<bool> may_be_unpredictable_ = false;
 };
 

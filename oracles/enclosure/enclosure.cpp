@@ -4,9 +4,10 @@
 #include <deque>
 
 #include "tosavec/core/block_scaling.h"
+#include "tosavec/core/graphs/plain_call.h"
 #include "tosavec/core/operators/table.h"
-#include "tosavec/core/plain_call.h"
 #include "tosavec/oracles/accuracy/accuracy.h"
+#include "tosavec/oracles/accuracy/other_readings.h"
 #include "tosavec/oracles/enclosure/parts.h"
 
 namespace tosavec::oracle {
@@ -22,7 +23,8 @@ bool is_parameter(Op op, size_t index) {
 
 Enclosure enclose_data(const OpCall& call, OperandRanges operands) {
   if (call.op == Op::Argmax || call.op == Op::Argmin) return enclose_argmax(call, *operands[0]);
-  if (accuracy_of(call) == Accuracy::ToBlocks) return enclose_to_blocks(call, operands);
+  if (accuracy_of(call) == Accuracy::ToBlocks || may_recast_blocks(call))
+    return enclose_to_blocks(call, operands);
   if (accuracy_of(call) == Accuracy::FromBlocks) return enclose_from_blocks(call, *operands[0]);
   if (call.op == Op::ReduceProduct) return enclose_reduce_product(call, *operands[0]);
   if (call.op == Op::Dim) return {{ranges_of(call.out[0])}};

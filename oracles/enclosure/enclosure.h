@@ -22,6 +22,9 @@ using OperandRanges = std::span<const Ranges* const>;
 /// `call` is one execution on values that the operands may have. It gives the types and shapes.
 Enclosure enclose(const OpCall& call, OperandRanges operands);
 
+/// The indices that an ARGMAX or ARGMIN of values in `input` may give as its element `offset`.
+Ints possible_winners(const OpCall& call, const Ranges& input, int64_t offset);
+
 /// What a number in `range` may become in a block of `type` whose scale is at most `scale`.
 Range around_block_value(DType type, Range range, double scale);
 

@@ -5,6 +5,7 @@
 #include <cfloat>
 
 #include "tosavec/oracles/accuracy/bounds.h"
+#include "tosavec/oracles/accuracy/other_readings.h"
 #include "tosavec/oracles/enclosure/parts.h"
 #include "tosavec/oracles/operators/scalars.h"
 
@@ -112,24 +113,32 @@ Enclosure enclose_monotone(const OpCall& call, OperandRanges operands) {
   return all;
 }
 
-Enclosure enclose_argmax(const OpCall& call, const Ranges& input) {
+Ints possible_winners(const OpCall& call, const Ranges& input, int64_t offset) {
   const Shape& shape = call.in[0].shape();
   const int64_t length = shape[call.attrs.axis];
   const int64_t stride = element_count(std::span(shape).subspan(call.attrs.axis + 1));
+  const int64_t start = offset / stride * stride * length + offset % stride;
+  const auto rank = [&](int64_t i) { return rank_of(input[start + i * stride], call); };
+  // The first element that is sure to reach the highest that any is sure to reach.
+  int64_t leader = 0;
+  for (int64_t i = 1; i < length; ++i) {
+    if (rank(i).low > rank(leader).low) leader = i;
+  }
+  Ints winners;
+  for (int64_t i = 0; i < length; ++i) {
+    const double own = rank(i).high;
+    const double to_beat = rank(leader).low;
+    const bool may_beat = may_order_zeros(call) ? before(to_beat, own) : own > to_beat;
+    if (may_beat || (i <= leader && own == to_beat)) winners.push_back(i);
+  }
+  return winners;
+}
+
+Enclosure enclose_argmax(const OpCall& call, const Ranges& input) {
   Ranges results(call.out[0].size());
   for_each_index(std::ssize(results), [&](int64_t offset) {
-    const int64_t start = offset / stride * stride * length + offset % stride;
-    const auto rank = [&](int64_t i) { return rank_of(input[start + i * stride], call); };
-    // The first element that is sure to reach the highest that any is sure to reach.
-    int64_t leader = 0;
-    for (int64_t i = 1; i < length; ++i) {
-      if (rank(i).low > rank(leader).low) leader = i;
-    }
-    for (int64_t i = 0; i < length; ++i) {
-      const bool may_win =
-          i <= leader ? rank(i).high >= rank(leader).low : rank(i).high > rank(leader).low;
-      if (may_win) results[offset].add(static_cast<double>(i));
-    }
+    for (const int64_t index : possible_winners(call, input, offset))
+      results[offset].add(static_cast<double>(index));
   });
   return {{std::move(results)}};
 }

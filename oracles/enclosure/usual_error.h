@@ -1,12 +1,21 @@
 #pragma once
 
+#include <vector>
+
 #include "tosavec/core/interpreter.h"
 
 namespace tosavec::oracle {
 
-/// For each element of each floating-point output, in FP64: about the most by which real conforming
-/// implementations miss the reference. That is the specification's bound, but for dot products,
-/// whose bound takes every rounding to err the same way.
-Tensors usual_error(const OpCall& call);
+/// How far an ordinary implementation's sum may be off. The specification's bound is far wider, as
+/// it takes every rounding to err alike.
+struct UsualError {
+  double size = 0;
+  /// Some order of the terms may overflow, and so give an infinity or NaN.
+  bool may_overflow = false;
+};
+
+/// For each element of each output of a floating-point dot product.
+std::vector<std::vector<UsualError>> usual_dot_product_errors(const OpCall& call,
+                                                              const Tensors& reference);
 
 }  // namespace tosavec::oracle

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "tosavec/core/numbers/representable.h"
 #include "tosavec/oracles/operators/operators.h"
 #include "tosavec/oracles/operators/positions.h"
 #include "tosavec/oracles/operators/scalars.h"
@@ -116,9 +117,10 @@ void negate(const OpCall& call) {
 void clamp(const OpCall& call) {
   const Attributes& attrs = call.attrs;
   with_scalar(call.in[0].type(), [&]<typename T>(T /*zero*/) {
+    const auto least = static_cast<T>(saturated(call.in[0].type(), attrs.min_val));
+    const auto most = static_cast<T>(saturated(call.in[0].type(), attrs.max_val));
     unary<T>(call, [&](T value) {
-      return smaller(larger(value, static_cast<T>(attrs.min_val), attrs.nan_mode),
-                     static_cast<T>(attrs.max_val), attrs.nan_mode);
+      return smaller(larger(value, least, attrs.nan_mode), most, attrs.nan_mode);
     });
   });
 }

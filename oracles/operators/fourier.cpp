@@ -1,7 +1,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "tosavec/core/float_format.h"
+#include "tosavec/core/numbers/float_format.h"
 #include "tosavec/oracles/operators/operators.h"
 #include "tosavec/oracles/operators/positions.h"
 #include "tosavec/oracles/operators/scalars.h"

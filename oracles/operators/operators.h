@@ -19,6 +19,9 @@ void add_layout(Functions& functions);
 void add_resize(Functions& functions);
 void add_conversions(Functions& functions);
 
+/// RESIZE, whose nearest element follows from a fraction that is computed in `fraction_type`.
+void resize(const OpCall& call, DType fraction_type);
+
 enum class Coefficients : uint8_t {
   /// 0 and 1 at whole quarter turns.
   Exact,
@@ -30,9 +33,5 @@ enum class Coefficients : uint8_t {
 
 /// FFT2D and RFFT2D.
 void fourier(const OpCall& call, Coefficients kind);
-
-/// The accuracy bound of a dot product: `call` holds magnitudes, constant coefficients are replaced
-/// by theirs, and no multiplication by padding is skipped.
-void compute_dot_product_bound(const OpCall& call);
 
 }  // namespace tosavec::oracle

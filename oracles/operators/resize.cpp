@@ -10,7 +10,7 @@ namespace {
 /// Where an output coordinate falls between two input coordinates.
 template <typename T>
 struct Sample {
-  Sample(const OpCall& call, int64_t axis, int64_t output_coordinate) {
+  Sample(const OpCall& call, int64_t axis, int64_t output_coordinate, DType fraction_type) {
     const int64_t numerator = call.in[1].integer(2 * axis);
     const int64_t scaled =
         output_coordinate * call.in[1].integer(2 * axis + 1) + call.in[2].integer(axis);
@@ -18,7 +18,10 @@ struct Sample {
     const int64_t whole = (scaled - remainder) / numerator;
     before = std::max<int64_t>(whole, 0);
     after = std::min(whole + 1, call.in[0].dim(axis + 1) - 1);
-    nearest = 2 * remainder >= numerator ? after : before;
+    const auto rounded = [=](auto value) {
+      return round_to(fraction_type, static_cast<double>(value));
+    };
+    nearest = rounded(rounded(remainder) / rounded(numerator)) >= 0.5 ? after : before;
     // Integers are left scaled by the numerator.
     const T divisor = std::is_integral_v<T> ? 1 : static_cast<T>(numerator);
     weight_after = static_cast<T>(remainder) / divisor;
@@ -32,12 +35,14 @@ struct Sample {
   T weight_after;
 };
 
-void resize(const OpCall& call) {
+}  // namespace
+
+void resize(const OpCall& call, DType fraction_type) {
   const Tensor& input = call.in[0];
   with_scalar(input.type(), [&]<typename T>(T /*zero*/) {
     for_each_result(call.out[0].shape(), 4, [&](const Ints& position, int64_t offset) {
-      const Sample<T> y(call, 0, position[1]);
-      const Sample<T> x(call, 1, position[2]);
+      const Sample<T> y(call, 0, position[1], fraction_type);
+      const Sample<T> x(call, 1, position[2], fraction_type);
       const auto at = [&](int64_t iy, int64_t ix) {
         return read<T>(input, offset_of(input.shape(), {position[0], iy, ix, position[3]}));
       };
@@ -57,8 +62,8 @@ void resize(const OpCall& call) {
   });
 }
 
-}  // namespace
-
-void add_resize(Functions& functions) { functions[Op::Resize] = resize; }
+void add_resize(Functions& functions) {
+  functions[Op::Resize] = [](const OpCall& call) { resize(call, DType::Fp64); };
+}
 
 }  // namespace tosavec::oracle

@@ -5,14 +5,14 @@
 
 #include "json_caster.h"
 #include "tosavec/core/interpreter.h"
-#include "tosavec/generator/suite/device_description.h"
 #include "tosavec/harness/implementations/implementation.h"
+#include "tosavec/harness/options/settings.h"
 
 // tosavec._native, which only the package calls. _native.pyi lists what is in it.
 
 namespace tosavec::python {
 
-class Job;
+class Call;
 
 void bind_tensors(nb::module_& module);
 void bind_graphs(nb::module_& module);
@@ -22,7 +22,6 @@ void bind_running(nb::module_& module);
 void bind_reference_model(nb::module_& module);
 void bind_cases(nb::module_& module);
 void bind_judging(nb::module_& module);
-void bind_fuzzing(nb::module_& module);
 
 // tensors.cpp. In Python, None stands for a tensor without data.
 
@@ -30,7 +29,7 @@ void bind_fuzzing(nb::module_& module);
 Tensor adopt_buffer(DType type, const Shape& shape, nb::handle buffer);
 Tensor to_tensor(nb::handle object);
 Tensors to_tensors(nb::handle objects);
-/// For Python to read, and never to write.
+/// A copy, as native code can write through a read-only array and so change what it is judged by.
 nb::object lend(const Tensor& tensor);
 nb::list lend(std::span<const Tensor> tensors);
 /// For Python to keep and write. It is copied only if another tensor shares its elements.
@@ -47,17 +46,16 @@ Json describe_verdict(const Verdict& verdict);
 
 // implementations.cpp
 
-/// From the keywords of tosavec.Implementation.
-ImplementationOptions implementation_options(const Json& options);
 /// From what tosavec._functions.Caller returns.
 Outcome to_outcome(nb::handle answer);
-/// Calls a Caller, which must outlive it, through `job`.
-std::unique_ptr<Implementation> make_caller(std::string name, nb::handle caller, Job& job);
+/// Calls a Caller, which must outlive it, through `call`.
+std::unique_ptr<Implementation> make_caller(std::string name, nb::handle caller, Call& call);
 /// From a native Implementation, or from a Caller.
-std::shared_ptr<const Implementation> to_implementation(nb::handle object, Job& job);
+std::shared_ptr<const Implementation> to_implementation(nb::handle object, Call& call);
 
-// cases.cpp
+// module.cpp
 
-DeviceOptions device_options(const Json& options);
+/// From keywords, which the table of options checks. None stands for one that is not given.
+Request to_request(Job job, const Json& keywords);
 
 }  // namespace tosavec::python

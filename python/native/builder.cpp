@@ -5,7 +5,8 @@
 #include <map>
 
 #include "bindings.h"
-#include "tosavec/core/shape_folding.h"
+#include "tosavec/core/graphs/shape_folding.h"
+#include "tosavec/core/numbers/representable.h"
 #include "tosavec/core/text.h"
 #include "tosavec/core/validate.h"
 
@@ -115,6 +116,7 @@ class Builder {
   void add_operator(const std::string& name, const Json& attributes, const Json& inputs,
                     const Json& outputs) {
     Operator node = make_operator(name, attributes, inputs, outputs);
+    check_clamp_bounds(graph_.main(), node);
     graph_.main().operators.push_back(node);
     if (!is_folded(node.op, graph_.version.release()) || node.outputs.size() != 1) return;
     Block block = block_of_operands(node);

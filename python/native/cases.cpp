@@ -3,44 +3,26 @@
 #include "tosavec/generator/cases.h"
 
 #include "bindings.h"
-#include "job.h"
+#include "call.h"
 #include "tosavec/core/validate.h"
 #include "tosavec/generator/data/made_inputs.h"
-#include "tosavec/harness/judge/result_files.h"
-#include "tosavec/harness/suite_folder.h"
-#include "tosavec/harness/write_suite.h"
+#include "tosavec/harness/jobs/jobs.h"
+#include "tosavec/harness/suites/suite_folder.h"
+#include "tosavec/testcase/manifest.h"
+#include "tosavec/testcase/result_files.h"
 
 namespace tosavec::python {
 namespace {
 
 using Names = std::vector<std::string>;
 
-SuiteSize size_named(const std::string& name) {
-  if (name == "smoke") return SuiteSize::Smoke;
-  if (name == "conformance") return SuiteSize::Conformance;
-  if (name == "full") return SuiteSize::Full;
-  throw Error("unknown size '{}': use smoke, conformance or full", name);
-}
-
-/// The paths of the tests that `gen --dry-run` lists.
+/// The paths of the tests that `gen --dry-run` lists, and its notes.
 Json plan(const Json& filters) {
-  const Version version = parse_version(get_or<std::string>(filters, "spec"));
-  const Level level = parse_level(get_or<std::string>(filters, "level"));
-  SuiteRequest request;
-  request.plan.version = version;
-  request.plan.size = size_named(get_or<std::string>(filters, "size"));
-  request.plan.limits.level = level;
-  request.plan.filter.ops = parse_operators(get_or<Names>(filters, "op"));
-  request.plan.filter.kinds = parse_kinds(get_or<Names>(filters, "kind"));
-  request.plan.device = describe_device(device_options(filters));
-  narrow_to(request.plan.device, request.plan.limits, request.plan.filter);
-  request.budget = get_or<size_t>(filters, "budget");
-  request.settings = {version, level};
-  request.shard = {get_or<int>(filters, "shard_index"), get_or<int>(filters, "shard_count")};
+  const Request request = to_request(Job::Gen, filters).set("dry_run", {"1"});
   SuiteResult result;
-  Job job;
-  job.run_aside([&] { result = write_suite(request, job.context()); });
-  return result.paths;
+  Call call;
+  call.run_aside([&] { result = gen_job(request); });
+  return Json::array({result.paths, result.notes});
 }
 
 StoredTest generate(const std::string& name, const std::string& spec, const std::string& level,
@@ -48,8 +30,9 @@ StoredTest generate(const std::string& name, const std::string& spec, const std:
   const CaseSettings settings{parse_version(spec), parse_level(level), seed};
   StoredTest test;
   test.level = settings.level;
-  Job().run_here([&] {
+  Call().run_here([&] {
     static_cast<TestCase&>(test) = generate_case(name, settings).test;
+    test.is_as_written = true;
     if (!confirms) return;
     const Assessment assessment = confirm_expectations(test, {settings.level});
     if (!assessment.passed()) throw Error("{}: the oracle disagrees: {}", name, assessment.reason);
@@ -65,7 +48,7 @@ StoredTest assemble(const std::string& name, const Graph& graph, const nb::list&
   test.graph = graph;
   test.level = parse_level(level);
   const Tensors given = to_tensors(inputs);
-  Job().run_here([&] {
+  Call().run_here([&] {
     const bool runs = validate(graph, {*test.level}).valid();
     test.inputs = take_inputs(test.graph);
     for (size_t i = 0; i < test.inputs.size(); ++i) {
@@ -77,6 +60,24 @@ StoredTest assemble(const std::string& name, const Graph& graph, const nb::list&
     test.expected = result.verdict;
     test.expected_outputs = std::move(result.outputs);
   });
+  return test;
+}
+
+/// Each of `later` has an entry for each input, which is None if that does not change.
+StoredTest with_steps(StoredTest test, const nb::list& later, const Json& carry) {
+  test.steps = {.count = later.size() + 1};
+  for (const nb::handle inputs : later) test.steps.later_inputs.push_back(to_tensors(inputs));
+  apply_step_options(test, {.carry = carry.get<Names>()});
+  const Block& block = test.graph.main();
+  for (const Tensors& inputs : test.steps.later_inputs) {
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      const Value& value = block.values[block.inputs.at(i)];
+      if (inputs[i] && test.steps.carried.contains(i))
+        throw Error("the step before feeds the input '{}'", value.name);
+      if (inputs[i] && inputs[i].shape() != value.shape)
+        throw Error("the input '{}' must keep its shape, {}", value.name, to_string(value.shape));
+    }
+  }
   return test;
 }
 
@@ -92,20 +93,22 @@ nb::list find_stored(const Json& paths, const std::string& function) {
 
 StoredTest read_stored(const TestLocation& location, const Json& spec, uint64_t seed) {
   return without_gil([&] {
-    return read_test(location, {version_from(spec), make_missing_data, seed});
+    StoredTest test = read_test(location, {version_from(spec), make_missing_data, seed});
+    apply_manifest(test, std::filesystem::absolute(location.file).parent_path());
+    return test;
   });
 }
 
 void save_case(const StoredTest& test, const Json& folder) {
   const Path path = folder.get<std::string>();
-  Job().run_here([&] {
+  Call().run_here([&] {
     const Files files = test_files(test, {.level = test.level.value_or(kLevel8K)});
     write_test_folder(path, files, Json::object());
   });
 }
 
 void write_outputs(const StoredTest& test, const Json& folder, const nb::list& outputs) {
-  write_results(folder.get<std::string>(), test, {.outputs = to_tensors(outputs)});
+  write_results(folder.get<std::string>(), test, {{.outputs = to_tensors(outputs)}});
 }
 
 size_t bytes_held(const StoredTest& test) {
@@ -117,11 +120,6 @@ size_t bytes_held(const StoredTest& test) {
 }
 
 }  // namespace
-
-DeviceOptions device_options(const Json& options) {
-  return {get_or<std::string>(options, "config"), get_or<Names>(options, "profile"),
-          get_or<Names>(options, "extension"), get_or<Names>(options, "dtype")};
-}
 
 void bind_cases(nb::module_& module) {
   nb::class_<StoredTest>(module, "Case")
@@ -135,6 +133,8 @@ void bind_cases(nb::module_& module) {
                    [](const StoredTest& test) { return test.level == kLevelNone ? "none" : "8K"; })
       .def_prop_ro("notes", [](const StoredTest& test) { return Json(test.notes); })
       .def_prop_ro("byte_size", bytes_held)
+      .def_prop_ro("steps", [](const StoredTest& test) { return test.steps.count; })
+      .def("with_steps", with_steps)
       .def("save", save_case)
       .def("write_outputs", write_outputs);
   nb::class_<TestLocation>(module, "Location")

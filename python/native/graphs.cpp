@@ -1,15 +1,15 @@
 // Python never changes a Graph, so threads may share one.
 
 #include "bindings.h"
-#include "job.h"
-#include "tosavec/core/formats/change_version.h"
+#include "call.h"
 #include "tosavec/core/formats/graph_file.h"
 #include "tosavec/core/formats/mlir.h"
-#include "tosavec/core/formats/mlir/reader.h"
 #include "tosavec/core/formats/tensor_file.h"
+#include "tosavec/core/formats/user_files.h"
+#include "tosavec/core/formats/versions/change_version.h"
 #include "tosavec/core/unknown_sizes.h"
 #include "tosavec/core/validate.h"
-#include "tosavec/harness/inspect_graph.h"
+#include "tosavec/harness/jobs/inspect_graph.h"
 
 namespace tosavec::python {
 namespace {
@@ -137,8 +137,8 @@ void bind_graphs(nb::module_& module) {
       .def("serialize", serialize);
   module.def("load", load, nb::arg(), nb::arg().none(), nb::arg());
   module.def("parse", parse, nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
-  module.def("replace_file", [](const Json& path, const nb::bytes& bytes) {
-    replace_file(path.get<std::string>(), {bytes.c_str(), bytes.size()});
+  module.def("write_output", [](const Json& path, const nb::bytes& bytes) {
+    write_output(path.get<std::string>(), {bytes.c_str(), bytes.size()});
   });
 }
 

@@ -1,6 +1,5 @@
 #include "bindings.h"
-#include "job.h"
-#include "tosavec/harness/implementations/served.h"
+#include "call.h"
 
 namespace tosavec::python {
 namespace {
@@ -28,26 +27,31 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
 
 /// Returns all settings as they were before.
 Json configure(const Json& changes) {
-  Context& settings = job_settings();
-  Limits& limits = settings.limits;
-  Json before{{"threads", settings.threads}};
-  settings.threads = get_or(changes, "threads", settings.threads);
-  for (const auto& [name, limit] : {std::pair{"max_file_bytes", &limits.file_bytes},
-                                    {"max_tensor_bytes", &limits.tensor_bytes},
-                                    {"max_iterations", &limits.loop_iterations},
-                                    {"max_made_up_bytes", &limits.made_up_bytes},
-                                    {"max_rank", &limits.rank},
-                                    {"max_nesting", &limits.nesting}}) {
-    before[name] = *limit;
-    *limit = get_or(changes, name, *limit);
+  Json before;
+  for (const Option* option : options_of(Job::Run)) {
+    if (option->key() == "jobs" || option->key().starts_with("max_"))
+      before[option->key()] = job_settings().number(option->key());
   }
-  limits.file_bytes = std::min(limits.file_bytes, Limits().file_bytes);
-  // For the copies that are made outside any job.
-  tosavec::limits() = limits;
+  job_settings() = to_request(Job::Run, changes);
   return before;
 }
 
 }  // namespace
+
+Request to_request(Job job, const Json& keywords) {
+  // The settings of tosavec.configure() are options of every job.
+  Request request = job_settings().for_job(job, Option::Effect::None);
+  for (const auto& [key, value] : keywords.items()) {
+    Request::Strings words;
+    for (const Json& one : value.is_array() ? value : Json::array({value})) {
+      if (!one.is_null() && one != false)
+        words.push_back(one.is_string() ? one.get<std::string>() : one == true ? "1" : one.dump());
+    }
+    request.set(key, words);
+  }
+  return request;
+}
+
 }  // namespace tosavec::python
 
 // NOLINTNEXTLINE(readability-identifier-naming, performance-unnecessary-value-param): nanobind's
@@ -66,5 +70,4 @@ NB_MODULE(_native, module) {
   bind_reference_model(module);
   bind_cases(module);
   bind_judging(module);
-  bind_fuzzing(module);
 }

@@ -2,7 +2,7 @@
 // the array's type and shape. A small graph takes a few microseconds, so this is all one call.
 
 #include "bindings.h"
-#include "job.h"
+#include "call.h"
 #include "tosavec/core/formats/graph_file.h"
 #include "tosavec/core/unknown_sizes.h"
 #include "tosavec/executor/executor.h"
@@ -16,7 +16,7 @@ class Model {
  public:
   Model(const nb::bytes& bytes, bool is_level_8k) : device_{is_level_8k ? kLevel8K : kLevelNone} {
     const std::string_view view(bytes.c_str(), bytes.size());
-    Job().run_here([&] { graph_ = parse_graph(std::string(view), Encoding::Binary); });
+    Call().run_here([&] { graph_ = parse_graph(std::string(view), Encoding::Binary); });
   }
 
   /// The status, then the outputs if it is 0, or else the reason.

@@ -1,9 +1,9 @@
 #include "bindings.h"
-#include "job.h"
+#include "call.h"
 #include "tosavec/core/unknown_sizes.h"
 #include "tosavec/executor/executor.h"
 #include "tosavec/executor/prepared_graph.h"
-#include "tosavec/harness/judge/result_files.h"
+#include "tosavec/testcase/result_files.h"
 
 namespace tosavec::python {
 namespace {
@@ -29,7 +29,7 @@ nb::tuple to_result(RunResult result, const Graph& graph = {}, Results intermedi
 
 PreparedGraph prepare(const Graph& graph, const std::string& level) {
   std::optional<PreparedGraph> prepared;
-  Job().run_here([&] { prepared.emplace(graph, "", Device{parse_level(level)}); });
+  Call().run_here([&] { prepared.emplace(graph, "", Device{parse_level(level)}); });
   return *std::move(prepared);
 }
 
@@ -46,17 +46,19 @@ nb::tuple run_on(const Implementation& implementation, const Graph& graph, const
   Results intermediates;
   if (keeps_intermediates) options.observe = collect_results(test.graph, intermediates);
   Outcome outcome;
-  const auto run = [&] { outcome = implementation.run(test, options); };
-  Job job;
-  if (implementation.is_built_in()) {
-    job.run_here(run);
+  const auto run = [&] {
+    const std::scoped_lock copy(implementation.copies());
+    outcome = implementation.run(test, options);
+  };
+  Call call;
+  if (implementation.capabilities().observable) {
+    call.run_here(run);
   } else {
-    job.run_aside(run);
+    call.run_aside(run);
   }
-  if (outcome.status == Outcome::Status::Unsupported)
-    throw Unsupported("{}: {}", implementation.name(), outcome.message);
   if (outcome.status == Outcome::Status::Failed)
     throw Error("{}: {}", implementation.name(), outcome.message);
+  if (!outcome.finished()) throw Unsupported("{}: {}", implementation.name(), outcome.message);
   return to_result(std::move(static_cast<RunResult&>(outcome)), graph, std::move(intermediates));
 }
 
@@ -65,20 +67,21 @@ nb::tuple run_on(const Implementation& implementation, const Graph& graph, const
 nb::tuple run_kernels(const Graph& graph, const nb::list& inputs, nb::handle kernel) {
   const Tensors tensors = to_tensors(inputs);
   const Executor executor;
-  Job job;
-  const auto compute = [&](const OpView& view, const OpCall& call) {
+  Call call;
+  const auto compute = [&](const OpView& view, const OpCall& operands) {
     bool is_computed = false;
-    job.call_python([&] {
-      const nb::object outputs = kernel(&view.block - graph.blocks.data(),
-                                        &view.node - view.block.operators.data(), lend(call.in));
+    call.call_python([&] {
+      const nb::object outputs =
+          kernel(&view.block - graph.blocks.data(), &view.node - view.block.operators.data(),
+                 lend(operands.in));
       is_computed = !outputs.is_none();
-      for (size_t i = 0; is_computed && i < call.out.size(); ++i)
-        call.out[i] = to_tensor(outputs[i]);
+      for (size_t i = 0; is_computed && i < operands.out.size(); ++i)
+        operands.out[i] = to_tensor(outputs[i]);
     });
-    if (!is_computed) executor.compute(call);
+    if (!is_computed) executor.compute(operands);
   };
   RunResult result;
-  job.run_here([&] { result = interpret(graph, tensors, compute, {{kLevelNone}}); });
+  call.run_here([&] { result = interpret(graph, tensors, compute, {{kLevelNone}}); });
   return to_result(std::move(result));
 }
 

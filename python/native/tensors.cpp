@@ -70,7 +70,7 @@ Tensors to_tensors(nb::handle objects) {
   return tensors;
 }
 
-nb::object lend(const Tensor& tensor) { return wrap(tensor, false); }
+nb::object lend(const Tensor& tensor) { return wrap(tensor ? tensor.clone() : tensor, false); }
 
 nb::list lend(std::span<const Tensor> tensors) {
   nb::list objects;

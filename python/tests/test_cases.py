@@ -76,7 +76,7 @@ def test_your_own_graph_as_a_case(add, pair):
         ({"op": "ADDD"}, "unknown operator"),
         ({"op": []}, "empty list"),
         ({"dtype": "int7"}, "unknown type"),
-        ({"size": "huge"}, "unknown size"),
+        ({"size": "huge"}, "size should be one of"),
         ({"spec": "9"}, "9"),
         ({"shard": "3/2"}, "I/N"),
         ({"seed": -1}, "seed should be"),

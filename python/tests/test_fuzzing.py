@@ -40,9 +40,9 @@ def test_a_right_function_gives_no_finding_and_leaves_a_corpus():
     assert tosavec.diff("fuzz-corpus").failed == 0
 
 
-def test_a_campaign_that_compares_nothing_is_an_error():
-    with pytest.raises(tosavec.Error, match="nothing was compared"):
-        tosavec.fuzz(tosavec.Kernels({}), time=1)
+def test_a_campaign_that_compares_nothing_is_no_success():
+    campaign = tosavec.fuzz(tosavec.Kernels({}), time=1)
+    assert not campaign and campaign.status == 3
 
 
 @pytest.mark.parametrize("keywords", [{"op": "ADDD"}, {"cases": "some"}, {"spec": "9"}])

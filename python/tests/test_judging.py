@@ -1,3 +1,4 @@
+import ctypes
 import json
 import subprocess
 import threading
@@ -103,6 +104,38 @@ def test_a_skip_is_no_pass(legal):
         tosavec.check(legal[0], lacking)
     with pytest.raises(tosavec.Error, match="nothing to run"):
         tosavec.diff([])
+
+
+def test_one_skip_makes_a_report_false(legal, illegal):
+    kernels = tosavec.Kernels({"ADD": lambda operator, a, b: a + b}, fill_in=True)
+    assert tosavec.diff(legal + illegal, kernels)
+    more = legal + tosavec.cases(name="sub_3_i32")
+    report = tosavec.diff(more, kernels)
+    assert not report and report.tests[-1].verdict is None
+    assert tosavec.diff(more, kernels, allow_skips=True)
+
+
+def test_a_function_cannot_change_the_inputs_that_judge_it():
+    def clearing(graph, inputs):
+        zeros = np.zeros_like(inputs[0])
+        ctypes.memmove(inputs[0].ctypes.data, zeros.ctypes.data, zeros.nbytes)
+        return [zeros]
+
+    assert tosavec.diff(tosavec.cases(name="abs_2x3_i32"), clearing).failed == 1
+
+
+def test_the_command_and_python_give_one_report():
+    subprocess.run("tosavec gen --op ADD,CAST --size smoke -o suite".split(), check=True)
+    Path("some.sh").write_text(
+        'grep -q "<f4" "$(dirname "$1")"/*.npy && exit 9\n'
+        'exec tosavec refmodel --test_desc "$1" --output_dir "$2"'
+    )
+    program = "cmd:sh some.sh {desc} {out}"
+    tosavec.diff("suite", program).save("python.json")
+    command = ["tosavec", "diff", "suite", "--a", program, "--b", "oracle", "--json"]
+    report = json.loads(subprocess.run(command, stdout=subprocess.PIPE).stdout)
+    assert report["passed"] > 0 and report["failed"] > 0
+    assert json.loads(Path("python.json").read_text()) == report
 
 
 def test_an_exception_fails_its_test_and_says_where(legal):

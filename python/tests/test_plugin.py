@@ -43,6 +43,20 @@ def test_strict_and_seed(pytester):
     result.stdout.fnmatch_lines(["*seed=7*", "*no kernel for BITWISE_XOR*"])
 
 
+def test_a_skipped_case_is_no_success(pytester):
+    pytester.makepyfile(TESTS.replace("bitwise_or_9_i8,", ""))
+    result = pytester.runpytest_subprocess()
+    result.assert_outcomes(passed=1, skipped=1)
+    assert result.ret == 1
+    assert pytester.runpytest_subprocess("--tosa-allow-skips").ret == 0
+    # Kernels are never given an illegal graph, so that is outside their claim.
+    illegal = "add_ERRORIF_RankMismatch_2x3_i32"
+    pytester.makepyfile(TESTS.replace("bitwise_or_9_i8,bitwise_xor_9_i8", illegal))
+    result = pytester.runpytest_subprocess()
+    result.assert_outcomes(passed=1, skipped=1)
+    assert result.ret == 0
+
+
 def test_stored_tests_and_selections(pytester):
     tosavec.cases(name="abs_3_i32")[0].save(pytester.path / "suite" / "stored")
     pytester.makepyfile("""

@@ -13,6 +13,7 @@ from ._kernels import Kernels
 from ._reports import Assessment, Report
 from ._running import run
 from ._settings import configure
+from ._sweeping import sweep
 
 __version__: str = _native.version
 
@@ -52,5 +53,6 @@ __all__ = [
     "reduce",
     "reference_model",
     "run",
+    "sweep",
     "verify",
 ]

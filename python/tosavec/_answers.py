@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 from . import _native
 from ._arrays import Array, to_arrays
 from ._binding import Arrays, bind, in_order
-from ._errors import Error, IllegalGraph, Unpredictable
+from ._errors import Error, IllegalGraph, NotCarried, Unpredictable
 from ._graph import Graph, Verdict, VerdictKind
 
 
@@ -39,7 +39,7 @@ class Answer:
     """Read by the native module."""
 
     status: str
-    """A verdict, "unsupported", "unusable" or "crashed"."""
+    """A verdict, "unsupported", "uncarried", "unusable" or "crashed"."""
     outputs: list[_native.Tensor] = field(default_factory=list)
     message: str = ""
     site: str = ""
@@ -87,6 +87,8 @@ class Caller:
             return Answer("error", message=str(refusal))
         except Unpredictable as refusal:
             return Answer("unpredictable", message=str(refusal))
+        except NotCarried as lack:
+            return Answer("uncarried", message=str(lack))
         except NotImplementedError as lack:
             return Answer("unsupported", message=str(lack) or "it does not support this")
         except Exception as crash:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Literal, overload
 
@@ -13,7 +13,7 @@ from ._arrays import Array, to_arrays
 from ._binding import Arrays, bind_inputs, sized_for
 from ._errors import Error
 from ._graph import Graph, GraphSource, VerdictKind, as_graph
-from ._options import Names, StrPath, Types, device_options, to_names, to_seed, whole_number
+from ._options import Names, StrPath, Types, device_options, to_names, to_seed
 
 
 class Case:
@@ -86,6 +86,26 @@ class Case:
         """What you should know of how it was read, such as which inputs were made up."""
         return self._native.notes
 
+    @property
+    def steps(self) -> int:
+        """How often its graph is called, with its variables kept."""
+        return self._native.steps
+
+    def with_steps(
+        self, steps: int | Sequence[Arrays], carry: Mapping[str | int, str | int] | None = None
+    ) -> Case:
+        """The same case, called several times.
+
+        `steps` is their number, or the inputs that change in the second step, the third and so on.
+        `carry` feeds outputs to the next step's inputs, each by name or by place.
+        """
+        if isinstance(steps, int) and steps < 1:
+            raise Error(f"steps should be 1 or more, not {steps}")
+        changes: Sequence[Arrays] = [{}] * (steps - 1) if isinstance(steps, int) else steps
+        later = [bind_inputs(self.graph, inputs, copy=True) for inputs in changes]
+        pairs = [f"{output}={target}" for output, target in (carry or {}).items()]
+        return Case._of(self._native.with_steps(later, pairs))
+
     def save(self, folder: StrPath) -> None:
         """As a test folder, which the command and `load_case` read."""
         self._native.save(folder)
@@ -145,15 +165,14 @@ def cases(
     budget: int = 0,
     shard: str = "1/1",
     name: Names = None,
-    check: bool = False,
+    check: bool = True,
 ) -> Cases:
     """The tests that `tosavec gen` writes for the flags of the same names, with no files.
 
-    With `check`, the oracle confirms each expected result, which is slow.
+    The oracle confirms each expected result, unless `check` is false.
     """
     spec, seed = str(spec), to_seed(seed)
-    index, count = _parse_shard(shard)
-    if name is not None and (budget or count > 1):
+    if name is not None and (budget or shard != "1/1"):
         raise Error("name goes with neither budget nor shard")
     names = to_names(name)
     if not names:
@@ -163,23 +182,18 @@ def cases(
             "size": size,
             "spec": spec,
             "level": level,
-            "budget": whole_number("budget", budget, 0),
-            "shard_index": index,
-            "shard_count": count,
+            "budget": budget,
+            "shard": shard,
         }
-        names = [path.rpartition("/")[2] for path in _native.plan(filters)]
+        paths, notes = _native.plan(filters)
+        for note in notes:
+            warnings.warn(note, stacklevel=2)
+        names = [path.rpartition("/")[2] for path in paths]
     return Cases((own, partial(_generate, own, spec, level, seed, bool(check))) for own in names)
 
 
 def _generate(name: str, spec: str, level: str, seed: int, check: bool) -> Case:
     return Case._of(_native.generate(name, spec, level, seed, check), (spec, level, seed))
-
-
-def _parse_shard(shard: str) -> tuple[int, int]:
-    match = re.fullmatch(r"(\d{1,9})/(\d{1,9})", shard)
-    if not match or not 1 <= int(match[1]) <= int(match[2]):
-        raise Error(f"shard should be 'I/N' with I from 1 to N, not {shard!r}")
-    return int(match[1]), int(match[2])
 
 
 def load_cases(

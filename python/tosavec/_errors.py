@@ -15,6 +15,10 @@ class Unsupported(Error, NotImplementedError):
     __module__ = "tosavec"
 
 
+class NotCarried(Unsupported):
+    """The implementation's interface has no way to take this test, which is outside its claim."""
+
+
 class LimitPassed(Error):
     """The job passes a limit that `configure` can raise."""
 
@@ -43,3 +47,7 @@ class Skipped(unittest.SkipTest):
     """`check` could neither pass nor fail the case. pytest and unittest report a skip."""
 
     __module__ = "tosavec"
+
+    def __init__(self, reason: str, is_within_claim: bool = True) -> None:
+        super().__init__(reason)
+        self.is_within_claim = is_within_claim

@@ -1,13 +1,12 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Literal
 
 from . import _native
 from ._answers import Caller
 from ._cases import Case, load_case
-from ._errors import Error
-from ._implementations import AnyImplementation, Implementation, open_pair
-from ._options import Names, StrPath, Types, device_options, to_names, to_seed, whole_number
+from ._implementations import HOST, AnyImplementation, Implementation, open_pair
+from ._options import Names, StrPath, Types, device_options, seconds, to_names
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Campaign:
-    """It is true if nothing was found."""
+    """It is true if nothing was found, and at least half of its cases were judged."""
 
     cases: int
     valid: int
@@ -40,9 +39,11 @@ class Campaign:
     seconds: float
     type_rows: int
     findings: list[Finding]
+    status: int
+    """What the command would exit with."""
 
     def __bool__(self) -> bool:
-        return not self.findings
+        return self.status == 0
 
     def __str__(self) -> str:
         lines = [f"FOUND {finding.reason}\n  {finding.path}" for finding in self.findings]
@@ -63,6 +64,7 @@ def fuzz(
     findings: StrPath = "findings",
     reduce_time: float = 10,
     first: bool = False,
+    allow_skips: bool = False,
     dtype: Types = None,
     profile: Names = None,
     extension: Names = None,
@@ -80,21 +82,20 @@ def fuzz(
     options |= device_options(config, profile, extension, dtype) | {
         "a": pair[0].name,
         "b": pair[1].name,
-        "time": whole_number("time", time, 1),
-        "reduce_time": whole_number("reduce_time", reduce_time, 0),
+        "time": seconds(time),
+        "reduce_time": seconds(reduce_time),
         "op": to_names(op),
         "cases": cases,
-        "seed": to_seed(seed),
-        "spec": "" if spec is None else str(spec),
+        "seed": seed,
+        "spec": spec,
         "corpus": corpus,
         "findings": findings,
         "first": bool(first),
+        "allow_skips": bool(allow_skips),
     }
-    report = _native.fuzz(options, {own.name: own for own in pair if isinstance(own, Caller)})
-    found = [Finding(**own | {"path": Path(own["path"])}) for own in report.pop("findings")]
-    campaign = Campaign(**report, findings=found)
-    # Two implementations that refuse an illegal graph have compared no result.
-    compared = campaign.cases - campaign.skipped if cases == "near-legal" else campaign.valid
-    if compared == 0 and not found:
-        raise Error("nothing was compared: no case could be drawn and run by both implementations")
-    return campaign
+    callers = {own.name: own for own in pair if isinstance(own, Caller)}
+    report = _native.fuzz(options, callers, HOST)
+    report["findings"] = [
+        Finding(**own | {"path": Path(own["path"])}) for own in report["findings"]
+    ]
+    return Campaign(**{field.name: report[field.name] for field in fields(Campaign)})

@@ -146,7 +146,7 @@ class Graph:
         ending: Any = Path(path).suffix.lower()[1:]
         if ending not in _FORMATS:
             raise Error(f"{path}: the name should end in .tosa, .json or .mlir")
-        _native.replace_file(path, self.to_bytes(ending))
+        _native.write_output(path, self.to_bytes(ending))
 
     def __bytes__(self) -> bytes:
         return self.to_bytes()

@@ -8,7 +8,10 @@ from typing import Any, Literal, TypeAlias
 
 from . import _native
 from ._answers import Caller, Function
-from ._options import whole_number
+from ._options import seconds
+
+# The command, in which a plugin runs.
+HOST = Path(_native.__file__).parent / "bin" / "tosavec"
 
 
 class Implementation:
@@ -22,8 +25,8 @@ class Implementation:
         self,
         name: str,
         *,
-        timeout: float = 60,
-        start_timeout: float = 600,
+        timeout: float | None = None,
+        start_timeout: float | None = None,
         copies: int = 0,
         pack: int = 0,
         compile_only: bool = False,
@@ -31,16 +34,16 @@ class Implementation:
     ) -> None:
         self.name = name
         self._options: dict[str, Any] = {
-            "timeout": whole_number("timeout", timeout, 1),
-            "start_timeout": whole_number("start_timeout", start_timeout, 1),
-            "copies": whole_number("copies", copies, 0, 4096),
-            "pack": whole_number("pack", pack, 0, 1024),
+            "timeout": seconds(timeout),
+            "start_timeout": seconds(start_timeout),
+            "copies": copies,
+            "pack": pack,
             "compile_only": bool(compile_only),
             "tensor_format": tensor_format,
         }
         if name.startswith("python:"):
             os.environ.setdefault("TOSAVEC_PYTHON", sys.executable)
-        self._native = _native.open_implementation(name, self._options)
+        self._native = _native.open_implementation(name, self._options, HOST)
 
     def __repr__(self) -> str:
         return f"Implementation({self.name!r})"

@@ -1,17 +1,17 @@
 """Judging by the specification: `verify`, `diff`, `check` and `reduce`."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 from . import _native
 from ._answers import Caller, Returned, answer_of
-from ._cases import Case, Cases, load_case, load_cases
+from ._cases import Case, Cases, load_case
 from ._errors import Error, Mismatch, Skipped, Unsupported
 from ._implementations import AnyImplementation, open_pair, to_native
-from ._options import Names, StrPath, Types, device_options, judge_options, whole_number
-from ._reports import Assessment, Report, parse_assessments, skip
+from ._options import Names, StrPath, Types, device_options, seconds
+from ._reports import Assessment, Report, parse_report, skip
 
 # `diff` holds no more than this in memory, but enough to fill its threads and a compiler's packs.
 _BATCH_CASES = 512
@@ -23,7 +23,7 @@ Selection: TypeAlias = Case | StrPath | Iterable[Case]
 
 def verify(
     case: Case | StrPath,
-    outputs: Returned,
+    outputs: Returned | Sequence[Returned],
     *,
     atol: float | None = None,
     rtol: float | None = None,
@@ -31,12 +31,16 @@ def verify(
 ) -> Assessment:
     """Judges outputs that were made elsewhere. No outputs stand for refusing the graph.
 
-    `atol` and `rtol` put your own tolerance in the place of the specification's rules.
+    `atol` and `rtol` put your own tolerance in the place of the specification's rules. For a case
+    of several steps, `outputs` lists those of each.
     """
     case = _as_case(case)
-    answer = answer_of(case.graph, outputs)
-    text = _native.verify(case._native, answer, judge_options(atol, rtol, layers))
-    return parse_assessments(text)[0]
+    each = cast("Sequence[Returned]", outputs if case.steps > 1 else [outputs])
+    if not isinstance(each, Sequence) or len(each) != case.steps:
+        raise Error(f"the case has {case.steps} steps: give a list with the outputs of each")
+    answers = [answer_of(case.graph, own) for own in each]
+    options = {"atol": atol, "rtol": rtol, "layers": bool(layers)}
+    return _only(_native.verify(case._native, answers, options))
 
 
 def diff(
@@ -47,6 +51,7 @@ def diff(
     atol: float | None = None,
     rtol: float | None = None,
     layers: bool = False,
+    allow_skips: bool = False,
     dtype: Types = None,
     profile: Names = None,
     extension: Names = None,
@@ -56,16 +61,21 @@ def diff(
 
     The last four keywords describe a device. A case that it does not claim is skipped.
     """
-    options = judge_options(atol, rtol, layers) | device_options(config, profile, extension, dtype)
+    options = device_options(config, profile, extension, dtype)
+    options |= {"atol": atol, "rtol": rtol, "layers": bool(layers)}
     first, second = (to_native(opened) for opened in open_pair(a, b))
+    if isinstance(cases, str | os.PathLike):
+        return parse_report(_native.diff([], first, second, options | {"path": cases}), allow_skips)
     tests: list[Assessment] = []
+    part = Report([])
     for batch in _batches(_each_case(cases)):
-        natives = [own._native for own in batch if isinstance(own, Case)]
-        judged = iter(parse_assessments(_native.diff(natives, first, second, options)))
+        if natives := [own._native for own in batch if isinstance(own, Case)]:
+            part = parse_report(_native.diff(natives, first, second, options))
+        judged = iter(part.tests)
         tests += [next(judged) if isinstance(own, Case) else own for own in batch]
     if not tests:
         raise Error("nothing to run: there are no cases")
-    return Report(tests)
+    return Report(tests, part.run, allow_skips)
 
 
 def check(
@@ -79,11 +89,10 @@ def check(
     __tracebackhide__ = True
     case = _as_case(case)
     opened, oracle = open_pair(impl, "oracle")
-    options = judge_options(atol, rtol)
-    text = _native.diff([case._native], to_native(opened), to_native(oracle), options)
-    assessment = parse_assessments(text)[0]
+    options = {"atol": atol, "rtol": rtol}
+    assessment = _only(_native.diff([case._native], to_native(opened), to_native(oracle), options))
     if assessment.skipped:
-        raise Skipped(assessment.reason)
+        raise Skipped(assessment.reason, assessment.details["why"]["symptom"] != "not-carried")
     if assessment.failed:
         crash = opened.first_crash if isinstance(opened, Caller) else None
         raise Mismatch(_explain(case, assessment)) from crash
@@ -114,12 +123,19 @@ def reduce(
     config: StrPath | None = None,
 ) -> Reduction:
     """Shrinks a case on which the two differ, for up to `time` seconds."""
-    options = judge_options(atol, rtol) | device_options(config, profile, extension, dtype)
-    options["time"] = whole_number("time", time, 1)
+    options = device_options(config, profile, extension, dtype)
+    options |= {"atol": atol, "rtol": rtol, "time": seconds(time)}
     first, second = (to_native(opened) for opened in open_pair(a, b))
     native = _as_case(case)._native
     smaller, reason, attempts, finished = _native.reduce(native, first, second, options)
     return Reduction(Case._of(smaller), reason, attempts, finished)
+
+
+def _only(report: str) -> Assessment:
+    (assessment,) = parse_report(report).tests
+    if assessment.details.get("unreadable"):
+        raise Error(assessment.reason)
+    return assessment
 
 
 def _as_case(case: Case | StrPath) -> Case:
@@ -130,10 +146,8 @@ def _as_case(case: Case | StrPath) -> Case:
     return case
 
 
-def _each_case(selection: Selection) -> Iterator[Case | Assessment]:
+def _each_case(selection: Case | Iterable[Case]) -> Iterator[Case | Assessment]:
     """A stored test that uses something we lack comes as its skip."""
-    if isinstance(selection, str | os.PathLike):
-        selection = load_cases(selection)
     if not isinstance(selection, Cases):
         yield from map(_as_case, selection if isinstance(selection, Iterable) else [selection])
         return

@@ -5,7 +5,7 @@ from . import _native
 from ._answers import Result, to_result
 from ._arrays import Array, to_arrays
 from ._binding import bind, bind_inputs, in_order
-from ._errors import Unsupported
+from ._errors import NotCarried, Unsupported
 from ._graph import Graph
 
 # tosavec runs these itself, as they compute nothing.
@@ -52,7 +52,7 @@ class Kernels:
 
     def _check_supported(self, graph: Graph) -> None:
         if graph.validate("none").kind != "valid":
-            raise Unsupported("kernels are not given illegal graphs")
+            raise NotCarried("kernels are not given illegal graphs")
         used = {operator.name for block in graph.blocks for operator in block.operators} - _WALKED
         if graph.version.startswith("1.1"):
             # tosavec computes the shapes too.

@@ -1,4 +1,7 @@
-"""Keywords that several functions share, in the form that the native module takes."""
+"""Keywords that several functions share, in the form that the native module takes.
+
+That checks them against the table of options. None stands for one that is not given.
+"""
 
 import math
 import os
@@ -40,30 +43,19 @@ def device_options(
     else:
         types = _not_empty(list(dtype)) if isinstance(dtype, Iterable) else [dtype]
     return {
-        "config": config or "",
+        "config": config,
         "profile": to_names(profile),
         "extension": to_names(extension),
         "dtype": [type_name(one) for one in types],
     }
 
 
-def judge_options(atol: float | None, rtol: float | None, layers: bool = False) -> dict[str, Any]:
-    options: dict[str, Any] = {"layers": bool(layers)}
-    if atol is None and rtol is None:
-        return options
-    for name, value in (("atol", atol or 0.0), ("rtol", rtol or 0.0)):
-        if not math.isfinite(value) or value < 0:
-            raise Error(f"{name} should be a number of 0 or more, not {value}")
-        options[name] = float(value)
-    return options
-
-
-def whole_number(name: str, value: float, least: int, most: int = 2**31 - 1) -> int:
+def seconds(value: float | None) -> int | None:
     """Rounds up, so that half a second is not no time at all."""
-    if not least <= value <= most:
-        raise Error(f"{name} should be from {least} to {most}, not {value}")
-    return math.ceil(value)
+    return None if value is None else math.ceil(value)
 
 
 def to_seed(seed: int) -> int:
-    return whole_number("seed", seed, 0, 2**64 - 1)
+    if not 0 <= seed < 2**64:
+        raise Error(f"seed should be from 0 to {2**64 - 1}, not {seed}")
+    return seed

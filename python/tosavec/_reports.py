@@ -19,7 +19,8 @@ class Assessment:
         """The test's entry in the JSON report, whole."""
         self.name: str = entry["name"]
         self.status: Literal["pass", "fail", "skip"] = entry["status"]
-        self.verdict: VerdictKind = entry["verdict"]
+        self.verdict: VerdictKind | None = entry.get("verdict")
+        """None for a test that was not judged."""
         self.rule: str = entry.get("rule", "")
         self.reason: str = entry.get("reason", "")
         """Why it failed or was skipped."""
@@ -52,8 +53,16 @@ class Assessment:
 class Report:
     """How several tests went. It is true where the command's exit status would be 0."""
 
-    def __init__(self, tests: Iterable[Assessment]) -> None:
+    def __init__(
+        self,
+        tests: Iterable[Assessment],
+        run: dict[str, Any] | None = None,
+        allow_skips: bool = False,
+    ) -> None:
         self.tests = list(tests)
+        self.run = run
+        """What was tested, and how."""
+        self._allows_skips = bool(allow_skips)
         self.failures = [test for test in self.tests if test.failed]
         self.total = len(self.tests)
         self.passed = sum(test.passed for test in self.tests)
@@ -66,10 +75,10 @@ class Report:
         form = {".json": "json", ".html": "html", ".xml": "junit"}.get(Path(path).suffix.lower())
         if form is None:
             raise Error(f"{path}: the name should end in .json, .html or .xml")
-        _native.replace_file(path, _native.render(self._text(), form).encode())
+        _native.write_output(path, _native.render(self._text(), form).encode())
 
     def __bool__(self) -> bool:
-        return self.failed == 0 and not _native.checked_nothing(self._text())
+        return _native.exit_status(self._text(), self._allows_skips) == 0
 
     def __str__(self) -> str:
         """The summary that the command prints."""
@@ -82,13 +91,15 @@ class Report:
         )
 
     def _text(self) -> str:
-        return json.dumps({"passed": self.passed, "tests": [test.details for test in self.tests]})
+        tests = [test.details for test in self.tests]
+        return json.dumps({"passed": self.passed, "run": self.run, "tests": tests})
 
 
-def parse_assessments(text: str) -> list[Assessment]:
-    return [Assessment(entry) for entry in json.loads(text)["tests"]]
+def parse_report(text: str, allow_skips: bool = False) -> Report:
+    report = json.loads(text)
+    return Report(map(Assessment, report["tests"]), report["run"], allow_skips)
 
 
 def skip(name: str, reason: str) -> Assessment:
     texts = {"name": name, "path": name, "reason": reason, "cause": reason}
-    return Assessment(texts | {"status": "skip", "verdict": "valid"})
+    return Assessment(texts | {"status": "skip", "why": {"symptom": "unsupported", "rule": reason}})

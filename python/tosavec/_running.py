@@ -75,5 +75,5 @@ def _call(caller: Caller, graph: Graph, tensors: list[_native.Tensor | None]) ->
         return Result("error", [], detail=answer.message)
     if answer.status == "unpredictable":
         return Result("unpredictable", [], detail=answer.message)
-    failure = Unsupported if answer.status == "unsupported" else Error
+    failure = Unsupported if answer.status in ("unsupported", "uncarried") else Error
     raise failure(f"{caller.name}: {answer.message}")

@@ -1,5 +1,4 @@
 from . import _native
-from ._options import whole_number
 
 
 def configure(
@@ -24,11 +23,8 @@ def configure(
         "max_rank": max_rank,
         "max_nesting": max_nesting,
     }
-    changes = {
-        name: whole_number(name, limit, 1, 2**63 - 1)
-        for name, limit in limits.items()
-        if limit is not None
-    }
+    changes: dict[str, int | None] = {name: own for name, own in limits.items() if own is not None}
     if threads is not None:
-        changes["threads"] = whole_number("threads", threads, 0, 4096)
-    return _native.configure(changes)
+        changes["jobs"] = threads or None
+    before = _native.configure(changes)
+    return {"threads": before.pop("jobs"), **before}

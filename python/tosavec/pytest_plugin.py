@@ -17,6 +17,8 @@ import tosavec
 
 _MARKER = "tosa_cases"
 _FIXTURE = "tosa_case"
+# A property of a test's report, which reaches the main process under pytest-xdist too.
+_NOT_JUDGED = ("tosavec", "not judged")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -25,6 +27,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         "--tosa-size", choices=("smoke", "conformance", "full"), help="in place of each marker's"
     )
     group.addoption("--tosa-seed", type=int, help="in place of each marker's")
+    group.addoption(
+        "--tosa-allow-skips", action="store_true", help="let a run with skipped cases succeed"
+    )
     group.addoption("--tosa-strict", action="store_true", help="fail a case that would be skipped")
     group.addoption(
         "--tosa-save", type=Path, metavar="DIR", help="write each failing case as a test folder"
@@ -42,7 +47,30 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
         tosavec.reference_model.install()
 
 
+class _SkipCount:
+    """A skip is no pass, so a run that left cases unjudged does not end with status 0."""
+
+    def __init__(self) -> None:
+        self.count = 0
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self.count += report.skipped and _NOT_JUDGED in report.user_properties
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if self.count and session.exitstatus == pytest.ExitCode.OK:
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        if self.count:
+            terminalreporter.write_line(
+                f"tosavec: cases that were not judged: {self.count}. "
+                "Narrow the marker's filters, or pass --tosa-allow-skips."
+            )
+
+
 def pytest_configure(config: pytest.Config) -> None:
+    if not config.getoption("tosa_allow_skips"):
+        config.pluginmanager.register(_SkipCount())
     config.addinivalue_line(
         "markers",
         f"{_MARKER}(*selections, **filters): run the test with each case as `{_FIXTURE}`. "
@@ -95,9 +123,11 @@ def pytest_runtest_makereport(
 ) -> Generator[None, Any, None]:
     raised = call.excinfo.value if call.excinfo else None
     report: pytest.TestReport = (yield).get_result()
-    if isinstance(raised, tosavec.Skipped) and item.config.getoption("tosa_strict"):
-        report.outcome = "failed"
-        report.longrepr = f"skipped, under --tosa-strict: {raised}"
+    if isinstance(raised, tosavec.Skipped) and raised.is_within_claim:
+        report.user_properties.append(_NOT_JUDGED)
+        if item.config.getoption("tosa_strict"):
+            report.outcome = "failed"
+            report.longrepr = f"skipped, under --tosa-strict: {raised}"
     elif report.failed and call.when == "call":
         _save_case(item, report)
 

@@ -37,6 +37,19 @@ case $tool in
     [ "$BEHAVIOUR" = unsupported ] && refuse 77 "not on this device"
     run_and_write "$2/result-0.npy"
     ;;
+  server)
+    while read -r line; do
+      simulator description "$(echo "$line" | cut -d '"' -f 8)"
+      status=$?
+      [ $status -lt 128 ] || kill -SEGV $$
+      echo "{\"status\": $status}"
+    done
+    ;;
+  vela)
+    [ "$BEHAVIOUR" = error ] && refuse 1 " - ERROR_IF(shape != output_shape)"
+    [ "$BEHAVIOUR" = unsupported ] && refuse 1 "RuntimeError: could not run on NPU"
+    run_and_write "$(after --output-dir "$@")/out.bin"
+    ;;
   tosa_reference_model)
     [ "$BEHAVIOUR" = error ] && refuse 2 "ERROR_IF() fails"
     [ "$BEHAVIOUR" = unsupported ] && refuse 1 "could not allocate op VARIABLE"

@@ -43,7 +43,8 @@ TEST(Accuracy, Ulp) {
 }
 
 TEST(Accuracy, AbsoluteError) {
-  expect_edge(one_operator(Op::Log, {list(Fp16, {1})}, Fp16), 0x1p-11, 0x1p-11 + 0x1p-21,
+  // log(1.0625) = 0.060625, within 2^-11.
+  expect_edge(one_operator(Op::Log, {list(Fp16, {1.0625})}, Fp16), 2002 * 0x1p-15, 2003 * 0x1p-15,
               "absolute error");
   // e = 2.71828, within 3 * 2^-10 * e = 0.00796.
   expect_edge(one_operator(Op::Exp, {list(Fp16, {1})}, Fp16), 2.724609375, 2.7265625,
@@ -109,9 +110,9 @@ TEST(Accuracy, SpecialValuesAndFlushing) {
 }
 
 TEST(Accuracy, DotProductErrorBiasAndVariance) {
-  // Sums of 8 ones: the unit of error is 8 * 2^-24, half of their last place, and 16 are allowed.
-  expect_edge(one_operator(Op::ReduceSum, {filled(Fp32, {8}, 1)}, Fp32), 8 + 8 * 0x1p-20,
-              8 + 9 * 0x1p-20, "dot product");
+  // Sums of 8 ones: the unit of error is 8 * 2^-24, half of their last place, and 18 are allowed.
+  expect_edge(one_operator(Op::ReduceSum, {filled(Fp32, {8}, 1)}, Fp32), 8 + 9 * 0x1p-20,
+              8 + 10 * 0x1p-20, "dot product");
   TestCase many = one_operator(Op::ReduceSum, {filled(Fp32, {8, 1000}, 1)}, Fp32);
   const auto moved = [&](int64_t count, double places) {
     Numbers values(1000, 8);
@@ -120,11 +121,11 @@ TEST(Accuracy, DotProductErrorBiasAndVariance) {
   };
   EXPECT_TRUE(moved(1000, 8).passed()) << "the statistics apply to the specification's data alone";
   many.bounds.data_set = 0;
-  EXPECT_TRUE(moved(800, 2).passed());
-  EXPECT_TRUE(contains(moved(801, 2).reason, "variance is 12816, over the bound of 12800"));
+  EXPECT_TRUE(moved(900, 2).passed());
+  EXPECT_TRUE(contains(moved(901, 2).reason, "variance is 14416, over the bound of 14400"));
   many.bounds.data_set = 3;
-  EXPECT_TRUE(moved(178, 1).passed());
-  EXPECT_TRUE(contains(moved(179, 1).reason, "bias is 358"));
+  EXPECT_TRUE(moved(189, 1).passed());
+  EXPECT_TRUE(contains(moved(190, 1).reason, "bias is 380"));
 }
 
 TEST(Accuracy, EachOperatorIsJudgedOnTheInputsThatItGot) {

@@ -140,10 +140,10 @@ TEST(Bounds, AWideAccumulatorSavesRoundings) {
     const Attributes attrs{.kernel = {1, length}, .acc_type = Fp32};
     return oracle::dot_product_roundings({Op::AvgPool2d, attrs, input, output});
   };
-  EXPECT_EQ(roundings(Fp16, 64), 1);
-  EXPECT_EQ(roundings(Fp16, 65), 2);
-  EXPECT_EQ(roundings(Bf16, 256), 1);
-  EXPECT_EQ(roundings(Bf16, 257), 2);
+  EXPECT_EQ(roundings(Fp16, 64), 2);
+  EXPECT_EQ(roundings(Fp16, 65), 3);
+  EXPECT_EQ(roundings(Bf16, 256), 2);
+  EXPECT_EQ(roundings(Bf16, 257), 3);
 }
 
 TEST(Bounds, BothPartsOfAFourierTransformCount) {

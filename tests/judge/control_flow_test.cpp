@@ -3,8 +3,9 @@
 #include <fmt/core.h>
 
 #include "judging.h"
-#include "tosavec/core/formats/mlir/reader.h"
+#include "tosavec/core/formats/mlir.h"
 #include "tosavec/harness/judge/graph/estimate_walk.h"
+#include "tosavec/harness/judge/graph/survey.h"
 
 namespace tosavec::testing {
 namespace {
@@ -81,17 +82,17 @@ TEST(OpenConditions, AVariableMayHoldWhatEitherBranchWrote) {
   EXPECT_EQ(allowed_counts(after_root_of(0.25, read_back)), (Ints{2, 3}));
   EXPECT_EQ(allowed_counts(after_root_of(0.16, read_back)), (Ints{3}));
   EXPECT_EQ(allowed_counts(after_root_of(4, read_back)), (Ints{2}));
-  // Nothing can stand for a variable that only one branch has written.
   const TestCase uneven = after_root_of(0.25, writing_either("second") + " return %same : !i");
-  EXPECT_TRUE(judged(uneven, {4}).undecided);
+  EXPECT_EQ(allowed_counts(uneven), (Ints{0, 1}));
 }
 
-TEST(OpenConditions, TwelveAreFollowedAndNoMore) {
+TEST(OpenConditions, SixAreTriedEachWayAndTwelveMoreAreJoined) {
   const auto counting = [](int conditions) {
     std::string body = "%count0 = tosa.identity %zero : (!i) -> !i";
     for (int i = 0; i < conditions; ++i) {
       body += fmt::format(R"(
-        %count{1} = tosa.cond_if %above : !b -> !i {{
+        %above{1} = tosa.greater %root, %two : (!f, !f) -> !b
+        %count{1} = tosa.cond_if %above{1} : !b -> !i {{
           %next = tosa.add %count{0}, %one : (!i, !i) -> !i
           tosa.yield %next : !i
         }} else {{
@@ -101,8 +102,8 @@ TEST(OpenConditions, TwelveAreFollowedAndNoMore) {
     }
     return after_root_of(0.25, body + fmt::format(" return %count{} : !i", conditions));
   };
-  EXPECT_TRUE(judged(counting(12), {99}).failed());
-  EXPECT_TRUE(contains(judged(counting(13), {99}).reason, "too many ways"));
+  EXPECT_TRUE(judged(counting(18), {99}).failed());
+  EXPECT_TRUE(judged(counting(19), {99}).undecided());
 }
 
 TEST(OpenConditions, WhatFollowsABranchIsJudgedOnTheWayThatWasTaken) {

@@ -28,18 +28,21 @@ double next(DType type, double value, int direction) {
 /// For the first element. `rest` holds the right values of the others.
 void expect_bound(const TestCase& test, double reference, double bound, const Numbers& rest = {}) {
   const Value& output = test.graph.main().values[test.graph.main().outputs[0]];
-  const auto passes = [&](double value) {
+  const auto with = [&](double value) {
     Numbers values{value};
     values.insert(values.end(), rest.begin(), rest.end());
-    return judged(test, values).passed();
+    return judged(test, values);
   };
+  // A bound that is nearly as large as the result is no evidence that a value conforms.
+  const bool is_wide = 4 * bound >= std::abs(reference) && bound > 0;
   for (const int direction : {-1, 1}) {
     double inside = round_to(output.type, reference + direction * bound);
     if (std::abs(inside - reference) > bound) inside = next(output.type, inside, -direction);
     const double outside = next(output.type, inside, direction);
     const std::string_view op = info(test.graph.main().operators.back().op).name;
-    EXPECT_TRUE(passes(inside)) << op << " " << inside << " for " << reference;
-    EXPECT_FALSE(passes(outside)) << op << " " << outside << " for " << reference;
+    EXPECT_TRUE(with(inside).passed() || (is_wide && with(inside).undecided()))
+        << op << " " << inside << " for " << reference;
+    EXPECT_TRUE(with(outside).failed()) << op << " " << outside << " for " << reference;
   }
 }
 
@@ -130,9 +133,10 @@ TEST_P(Edges, ReduceProductAndResize) {
   }
 }
 
-/// 2 * ksb units, each half of the last place of the magnitudes' sum.
+/// 2 * ksb units, each half of the last place of the magnitudes' sum. The pseudocode adds a
+/// rounding for the bias, even where there is none.
 double dot_bound(DType output, double roundings, double magnitudes) {
-  return 2 * roundings * magnitudes * unit(output) / 2;
+  return 2 * (roundings + 1) * magnitudes * unit(output) / 2;
 }
 
 TEST_P(Edges, DotProducts) {
@@ -164,7 +168,7 @@ TEST_P(Edges, DotProducts) {
                       .dilation = {1, 1},
                       .acc_type = Fp32,
                       .local_bound = local});
-    expect_bound(convolution, 22, dot_bound(type, roundings + 1, (local ? 22 : 48) + 4));
+    expect_bound(convolution, 22, dot_bound(type, roundings, (local ? 22 : 48) + 4));
   }
 }
 
@@ -180,7 +184,7 @@ TEST_P(Edges, ADotProductThatCouldOverflowHasNoBoundButKeepsItsNan) {
   EXPECT_TRUE(judged(sum({kNan, 1}), {kNan}).passed());
   // The unit of error is never below the smallest normal number.
   expect_bound(sum({16 * smallest_normal(type), 0}), 16 * smallest_normal(type),
-               (type == Bf16 ? 2 : 4) * smallest_normal(type));
+               (type == Bf16 ? 4 : 6) * smallest_normal(type));
 }
 
 TEST_P(Edges, SpecialValues) {

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "judging.h"
-#include "tosavec/fuzz/operator_cases.h"
+#include "tosavec/fuzz/cases/operator_cases.h"
 #include "tosavec/harness/judge/allowed_values.h"
 #include "tosavec/oracles/accuracy/bounds.h"
 #include "tosavec/oracles/enclosure/usual_error.h"
@@ -75,6 +75,8 @@ TEST(Enclosure, SinesReachTheirCrestsOnlyWhereTheyPassThem) {
   // The cosine of 0 is exact, but that of its neighbours is not.
   EXPECT_GT(of(Op::Cos, Fp32, {{-1, 0}}).high, 1);
   EXPECT_GT(of(Op::Sin, Fp32, {{-8, -4}}).high, 1 + 4 * std::exp2(-10.5));
+  // The bound lets SIN(-127.5) be -23.5, and neither end of this range.
+  EXPECT_LE(of(Op::Sin, DType::Bf16, {{-127.75, -127.25}}).low, -23.5);
 }
 
 TEST(Enclosure, RoundingLeavesRoomForAWiderTypeAndNoMore) {
@@ -158,7 +160,7 @@ TEST(Enclosure, Reductions) {
   expect_range(reduced(Op::ReduceMin, {{1, 5}, {2, 3, true}}), {1, 3, true});
   expect_range(reduced(Op::ReduceMax, {{1, 2}, {4, 5, true}}, NanMode::Ignore), {1, 5});
   expect_range(reduced(Op::ReduceMin, {{4, 5}, {1, 2, true}}, NanMode::Ignore), {1, 5});
-  expect_range(reduced(Op::ReduceSum, {{1, 5}, {-2, 3}}), {-1, 8}, 3e-6);
+  expect_range(reduced(Op::ReduceSum, {{1, 5}, {-2, 3}}), {-1, 8}, 4e-6);
   expect_range(reduced(Op::ReduceSum, {{1, 5}, Range::of(kNan)}), Range::of(kNan));
   expect_range(reduced(Op::ReduceSum, {{1, 5}, {1, kInfinity}}), Range::anything(Fp32));
   expect_range(reduced(Op::ReduceProduct, {{1, 2}, {-3, 4}, {2, 2}}), {-12, 16}, 5e-6);
@@ -237,7 +239,7 @@ TEST(Enclosure, ProductsTakeMidpointAndRadius) {
   // 2 * -4 + 1 * 5, within 1 * (4 + 2) + 2 * 2.
   const std::vector<Ranges> operands{{{1, 3}, {1, 1}}, {{-6, -2}, {5, 5}}};
   const Range reals = enclosed(matmul(Fp32, Fp32, 0, 0), operands).outputs[0][0];
-  expect_range(reals, {-13 - 23 * 0x1p-22, 7 + 23 * 0x1p-22}, 0x1p-21);
+  expect_range(reals, {-13 - 34.5 * 0x1p-22, 7 + 34.5 * 0x1p-22}, 0x1p-21);
   // -1 * -5 + -2 * 4, within 1 * (5 + 2) + 1 * 2.
   expect_range(enclosed(matmul(Int8, Int32, 3, 1), operands).outputs[0][0], {-12, 6});
 
@@ -294,8 +296,9 @@ void expect_enclosed(const OpCall& call, Random& random) {
     for (int64_t e = 0; e < results[i].size(); ++e) {
       const Range& range = enclosure.outputs[i][e];
       ASSERT_TRUE(range.contains(results[i].number(e)))
-          << info(call.op).name << " " << results[i].number(e) << " is not in " << range.low
-          << " to " << range.high;
+          << info(call.op).name << " of " << info(call.in[0].type()).name << " to "
+          << info(results[i].type()).name << ": " << results[i].number(e) << " is not in "
+          << range.low << " to " << range.high;
     }
   }
 }
@@ -328,34 +331,25 @@ TEST(Enclosure, OfAWholeTestGivesEachOutputsValues) {
       allowed_outputs(one_operator(Op::IntDiv, {list(Int32, {1}), list(Int32, {0})}, Int32), {}));
 }
 
-double usual(const TestCase& test) {
-  double error = 0;
-  const auto observe = [&](const OpView& /*view*/, const OpCall& call) {
-    error = oracle::usual_error(call)[0].number(0);
+TEST(UsualError, OfASumIsARandomWalk) {
+  // Its parts are rounding the result, summing, multiplying, flushing, and room to spare.
+  const auto usual = [](const Numbers& terms) {
+    const Tensors inputs{list(Fp16, terms)};
+    Tensors outputs{list(Fp16, {0})};
+    const Attributes attrs;
+    const OpCall call{Op::ReduceSum, attrs, inputs, outputs};
+    return oracle::usual_dot_product_errors(call, oracle::reference_of(call))[0][0];
   };
-  oracle::run(test.graph, test.inputs, {{}, {}, observe});
-  return error;
-}
-
-TEST(UsualError, IsTheBoundOfAFunctionAndARandomWalkForASum) {
-  EXPECT_EQ(usual(one_operator(Op::Rsqrt, {list(Fp16, {0.25})}, Fp16)), 2 * 0x1p-9);
-  EXPECT_EQ(usual(one_operator(Op::Cast, {list(Fp32, {3.3})}, Fp16)), 0x1p-9);
-  EXPECT_EQ(usual(one_operator(Op::Cos, {list(Fp16, {0})}, Fp16)), 0);
-  EXPECT_EQ(usual(one_operator(Op::Pow, {list(Fp16, {3}), list(Fp16, {2})}, Fp16)),
-            oracle::absolute_error(Op::Pow, Fp16, 3, 2, 9));
-  EXPECT_EQ(usual(one_operator(Op::Cos, {list(Fp16, {1})}, Fp16)), 2 * 0x1p-5);
-
-  // Each as docs/accuracy.md has it: rounding the result, summing, multiplying, flushing and spare.
-  const auto sum = [](const Numbers& terms) {
-    return usual(one_operator(Op::ReduceSum, {list(Fp16, terms)}, Fp16));
-  };
+  const auto sum = [&](const Numbers& terms) { return usual(terms).size; };
+  EXPECT_TRUE(usual({60000, -60000}).may_overflow);
+  EXPECT_FALSE(usual({30000, -30000}).may_overflow);
   Numbers cancelling(64, 1);
   std::fill_n(cancelling.begin(), 24, -1);
   EXPECT_NEAR(sum(cancelling),
-              0x1p-7 + 0x1p-11 * std::hypot(4.8 * 16 + 64, 16) + 8 * 0x1p-14 + 0x1p-24 * 9 * 64,
+              0x1p-7 + 0x1p-11 * std::hypot(4.8 * 16 + 64, 16) + 8 * 0x1p-14 + 0x1p-24 * 8 * 64,
               1e-12);
   EXPECT_NEAR(sum(Numbers(256, 1)),
-              0x1p-3 + 0x1p-11 * std::hypot(17 * 256, 32) + 16 * 0x1p-14 + 0x1p-24 * 17 * 256,
+              0x1p-3 + 0x1p-11 * std::hypot(17 * 256, 32) + 16 * 0x1p-14 + 0x1p-24 * 16 * 256,
               1e-12);
 }
 

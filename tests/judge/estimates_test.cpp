@@ -12,7 +12,7 @@ using enum DType;
 
 /// Of the test's first output.
 Estimate estimated(const TestCase& test) {
-  Estimator estimator(Tier::Enclosure, test.graph);
+  Estimator estimator(Tier::Enclosure);
   Estimate output;
   WalkSteps steps;
   steps.compute = [&](const OpView& view, const Estimates& inputs) {
@@ -52,9 +52,8 @@ TEST(Estimates, OnlyWhatWasRoundedMayBeWider) {
 }
 
 TEST(Estimates, AShownValueStandsForAllThatRoundsToIt) {
-  const Graph graph = one_operator(Op::Abs, {list(Fp32, {2})}, Fp32).graph;
   const auto behind = [&](DType type, double value) {
-    const Estimate shown = Estimator(Tier::Enclosure, graph).shown_as(list(type, {value}), true);
+    const Estimate shown = Estimator(Tier::Enclosure).shown_as(list(type, {value}), true);
     return Numbers{shown.ranges->front().low, shown.ranges->front().high};
   };
   EXPECT_EQ(behind(Fp16, 1025), (Numbers{1024.5, 1025.5}));
@@ -63,13 +62,13 @@ TEST(Estimates, AShownValueStandsForAllThatRoundsToIt) {
   EXPECT_EQ(behind(Fp8E5M2, 0), (Numbers{-0x1p-17, 0x1p-17}));
   EXPECT_EQ(behind(Fp16, kNan), (Numbers{kInfinity, -kInfinity}));
   EXPECT_GT(behind(Fp8E4M3, kNan)[1], 448);
-  EXPECT_TRUE(Estimator(Tier::Enclosure, graph).shown_as(list(Fp16, {1}), false).exact);
+  EXPECT_TRUE(Estimator(Tier::Enclosure).shown_as(list(Fp16, {1}), false).exact);
 }
 
 TEST(RangeChecks, AFailureSaysHowFarOffItIs) {
   const Estimate estimate = ranging(list(Fp32, {1, 10}), {{1, 1}, {8, 11, true}});
   const auto reason = [&](const Numbers& values) {
-    return check_ranges({"y", Fp32, {2}}, list(Fp32, values), estimate, Tier::Enclosure).reason;
+    return check_ranges({"y", Fp32, {2}}, list(Fp32, values), estimate).reason;
   };
   EXPECT_TRUE(contains(reason({1, 4}), "[1] is 4, expected 10: 3 times as far off"));
   EXPECT_TRUE(contains(reason({1, 15}), ": 5 times as far off"));
@@ -97,54 +96,13 @@ TEST(RangeChecks, NarrowIsAShareOfTheElementOrOfTheUsualSize) {
   EXPECT_FALSE(is_narrow(Int32, {127, 128}, 0.25));
 }
 
-TEST(RangeChecks, NearIsAFewPercentOrOneStepOfTheType) {
-  const auto is_near = [](DType type, double own, double given) {
-    return check_nearness({"y", type, {1}}, list(type, {given}), {list(type, {own})}).passed();
-  };
-  EXPECT_TRUE(is_near(Fp32, 64, 66));
-  EXPECT_FALSE(is_near(Fp32, 64, 66.5));
-  EXPECT_FALSE(is_near(Fp32, 0, 0.01));
-  EXPECT_TRUE(is_near(Fp16, 0, 0x1p-14));
-  EXPECT_FALSE(is_near(Fp8E5M2, 0, 0x1p-14));
-  EXPECT_TRUE(is_near(Fp8E5M2, 4, 5));
-  EXPECT_TRUE(is_near(Int32, 4, 5));
-  EXPECT_FALSE(is_near(Int32, 4, 6));
-  EXPECT_FALSE(is_near(Bool, 0, 1));
-  EXPECT_TRUE(is_near(Fp32, kNan, kNan));
-  EXPECT_FALSE(is_near(Fp32, kNan, 1));
-  EXPECT_FALSE(is_near(Fp32, kInfinity, 1));
-}
-
-TEST(RangeChecks, ASmallElementIsNearWithinAShareOfTheMedianSize) {
-  const auto is_near = [](const Numbers& own, double error) {
-    Numbers given = own;
-    given[0] += error;
-    const Value value{"y", Fp32, {std::ssize(own)}};
-    return check_nearness(value, list(Fp32, given), {list(Fp32, own)}).passed();
-  };
-  for (const Numbers& own : {Numbers{0, 32, 64, 128}, {0, 128, 64, 0.5, 256, 0, kInfinity}}) {
-    EXPECT_TRUE(is_near(own, 2));
-    EXPECT_FALSE(is_near(own, 2.5));
-  }
-  EXPECT_TRUE(is_near({0, 0.5}, 1.0 / 64));
-}
-
-TEST(RangeChecks, NearReachesAsFarAsTheCarefulRunsDiffer) {
-  const auto is_near = [](size_t run, double in_run, double given) {
-    Estimate estimate{.value = list(Fp32, {64}), .exact = false};
-    estimate.samples.assign(36, list(Fp64, {64}));
-    estimate.samples[run] = list(Fp64, {in_run});
-    return check_nearness({"y", Fp32, {1}}, list(Fp32, {given}), estimate).passed();
-  };
-  EXPECT_TRUE(is_near(5, 68, 60));
-  EXPECT_FALSE(is_near(5, 68, 59.5));
-  EXPECT_TRUE(is_near(0, 68, 72));
-  EXPECT_TRUE(is_near(5, 128, 56));
-  EXPECT_FALSE(is_near(5, 128, 55.5));
-  EXPECT_TRUE(is_near(5, 128, 128));
-  EXPECT_FALSE(is_near(6, 128, 128));
-  EXPECT_FALSE(is_near(6, 128, 60));
-  EXPECT_FALSE(is_near(5, kInfinity, 61.5));
+TEST(RangeChecks, TheUsualSizeIsTheMedianOfWhatIsFiniteAndNotZero) {
+  EXPECT_EQ(usual_size(list(Fp32, {0, -128, 64, 0.5, 0, 0, kInfinity, kNan})), 64);
+  Tensor large = Tensor::zeros(Fp32, {1 << 16});
+  large.set_number(77, 3);
+  EXPECT_EQ(usual_size(large), 3);
+  for (int64_t i = 0; i < large.size(); ++i) large.set_number(i, static_cast<double>(i));
+  EXPECT_NEAR(usual_size(large), 1 << 15, 1 << 10);
 }
 
 }  // namespace

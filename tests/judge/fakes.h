@@ -15,9 +15,8 @@ namespace tosavec::testing {
 class Fake : public Implementation {
  public:
   explicit Fake(std::function<Outcome(const TestCase&)> run, std::string name = "fake")
-      : run_(std::move(run)), name_(std::move(name)) {}
+      : Implementation({std::move(name)}), run_(std::move(run)) {}
 
-  [[nodiscard]] std::string name() const override { return name_; }
   [[nodiscard]] Outcome run(const TestCase& test, const RunOptions& /*options*/) const override {
     asked.push_back(test.graph.main().outputs);
     return run_(test);
@@ -28,7 +27,6 @@ class Fake : public Implementation {
 
  private:
   std::function<Outcome(const TestCase&)> run_;
-  std::string name_;
 };
 
 inline Fake answering(Verdict::Kind kind, const Tensors& outputs = {},
@@ -55,7 +53,7 @@ inline const Implementation& oracle_itself() { return *built_ins()[0]; }
 
 inline Assessment ran(const TestCase& test, const Implementation& implementation,
                       const JudgeOptions& options = {}) {
-  return assess(test, implementation, run_in_time(implementation, test, {}, options), {}, options);
+  return assess(test, implementation, {}, options);
 }
 
 /// The name of what the test's operator number `index` makes.

@@ -34,6 +34,10 @@ Runs exposed_by(const Fake& fake, const TestCase& test) {
   return runs;
 }
 
+std::function<Outcome(const NeedRun&)> runs_of(const Fake& fake) {
+  return [&fake](const NeedRun& need) { return fake.run(need.test, need.options); };
+}
+
 TEST(Intermediates, AreBisectedAtEvenlySpacedCuts) {
   const TestCase test = chain_of_twenty();
   const auto runs_to_find = [&](size_t index, int64_t bytes) {
@@ -60,8 +64,9 @@ TEST(Intermediates, ForLayersComeInBatches) {
   const TestCase test = chain_of_twenty();
   for (const size_t index : {0, 6, 13, 19}) {
     const Fake faulty = wrong_at(result_name(test, index));
+    const JudgeOptions batches{.exposed_bytes = 7 * kTensorBytes};
     const std::vector<Layer> layers =
-        measure_layers({test, faulty, {}, {.exposed_bytes = 7 * kTensorBytes}});
+        answered(measure_layers({test, 0, {}, {}, batches}), runs_of(faulty));
     EXPECT_EQ(
         exposed_by(faulty, test),
         (Runs{{0, 1, 2, 3, 4, 5, 6}, {6, 7, 8, 9, 10, 11, 12, 13}, {13, 14, 15, 16, 17, 18}}));
@@ -86,7 +91,7 @@ TEST(Intermediates, AFaultThatHidesFromThemStillFails) {
     EXPECT_TRUE(assessment.failed());
     EXPECT_TRUE(contains(assessment.reason, "points at fusion"));
   }
-  EXPECT_EQ(to_string(ran(sum_then_tanh(), wrong_at("out0")).subject), "ADD f32");
+  EXPECT_EQ(to_string(ran(sum_then_tanh(), wrong_at("out0")).cause.subject), "ADD f32");
 }
 
 TEST(Intermediates, AFailureStandsIfTheyCannotBeHad) {
@@ -100,10 +105,18 @@ TEST(Intermediates, AFailureStandsIfTheyCannotBeHad) {
 
 TEST(Intermediates, DecideWhatTheOutputsCannot) {
   const TestCase test = size_of_a_far_sine();
-  EXPECT_TRUE(judged(test, {77}).undecided);
-  EXPECT_TRUE(ran(test, wrong_at(result_name(test, 1))).passed());
-  EXPECT_TRUE(ran(test, wrong_at(result_name(test, 1)), {.exposed_bytes = 4}).passed());
+  EXPECT_TRUE(judged(test, {77}).undecided());
+  EXPECT_TRUE(ran(test, wrong_at(result_name(test, 1))).undecided());
   EXPECT_TRUE(ran(test, wrong_at(result_name(test, 2))).failed());
+
+  // The cosine of 1 is 0.54, and may be off by 0.0625.
+  const TestCase cosine = then(one_operator(Op::Cos, {list(Fp16, {1})}, Fp16), Op::Abs);
+  const Fake lax([](const TestCase& asked) {
+    return Outcome{{{}, Tensors(asked.graph.main().outputs.size(), list(Fp16, {0.6}))}};
+  });
+  const TestCase longer = then(cosine, Op::Abs);
+  EXPECT_TRUE(judged(longer, {0.6}).undecided());
+  EXPECT_TRUE(ran(longer, lax).passed());
 }
 
 TEST(Intermediates, AFaultThatTheyBringAboutIsNamedAsSuch) {
@@ -125,7 +138,8 @@ TEST(Intermediates, OverruleTheSpreadButNoProof) {
   const auto after = [&](Tier tier) {
     Assessment failure = Assessment::failure({}, "wrong", "wrong");
     failure.tier = tier;
-    return look_inside({test, right, {}, {}}, right.run(test, {}).outputs, failure);
+    return answered(look_inside({test, 0, {}, {}, {}}, right.run(test, {}).outputs, failure),
+                    runs_of(right));
   };
   EXPECT_TRUE(after(Tier::Spread).passed());
   EXPECT_TRUE(after(Tier::Enclosure).failed());

@@ -39,10 +39,10 @@ TEST(Outcomes, OfTwoTheWorseCounts) {
   const Fake worse = answering(Kind::Valid, {list(Fp32, {4})}, "worse");
   EXPECT_EQ(diff(test, exact, near, {}).largest_error.value().absolute, 0x1p-22);
   EXPECT_EQ(diff(test, near, exact, {}).largest_error.value().absolute, 0x1p-22);
-  EXPECT_EQ(diff(test, near, wrong, {}).culprit, "wrong");
-  EXPECT_EQ(diff(test, wrong, near, {}).culprit, "wrong");
-  EXPECT_EQ(diff(test, wrong, worse, {}).culprit, "wrong");
-  EXPECT_EQ(diff(test, oracle_itself(), wrong, {}).culprit, "wrong");
+  EXPECT_EQ(diff(test, near, wrong, {}).cause.culprit, "wrong");
+  EXPECT_EQ(diff(test, wrong, near, {}).cause.culprit, "wrong");
+  EXPECT_EQ(diff(test, wrong, worse, {}).cause.culprit, "wrong");
+  EXPECT_EQ(diff(test, oracle_itself(), wrong, {}).cause.culprit, "wrong");
   EXPECT_TRUE(
       contains(diff(test, wrong, answering(Kind::Valid, {list(Fp32, {3})}, "twin"), {}).reason,
                "twin gives the same"));
@@ -60,26 +60,27 @@ TEST(Outcomes, AFailureComesBeforeWhatIsUndecidedAndThatBeforeAPass) {
   const Fake doubtful = answering(Kind::Valid, {list(Fp16, {77})});
   const Fake right = faultless();
   const Fake refusing = answering(Kind::Error);
-  EXPECT_TRUE(diff(test, right, doubtful, {}).undecided);
-  EXPECT_TRUE(diff(test, doubtful, right, {}).undecided);
+  EXPECT_TRUE(diff(test, right, doubtful, {}).undecided());
+  EXPECT_TRUE(diff(test, doubtful, right, {}).undecided());
   EXPECT_TRUE(diff(test, doubtful, refusing, {}).failed());
   EXPECT_TRUE(diff(test, refusing, doubtful, {}).failed());
 }
 
-TEST(Outcomes, OneThatCannotRunTheTestMakesItASkip) {
+TEST(Outcomes, OneThatCannotRunTheTestMakesItASkipUnlessTheOtherIsWrong) {
   const Fake unable([](const TestCase& /*test*/) { return Outcome::unsupported("no TANH"); });
-  for (const Assessment& skip : {diff(sum_then_tanh(), unable, wrong_at("out0"), {}),
-                                 diff(sum_then_tanh(), wrong_at("out0"), unable, {})}) {
+  for (const Assessment& skip : {diff(sum_then_tanh(), unable, faultless(), {}),
+                                 diff(sum_then_tanh(), faultless(), unable, {})}) {
     EXPECT_EQ(skip.status, Assessment::Status::Skip);
     EXPECT_EQ(skip.reason, "fake: no TANH");
   }
+  EXPECT_TRUE(diff(sum_then_tanh(), unable, wrong_at("out0"), {}).failed());
 }
 
 TEST(Outcomes, CrashesShareACauseByTheirSiteOrTheRuleThatWasBroken) {
   const auto cause = [](Fault fault, const std::string& site, const Verdict& expected) {
     Outcome outcome = Outcome::failed(fault, "");
-    outcome.crash_site = site;
-    return assess_verdict(expected, faultless(), outcome).shared_cause;
+    outcome.site = site;
+    return to_string(assess_verdict(expected, {}, outcome).cause, Wording::Shared);
   };
   const Verdict illegal{Kind::Error, "WrongRank"};
   EXPECT_EQ(cause(Fault::Crashed, "fold", illegal), "crashed at fold");
@@ -92,7 +93,7 @@ TEST(Outcomes, AnIllegalGraphMayBeUnpredictableTooUnlessItsDataWereChosen) {
   // The sum overflows, and the output has the wrong type.
   TestCase test = one_operator(Op::Add, {list(Int32, {INT32_MAX}), list(Int32, {1})}, Int16);
   const Fake noticing = answering(Kind::Unpredictable);
-  EXPECT_TRUE(diff(test, noticing, oracle_itself(), {}).undecided);
+  EXPECT_TRUE(diff(test, noticing, oracle_itself(), {}).undecided());
   EXPECT_TRUE(diff(test, answering(Kind::Valid), oracle_itself(), {}).failed());
   test.is_as_written = true;
   EXPECT_TRUE(diff(test, noticing, oracle_itself(), {}).failed());
@@ -116,6 +117,8 @@ TEST(Outcomes, StoredResultsCountOnlyIfTheyAreKnownToBeTheTestsOwn) {
   EXPECT_TRUE(ran(test, stale).failed());
   EXPECT_TRUE(contains(ran(test, oracle_itself()).reason, "the stored expected result"));
   test.is_as_written = true;
+  EXPECT_TRUE(ran(test, stale).failed());
+  test.is_confirmed = true;
   EXPECT_TRUE(ran(test, stale).passed());
   EXPECT_TRUE(ran(test, answering(Kind::Valid, {list(Int32, {3})})).failed());
 }
@@ -125,21 +128,20 @@ TEST(Outcomes, AClaimOfUnpredictableIsUndecidedOnlyWhereRoundingCouldMakeItSo) {
   const auto logarithm = [&](double less) {
     return then(then(then(root, Op::Sub, {list(Fp32, {less})}), Op::Log), Op::Cast, {}, Int8);
   };
-  EXPECT_TRUE(ran(logarithm(2), answering(Kind::Unpredictable)).undecided);
+  EXPECT_TRUE(ran(logarithm(2), answering(Kind::Unpredictable)).undecided());
   EXPECT_TRUE(ran(logarithm(1), answering(Kind::Unpredictable)).failed());
   EXPECT_TRUE(ran(logarithm(2), answering(Kind::Error)).failed());
   // Two operators are enough: this cosine may come out below zero.
   const TestCase cosine = one_operator(Op::Cos, {list(Fp16, {1.57})}, Fp16);
   EXPECT_TRUE(
-      ran(then(cosine, Op::Pow, {list(Fp16, {2})}), answering(Kind::Unpredictable)).undecided);
+      ran(then(cosine, Op::Pow, {list(Fp16, {2})}), answering(Kind::Unpredictable)).undecided());
 }
 
-TEST(Outcomes, TheTimeLimitHoldsForOursAndForTheJudge) {
+TEST(Outcomes, TheTimeLimitHoldsForTheJudgeAndItsOracle) {
   const JudgeOptions no_time{.time_limit = std::chrono::seconds(0)};
-  EXPECT_TRUE(contains(ran(sum_then_tanh(), oracle_itself(), no_time).reason, "timed out"));
-  EXPECT_TRUE(judged(sum_then_tanh(), {0.3}, no_time).undecided);
-  EXPECT_TRUE(
-      diff(sum_then_tanh(), answering(Kind::Error), oracle_itself(), {}, no_time).undecided);
+
+  EXPECT_TRUE(judged(sum_then_tanh(), {0.3}, no_time).undecided());
+  EXPECT_TRUE(diff(sum_then_tanh(), answering(Kind::Error), faultless(), {}, no_time).undecided());
 }
 
 TestCase with_output_shape(TestCase test, const Shape& shape) {

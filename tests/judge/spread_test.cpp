@@ -3,187 +3,201 @@
 #include "tosavec/harness/judge/graph/spread.h"
 
 #include <algorithm>
-#include <set>
 
-#include "judging.h"
-#include "tosavec/oracles/oracle.h"
+#include "tosavec/harness/judge/graph/deviations.h"
+#include "tosavec/harness/judge/graph/spread_check.h"
+#include "tosavec/harness/judge/graph/survey.h"
+#include "transformer.h"
+#include "variants.h"
 
 namespace tosavec::testing {
 namespace {
 
 using enum DType;
-using oracle::Range;
 
-constexpr size_t kRuns = 36;
-
-/// A number that the runs have as `values`, in turn.
-Estimate varying(DType type, const Numbers& values) {
-  Estimate estimate{.value = list(type, {values[0]}), .exact = false};
-  for (size_t run = 0; run < kRuns; ++run)
-    estimate.samples.push_back(list(is_float(type) ? Fp64 : type, {values[run % values.size()]}));
-  return estimate;
+/// The first element of the output in each of eight runs.
+Numbers in_eight_runs(const TestCase& test, Errors errors) {
+  const ValueIds& outputs = test.graph.main().outputs;
+  Numbers values;
+  for (const Tensor& run : Spread(test, {}, outputs).runs(outputs[0], errors, 8))
+    values.push_back(run.number(0));
+  return values;
 }
 
-Estimate known(DType type, double value) { return {list(type, {value})}; }
-
-struct Stepped {
-  Numbers runs;
-  Range range;
-  bool predictable;
-
-  [[nodiscard]] std::set<double> distinct() const { return {runs.begin(), runs.end()}; }
-};
-
-/// One operator on single elements, whose result is enclosed by `range`.
-Stepped stepped(Op op, const Estimates& inputs, const Range& range) {
-  Tensors values;
-  for (const Estimate& input : inputs) values.push_back(input.value);
-  Tensors results{Tensor(values[0].type(), {1})};
-  const Attributes attrs;
-  const OpCall call{op, attrs, values, results};
-  oracle::compute(call);
-  std::vector<oracle::Ranges> ranges{{range}};
-  Estimates outputs{{results[0]}};
-  Spread spread(one_operator(op, values, values[0].type()).graph);
-  const bool predictable = spread.step(call, inputs, ranges, outputs);
-  Stepped all{.range = ranges[0][0], .predictable = predictable};
-  for (const Tensor& sample : outputs[0].samples) all.runs.push_back(sample.number(0));
-  return all;
+TEST(SpreadRuns, UsualOnesErrByAUlpAndLaxOnesByTheBound) {
+  const TestCase test = one_operator(Op::Erf, {list(Fp16, {0.75})}, Fp16);
+  const auto ulps = [](double value) { return (value - std::erf(0.75)) / 0x1p-11; };
+  for (const double value : in_eight_runs(test, Errors::Usual))
+    EXPECT_LE(std::abs(ulps(value)), 1.25);
+  const auto [least, most] = std::ranges::minmax(in_eight_runs(test, Errors::Lax));
+  EXPECT_NEAR(ulps(least), -4, 1.5);
+  EXPECT_NEAR(ulps(most), 4, 1.5);
 }
 
-TEST(SpreadRuns, CarefulOnesErrByAUlpAndTheOthersByTheBound) {
-  const double exact = 1 / std::sqrt(0.75);
-  constexpr double kUlp = 0x1p-10;
-  const Numbers runs = stepped(Op::Rsqrt, {known(Fp16, 0.75)}, {exact - 0.01, exact + 0.01}).runs;
-  ASSERT_EQ(runs.size(), kRuns);
-  const double rounded = round_to(Fp16, exact);
-  EXPECT_EQ(Numbers(runs.begin(), runs.begin() + 4),
-            (Numbers{exact, rounded, rounded + kUlp, rounded - kUlp}));
-  EXPECT_EQ(Numbers(runs.begin() + 6, runs.begin() + 8),
-            (Numbers{exact + 2 * kUlp, exact - 2 * kUlp}));
-  EXPECT_EQ(std::abs(runs[10] - exact), 2 * kUlp);
-  EXPECT_EQ(std::abs(runs[11] - rounded), 2 * kUlp);
-  for (size_t run = 4; run < kRuns; ++run) {
-    const bool rounds = run < 6 || run == 11 || (run >= 12 && run % 4 == 0);
-    EXPECT_EQ(runs[run] == round_to(Fp16, runs[run]), rounds) << run;
-    if (rounds) continue;
-    EXPECT_GE(std::abs(runs[run] - exact), kUlp) << run;
-    EXPECT_LE(std::abs(runs[run] - exact), 2 * kUlp) << run;
-  }
-}
-
-TEST(SpreadRuns, TwoLeanOutwardAndInward) {
-  constexpr double kUlp = 0x1p-12;
-  const Numbers runs = stepped(Op::Reciprocal, {known(Fp16, -3)}, {-0.334, -0.3326}).runs;
-  EXPECT_EQ(runs[8], -1.0 / 3 - kUlp);
-  EXPECT_EQ(runs[9], -1.0 / 3 + kUlp);
-}
-
-TEST(SpreadRuns, NoneLeavesTheEnclosure) {
-  const Numbers runs = stepped(Op::Rsqrt, {known(Fp16, 0.75)}, {1.1545, 1.155}).runs;
-  EXPECT_EQ(std::ranges::min(runs), 1.1545);
-  EXPECT_EQ(std::ranges::max(runs), 1.155);
+TEST(SpreadRuns, SomeRoundEachResultAndSomeKeepItWider) {
+  const TestCase sum = one_operator(Op::Add, {list(Fp16, {1025}), list(Fp16, {0.25})}, Fp16);
+  const Numbers runs = in_eight_runs(then(sum, Op::Sub, {list(Fp16, {1025})}), Errors::Usual);
+  EXPECT_EQ(std::ranges::count(runs, 0), 4);
+  for (const double value : runs) EXPECT_NEAR(value, 0.25, 0.501);
 }
 
 TEST(SpreadRuns, SomeFlushSubnormals) {
-  const Numbers runs = stepped(Op::Abs, {known(Fp16, 0x1p-16)}, {0, 0x1p-16}).runs;
-  for (size_t run = 0; run < kRuns; ++run) {
-    const bool flushes = run == 1 || run == 7 || run == 9 || (run >= 12 && run % 3 == 0);
-    EXPECT_EQ(runs[run], flushes ? 0 : 0x1p-16) << run;
+  const Numbers runs =
+      in_eight_runs(one_operator(Op::Abs, {list(Fp16, {0x1p-16})}, Fp16), Errors::Usual);
+  EXPECT_EQ(std::ranges::count(runs, 0), 3);
+  EXPECT_EQ(std::ranges::count(runs, 0x1p-16), 5);
+}
+
+TEST(SpreadRuns, LeaveAloneWhatNeedsNoRounding) {
+  const TestCase test = one_operator(Op::Add, {list(Fp16, {1}), list(Fp16, {2})}, Fp16);
+  EXPECT_EQ(in_eight_runs(test, Errors::Lax), Numbers(8, 3));
+}
+
+TEST(SpreadRuns, GiveAllPixelsOfAChannelOneErrorOfItsWeights) {
+  const Tensor zero = list(Fp16, {0});
+  const TestCase test = one_operator(
+      Op::Conv2d,
+      {filled(Fp16, {1, 64, 64, 1}, 1), filled(Fp16, {1, 1, 1, 1}, 1.5), zero, zero, zero}, Fp16,
+      {.stride = {1, 1}, .pad = {0, 0, 0, 0}, .dilation = {1, 1}, .acc_type = Fp32});
+  const ValueIds& outputs = test.graph.main().outputs;
+  double largest_mean = 0;
+  for (const Tensor& run : Spread(test, {}, outputs).runs(outputs[0], Errors::Usual, 8)) {
+    double errors = 0;
+    for (const double value : numbers(run)) errors += value - 1.5;
+    largest_mean = std::max(largest_mean, std::abs(errors) / 4096);
   }
+  // In units of the last place.
+  EXPECT_NEAR(largest_mean / 0x1p-10, 1, 0.6);
 }
 
-TEST(SpreadRuns, OneGoesHalfWayToAnEndThatIsFarOff) {
-  const Estimate near_ten = varying(Fp32, {9, 11});
-  EXPECT_EQ(stepped(Op::Abs, {near_ten}, {2, 18}).distinct(), (std::set<double>{9, 11}));
-  EXPECT_EQ(stepped(Op::Abs, {near_ten}, {1, 18}).distinct(), (std::set<double>{5.5, 9, 11}));
-  EXPECT_EQ(stepped(Op::Abs, {near_ten}, {2, 19}).distinct(), (std::set<double>{9, 11, 14.5}));
-  EXPECT_EQ(stepped(Op::Abs, {known(Int32, 10)}, {3, 15}).distinct(),
-            (std::set<double>{6, 10, 13}));
+TEST(SpreadRuns, ThatFlushHaveOrdinaryErrorsWhereTheOthersHaveNan) {
+  const TestCase logarithm = one_operator(Op::Log, {list(Fp16, {-0x1p-24, -0x1p-24})}, Fp16);
+  const Numbers runs = in_eight_runs(then(then(logarithm, Op::Erf), Op::ReduceSum), Errors::Usual);
+  EXPECT_TRUE(std::isnan(runs[0]));
+  EXPECT_NEAR(runs[3], -2, 0.01);
 }
 
-TEST(SpreadRuns, OneGoesToEachEndOfARangeThatIsNotFinite) {
-  const Numbers runs = stepped(Op::Abs, {known(Fp32, 10)}, {1, kInfinity, true}).runs;
-  EXPECT_EQ(std::ranges::count(runs, 1), 1);
-  EXPECT_EQ(std::ranges::count(runs, kInfinity), 1);
-  EXPECT_EQ(std::ranges::count(runs, 10), kRuns - 3);
-  EXPECT_EQ(Numbers(runs.begin(), runs.begin() + 6), Numbers(6, 10));
+TEST(SpreadRuns, AnInfiniteOperandGivesAnOrdinaryError) {
+  const TestCase test = one_operator(Op::Tanh, {list(Bf16, {kInfinity})}, Bf16);
+  for (const double value : in_eight_runs(test, Errors::Usual)) EXPECT_NEAR(value, 1, 0x1p-7);
 }
 
-TEST(SpreadRuns, AllButTheCarefulOnesTakeEitherSideOfATie) {
-  const Numbers runs = stepped(Op::Abs, {known(Int32, 10)}, {9, 11}).runs;
-  EXPECT_EQ(Numbers(runs.begin(), runs.begin() + 8), (Numbers{10, 10, 10, 10, 10, 10, 11, 9}));
-  EXPECT_GT(std::ranges::count(runs, 9), 7);
-  EXPECT_GT(std::ranges::count(runs, 11), 7);
-  EXPECT_EQ(std::ranges::count(runs, 10), 6);
-  EXPECT_GT(std::ranges::count(stepped(Op::Abs, {known(Int32, 10)}, {9, 12}).runs, 10), 30);
-  EXPECT_GT(std::ranges::count(stepped(Op::Abs, {known(Fp32, 10)}, {9, 11}).runs, 10), 30);
+TEST(SpreadRuns, LaxOnesMoveAResultThatUnderflows) {
+  const TestCase test = one_operator(Op::Exp, {list(Fp16, {-1000})}, Fp16);
+  EXPECT_EQ(in_eight_runs(test, Errors::Usual), Numbers(8, 0));
+  EXPECT_GT(std::ranges::max(in_eight_runs(test, Errors::Lax)), 0);
 }
 
-TEST(SpreadRuns, TwoTakeTheSameEndOfEveryElement) {
-  const Tensor ones = filled(Fp32, {16}, 1);
-  const Tensors runs = Spread(one_operator(Op::Abs, {ones}, Fp32).graph)
-                           .samples_within(ones, oracle::Ranges(16, {0, 2}));
-  EXPECT_EQ(numbers(runs[6]), Numbers(16, 2));
-  EXPECT_EQ(numbers(runs[7]), Numbers(16, 0));
+TEST(SpreadRuns, ALaxOneStepsBelowAPowerOfTwo) {
+  const TestCase test = one_operator(Op::Cast, {list(Int8, {1})}, Bf16);
+  EXPECT_EQ(in_eight_runs(test, Errors::Usual), Numbers(8, 1));
+  EXPECT_EQ(std::ranges::count(in_eight_runs(test, Errors::Lax), 1 - 0x1p-8), 1);
 }
 
-TEST(SpreadRanges, AreCutOnlyWhereErrorsMayCancel) {
-  const auto ends = [](Op op, const Estimate& other, const Range& range) {
-    const Range cut = stepped(op, {varying(Int32, {10, 13}), other}, range).range;
-    return Numbers{cut.low, cut.high};
-  };
-  // The spread is 3, and the range reaches 4.5 further on each side.
-  EXPECT_EQ(ends(Op::Add, varying(Int32, {0}), {-99, 99}), (Numbers{5, 18}));
-  EXPECT_EQ(ends(Op::Sub, varying(Int32, {0}), {8, 15}), (Numbers{8, 15}));
-  EXPECT_EQ(ends(Op::Sub, varying(Int32, {1}), {-99, 99}), (Numbers{4, 17}));
-  EXPECT_EQ(ends(Op::Add, known(Int32, 0), {-99, 99}), (Numbers{-99, 99}));
-  EXPECT_EQ(ends(Op::Maximum, varying(Int32, {0}), {-99, 99}), (Numbers{-99, 99}));
-}
-
-TEST(SpreadRanges, OfAProductAreCutWhereBothFactorsVary) {
-  const Estimate shift = known(Int8, 0);
-  const Range cut =
-      stepped(Op::Mul, {varying(Int32, {10, 13}), varying(Int32, {1}), shift}, {-99, 99}).range;
-  EXPECT_EQ(cut.low, 5);
-  const Range zero =
-      stepped(Op::Mul, {varying(Fp32, {0}), varying(Fp32, {1}), shift}, {-1, 1}).range;
-  EXPECT_TRUE(zero.is_single());
-  EXPECT_EQ(
-      stepped(Op::Mul, {known(Int32, 1), varying(Int32, {10, 13}), shift}, {-99, 99}).range.low,
-      -99);
-}
-
-TEST(SpreadRuns, FloorAndCeilHaveTiesToo) {
-  for (const Op op : {Op::Floor, Op::Ceil}) {
-    const Numbers runs = stepped(op, {known(Fp32, 10)}, {9, 11}).runs;
-    EXPECT_EQ(Numbers(runs.begin() + 6, runs.begin() + 8), (Numbers{11, 9}));
-  }
-}
-
-TEST(SpreadRuns, NoneIsMovedToAnEndThatARunHasReached) {
-  EXPECT_EQ(std::ranges::count(stepped(Op::Abs, {varying(Fp32, {1, 10})}, {1, kInfinity}).runs,
-                               kInfinity),
-            1);
-  const Numbers runs = stepped(Op::Abs, {varying(Fp32, {1, kInfinity})}, {1, kInfinity}).runs;
-  for (size_t run = 0; run < kRuns; ++run) EXPECT_EQ(runs[run], run % 2 == 0 ? 1 : kInfinity);
+TEST(SpreadChecks, TheReferenceItselfPassesWhereEveryRunOverflows) {
+  const TestCase square = product_of(list(Fp32, {0x1.01p100}), list(Fp32, {0x1.00001p100}));
+  const TestCase test = then(square, Op::Mul, {list(Fp32, {0x1.7p-100})});
+  const ValueId output = test.graph.main().outputs[0];
+  Spread spread(test, {}, {output});
+  const double right = spread.reference(output).number(0);
+  EXPECT_TRUE(check_spread(spread, output, list(Fp32, {right}), true).passed());
+  EXPECT_TRUE(check_spread(spread, output, list(Fp32, {-right}), true).failed());
 }
 
 TEST(SpreadRuns, SayWhenOneFailsARequire) {
-  EXPECT_FALSE(stepped(Op::IntDiv, {known(Int32, 6), varying(Int32, {1, 0})}, {0, 6}).predictable);
-  EXPECT_TRUE(stepped(Op::IntDiv, {known(Int32, 6), varying(Int32, {1, 2})}, {3, 6}).predictable);
-  // The enclosure answers for POW's domain.
-  EXPECT_TRUE(stepped(Op::Pow, {varying(Fp32, {1, -1}), known(Fp32, 2)}, {0, 2}).predictable);
+  const auto may_fail = [](double less) {
+    const TestCase root = one_operator(Op::Rsqrt, {list(Fp32, {0.25})}, Fp32);
+    const TestCase test =
+        then(then(then(root, Op::Sub, {list(Fp32, {less})}), Op::Log), Op::Cast, {}, Int8);
+    Spread spread(test, {}, test.graph.main().outputs);
+    return has_unpredictable_run(spread);
+  };
+  EXPECT_TRUE(may_fail(2));
+  EXPECT_FALSE(may_fail(1));
 }
 
-TEST(SpreadRuns, AreFewerInALargeGraph) {
-  const auto runs = [](int64_t elements) {
-    Graph graph = one_operator(Op::Abs, {list(Fp32, {1})}, Fp32).graph;
-    for (Value& value : graph.main().values) value.shape = {elements / 2};
-    return Spread(graph).samples_within(list(Fp32, {1}), {{0, 2}}).size();
+TEST(SpreadRuns, AreOnlyAsManyAsTheAnswerNeeds) {
+  const TestCase test = transformer(Fp32, 4, 16, 2);
+  const ValueIds& outputs = test.graph.main().outputs;
+  Spread spread(test, {}, outputs);
+  EXPECT_TRUE(check_spread(spread, outputs[0], scaled_outputs(test, 1)[0], true).passed());
+  EXPECT_EQ(spread.samples().runs[0].size(), 8);
+  EXPECT_TRUE(spread.samples().runs[1].empty());
+  EXPECT_TRUE(check_spread(spread, outputs[0], scaled_outputs(test, 2)[0], true).failed());
+  EXPECT_EQ(spread.samples().runs[0].size(), 8);
+}
+
+TEST(SpreadChecks, JustBeyondIsUndecidedAndOnlyFarBeyondFails) {
+  const TestCase test = transformer(Fp32, 4, 16, 2);
+  const ValueIds& outputs = test.graph.main().outputs;
+  Spread spread(test, {}, outputs);
+  std::vector<Assessment::Status> statuses;
+  for (int step = 0; step < 40; ++step) {
+    const Tensor result = scaled_outputs(test, 1 + 1e-6 * std::pow(1.3, step))[0];
+    const Assessment::Status status = check_spread(spread, outputs[0], result, true).status;
+    if (statuses.empty() || statuses.back() != status) statuses.push_back(status);
+  }
+  using enum Assessment::Status;
+  EXPECT_EQ(statuses, (std::vector{Pass, Skip, Fail}));
+}
+
+TEST(Deviations, AnElementsScaleIsNoLessThanTheMedianOfItsRow) {
+  const Tensor reference = list(Fp64, {10, 10, 10});
+  const Deviations all = measure_deviations(list(Fp32, {11, 11, 2}), reference,
+                                            {list(Fp32, {10.5, 12, 14}), list(Fp32, {9.5, 8, 6})});
+  EXPECT_EQ(all.elements[0].scale, 2);
+  EXPECT_EQ(all.elements[0].reach, 0.5);
+  EXPECT_EQ(all.elements[2].scales(), 2);
+  EXPECT_DOUBLE_EQ(all.level(), std::sqrt(4.5 / 3));
+}
+
+TEST(Deviations, ASoftmaxsSmallElementsHaveSmallScales) {
+  Tensor reference(Fp64, {16});
+  Tensor run(Fp32, {16});
+  for (int i = 0; i < 16; ++i) {
+    reference.set_number(i, std::ldexp(1.0, -i));
+    run.set_number(i, std::ldexp(1 + 1.0 / 64, -i));
+  }
+  const Deviations all = measure_deviations(run, reference, {run});
+  EXPECT_EQ(all.elements[15].scale, std::ldexp(1.0 / 64, -15));
+}
+
+TEST(Deviations, SortingLeavesALostSignAndNoSwap) {
+  const Tensor reference = list(Fp64, {-2, 1, 3, -1});
+  EXPECT_EQ(distance_when_sorted(list(Fp32, {3, -1, 1, -2}), reference), 0);
+  EXPECT_EQ(distance_when_sorted(list(Fp32, {2, 1, 3, 1}), reference), 1.5);
+}
+
+TEST(Survey, TokenNumbersThatPassThroughFp32AreNoStep) {
+  for (const DType first : {Int32, Fp16}) {
+    TestCase test = one_operator(Op::Cast, {list(first, {1, 2})}, Fp32);
+    Block& block = test.graph.main();
+    block.values.push_back({"back", Int32, {2}});
+    block.operators.push_back(
+        {Op::Cast, {}, block.outputs, {static_cast<ValueId>(block.values.size() - 1)}});
+    EXPECT_EQ(has_steps(test.graph), first == Fp16);
+  }
+}
+
+TEST(Deviations, WhereAllRunsAgreeOnlyAClampedElementMayDiffer) {
+  const Deviations all = measure_deviations(list(Fp32, {0, 2, 3, 6}), list(Fp64, {0, 2, 3, 6}),
+                                            {list(Fp32, {0, 2.5, 3, 6})});
+  for (size_t i = 0; i < 4; ++i) EXPECT_EQ(all.elements[i].is_exact, i == 2) << i;
+}
+
+TEST(Deviations, ARowsCommonFactorAndOffsetAreShared) {
+  const auto row = [](DType type, double factor, double offset, double more = 0) {
+    Numbers values;
+    for (int i = 1; i <= 16; ++i) values.push_back(i * factor + offset + (i == 7 ? more : 0));
+    return list(type, values);
   };
-  EXPECT_EQ(runs((1 << 20) - 2), kRuns);
-  EXPECT_EQ(runs(1 << 20), 21);
+  const Tensors runs{row(Fp32, 1.25, 0.5, 1e-4), row(Fp32, 0.75, -0.5, -1e-4)};
+  const auto seventh = [&](const Tensor& result) {
+    return measure_deviations(result, row(Fp64, 1, 0), runs).elements[6];
+  };
+  EXPECT_LT(seventh(row(Fp32, 1.125, 0.25)).unshared, 1);
+  EXPECT_LT(seventh(row(Fp32, 1, 0, 0.125)).scales(), 1);
+  EXPECT_GT(seventh(row(Fp32, 1, 0, 0.125)).unshared, 500);
 }
 
 }  // namespace

@@ -59,7 +59,7 @@ TEST(WholeGraphs, ConformingResultsPassAndFaultsFail) {
       const Assessment assessment = judged_outputs(test, outputs);
       EXPECT_FALSE(assessment.failed()) << i << ", " << variant.name << ": " << assessment.reason;
       ++results;
-      undecided += assessment.undecided ? 1 : 0;
+      undecided += assessment.undecided() ? 1 : 0;
     }
     const Tensors spoiled =
         faulty_variants()[i / 2 % faulty_variants().size()].outputs(test, random);
@@ -100,8 +100,8 @@ TEST(WholeGraphs, IntermediatesMayBeWider) {
         {});
   };
   EXPECT_FALSE(with_middle(1025, 0.25).failed());
-  EXPECT_EQ(to_string(with_middle(1025, 0.75).subject), "SUB f16");
-  EXPECT_EQ(to_string(with_middle(1026, 1).subject), "ADD f16");
+  EXPECT_EQ(to_string(with_middle(1025, 0.75).cause.subject), "SUB f16");
+  EXPECT_EQ(to_string(with_middle(1026, 1).cause.subject), "ADD f16");
 
   const TestCase overflowing =
       then(product_of(list(Fp16, {1000}), list(Fp16, {1000})), Op::Mul, {list(Fp16, {0x1p-10})});
@@ -159,7 +159,7 @@ TEST(WholeGraphs, TheSpreadDecidesWhereTheEnclosureHasGrownUseless) {
   EXPECT_TRUE(right.passed());
   EXPECT_GT(right.largest_error.value().absolute, 0);
   EXPECT_LT(right.largest_error.value().absolute, 1e-5);
-  EXPECT_TRUE(judged_outputs(test, scaled_outputs(test, 1 + 4e-5)).passed());
+  EXPECT_TRUE(judged_outputs(test, scaled_outputs(test, 1 + 4e-6)).passed());
   const Assessment wrong = judged_outputs(test, scaled_outputs(test, 1 + 4e-4));
   EXPECT_TRUE(wrong.failed());
   EXPECT_EQ(wrong.tier, Tier::Spread);
@@ -177,38 +177,22 @@ TEST(WholeGraphs, AResultThatOnlyWideBoundsExcuseIsUndecided) {
     std::fill_n(values.begin(), count, 5);
     return judged(test, values);
   };
-  EXPECT_TRUE(with_wrong(2).passed());
-  EXPECT_TRUE(with_wrong(3).undecided);
-  EXPECT_EQ(with_wrong(3).status, Assessment::Status::Skip);
-  EXPECT_TRUE(contains(with_wrong(3).reason, "3 of the 20 elements"));
-  EXPECT_TRUE(judged_outputs(test, scaled_outputs(test, 1.1)).passed());
-  EXPECT_TRUE(judged_outputs(test, scaled_outputs(test, 1.2)).undecided);
+  EXPECT_TRUE(with_wrong(0).passed());
+  EXPECT_TRUE(with_wrong(1).undecided());
+  EXPECT_EQ(with_wrong(1).status, Assessment::Status::Skip);
+  EXPECT_TRUE(contains(with_wrong(1).reason, "element [0] is 5"));
+  EXPECT_TRUE(judged_outputs(test, scaled_outputs(test, 1.1)).undecided());
 
   // Here careful runs agree, and only the sine's bound is wide.
   const TestCase small = then(then(sum_of(Fp16, {1.5}, {0.01}), Op::Sin), Op::Abs);
   EXPECT_TRUE(judged_outputs(small, scaled_outputs(small, 1.025)).passed());
-  EXPECT_TRUE(judged_outputs(small, scaled_outputs(small, 1.04)).undecided);
+  EXPECT_TRUE(judged_outputs(small, scaled_outputs(small, 1.04)).undecided());
 }
 
 TEST(WholeGraphs, ANarrowEnclosureNeedsNoSpread) {
   // The bound of an exponential is 3 + 2 * x parts in 2^23 on each side.
   const TestCase test = then(one_operator(Op::Exp, {list(Fp32, {80})}, Fp32), Op::Abs);
   EXPECT_EQ(judged(test, {std::exp(80) * (1 + 0x1p-21)}).tier, Tier::Enclosure);
-}
-
-TEST(WholeGraphs, TheSpreadIsLeftOutForLargeTensors) {
-  // The bound is 1 + 2 * x parts in 2^10 on each side, and 2^-6 in all is narrow enough.
-  const auto judged_beside = [](int64_t elements, double x) {
-    TestCase test = then(one_operator(Op::Exp, {list(Fp16, {x})}, Fp16), Op::Abs);
-    Block& block = test.graph.main();
-    block.inputs.push_back(block.add_value({"unused", Int8, {elements}}));
-    test.inputs.push_back(Tensor::zeros(Int8, {elements}));
-    return judged(test, {std::exp(x) * 1.003});
-  };
-  constexpr int64_t kMost = 3 << 20;
-  EXPECT_EQ(judged_beside(kMost, 4.5).tier, Tier::Spread);
-  EXPECT_TRUE(contains(judged_beside(kMost + 1, 4.5).reason, "too large for many runs"));
-  EXPECT_TRUE(judged_beside(kMost + 1, 2.5).passed());
 }
 
 TEST(WholeGraphs, NoResultIsWrongWhereRoundingMayFailARequire) {
@@ -218,7 +202,7 @@ TEST(WholeGraphs, NoResultIsWrongWhereRoundingMayFailARequire) {
     const TestCase moved = then(then(near_zero, Op::Add, {list(Fp32, {offset})}), Op::Log);
     return then(then(then(moved, Op::Cast, {}, Int8), Op::Cast, {}, Fp32), Op::Abs);
   };
-  EXPECT_TRUE(judged(logarithm(0), {-5}).undecided);
+  EXPECT_TRUE(judged(logarithm(0), {-5}).undecided());
   EXPECT_TRUE(judged(logarithm(1), {-5}).failed());
 }
 
@@ -314,7 +298,7 @@ TEST(Layers, GiveEachOperatorsErrorAgainstItsBound) {
   EXPECT_EQ(first.share_of_bound, 0.5);
   EXPECT_NEAR(first.signal_to_noise.value(), 10 * std::log10(5 / 0x1p-44), 1e-9);
   EXPECT_TRUE(assessment.layers[1].exact && !assessment.layers[1].signal_to_noise);
-  EXPECT_EQ(assessment.largest_error.value().share_of_bound, 0.5);
+  EXPECT_EQ(assessment.largest_error.value().absolute, 0) << "the output itself is exact";
   EXPECT_FALSE(judged(test, {2, 1}, {.layers = true}).layers[0].measured);
   EXPECT_FALSE(judged(test, {3, 1}, {.layers = true}).layers[1].within_bound);
 }

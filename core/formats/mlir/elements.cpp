@@ -30,37 +30,10 @@ void decode_hex(const Source& source, Text digits, uint8_t* bytes) {
 
 /// The widths in bits that an element may have in a blob. Where there are two, producers differ.
 std::array<int64_t, 2> stored_widths(DType type) {
-  switch (type) {
-    case DType::Bool: return {1, 8};
-    case DType::Int4: return {8, 4};
-    case DType::Int48: return {48, 64};
-    case DType::Fp4E2M1: return {8, 4};
-    case DType::Fp6E2M3:
-    case DType::Fp6E3M2: return {8, 6};
-    case DType::Fp8E8M0:
-    case DType::MxInt8:
-    case DType::BlockFp8E4M3:
-    case DType::BlockFp8E5M2:
-    case DType::BlockFp6E3M2:
-    case DType::BlockFp6E2M3:
-    case DType::BlockFp4E2M1:
-    case DType::BlockMxInt8:
-    case DType::Unknown:
-    case DType::Int8:
-    case DType::Int16:
-    case DType::Int32:
-    case DType::UInt8:
-    case DType::UInt16:
-    case DType::ShapeValue:
-    case DType::Int64:
-    case DType::Fp8E4M3:
-    case DType::Fp8E5M2:
-    case DType::Fp16:
-    case DType::Bf16:
-    case DType::Fp32:
-    case DType::Fp64: break;
-  }
-  return {info(type).bits, info(type).bits};
+  const int64_t bits = info(type).bits;
+  if (type == DType::Bool) return {1, 8};
+  if (type == DType::Int48) return {48, 64};
+  return {std::max<int64_t>(bits, 8), bits};
 }
 
 /// Elements of `width` bits each, the lowest first.
@@ -93,7 +66,8 @@ Text hex_digits(const Source& source, Text text) {
 
 /// Where the constant's type comes first, each element may state its own, as "1 : i8".
 void read_element(Cursor& in, Tensor& tensor, int64_t index) {
-  parse_element(in.source(), in.literal(), tensor, index);
+  const bool is_quoted = tensor.type() == DType::MxInt8 && in.sees("\"");
+  parse_element(in.source(), is_quoted ? in.quoted() : in.literal(), tensor, index);
   if (in.take(":")) in.word();
 }
 
@@ -156,7 +130,18 @@ Tensor ElementsReader::read_scales(Text at, const Typed& type) {
   Cursor in(part_.source, type.scales);
   for (int64_t i = 0; i < scales.size(); ++i) {
     check(i == 0 || in.take(","));
-    read_element(in, scales, i);
+    const Text literal = Cursor(in).literal();
+    // LLVM reads a scale as a double, and so a long hexadecimal word as the bits of one. Its
+    // printer and earlier releases of ours give a scale's own eight bits.
+    if (!literal.starts_with("0x") || literal.size() <= 4) {
+      read_element(in, scales, i);
+      continue;
+    }
+    Tensor wide(DType::Fp64, {});
+    read_element(in, wide, 0);
+    if (!is_in_range(DType::Fp8E8M0, wide.number(0)))
+      part_.source.fail(literal, fmt::format("{} does not fit a scale", wide.number(0)));
+    scales.set_number(i, wide.number(0));
   }
   check(in.at_end());
   return scales;
@@ -200,14 +185,16 @@ Tensor ElementsReader::read_dense(Cursor& in, const Typed& type) {
 Tensor ElementsReader::read_blob(Text digits, const Typed& type) {
   const int64_t bytes = std::ssize(digits) / 2;
   const int64_t count = element_count(type.shape);
-  for (const int64_t width : stored_widths(type.type)) {
-    if (count > 8 * bytes || (count * width + 7) / 8 != bytes) continue;
+  const int64_t width = stored_widths(type.type)[0];
+  // To MLIR one element's bytes are a splat, even where they could be two packed elements.
+  const bool is_splat = (width + 7) / 8 == bytes;
+  for (const int64_t own : stored_widths(type.type)) {
+    if (count > 8 * bytes || (count * own + 7) / 8 != bytes || (is_splat && own != width)) continue;
     Tensor tensor = allocate(digits, type);
-    unpack(part_.source, digits, width, tensor);
+    unpack(part_.source, digits, own, tensor);
     return tensor;
   }
-  const int64_t width = stored_widths(type.type)[0];
-  if ((width + 7) / 8 != bytes) {
+  if (!is_splat) {
     part_.source.fail(digits, fmt::format("these {} bytes are not the elements of {}", bytes,
                                           describe(type.type, type.shape)));
   }

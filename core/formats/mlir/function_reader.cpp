@@ -4,16 +4,16 @@
 #include <set>
 
 #include "tosavec/core/context.h"
-#include "tosavec/core/draft_features.h"
 #include "tosavec/core/error.h"
 #include "tosavec/core/formats/mlir/elements.h"
-#include "tosavec/core/formats/mlir/graph_draft.h"
+#include "tosavec/core/formats/mlir/graph_assembly.h"
 #include "tosavec/core/formats/mlir/older_graphs.h"
 #include "tosavec/core/formats/mlir/operator_reader.h"
 #include "tosavec/core/formats/mlir/scope.h"
 #include "tosavec/core/formats/mlir/spellings.h"
 #include "tosavec/core/formats/mlir/symbols.h"
-#include "tosavec/core/formats/operand_order.h"
+#include "tosavec/core/formats/versions/operand_order.h"
+#include "tosavec/core/graphs/needed_release.h"
 
 namespace tosavec::mlir {
 namespace {
@@ -25,9 +25,10 @@ class FunctionReader {
   explicit FunctionReader(const Module& module)
       : part_(module.part), source_(part_.source), elements_(part_), symbols_(module, elements_) {}
 
-  Graph read(Text text, bool as_draft) && {
+  Graph read(Text text, Release least) && {
     const Operation function = parse_function(part_, text);
     const Values results = read_block(function.regions[0], 0, nullptr, function.name);
+    check_stated_types(results, function.result_types, function.name);
     std::vector<std::string> names;
     for (size_t i = 0; i < results.size(); ++i) {
       names.push_back(i < function.result_types.size() ? stated_name(function.result_types[i])
@@ -35,10 +36,11 @@ class FunctionReader {
       if (names.back().empty() && !stated_names_.contains(results[i].name))
         names.back() = fmt::format("result-{}", i);
     }
-    Graph graph = std::move(draft_).finish(names);
+    Graph graph = std::move(graph_).finish(names);
     if (is_older_) with_place(source_.place_of(text), [&] { settle_older_graph(graph); });
-    if (as_draft || part_.states_draft || names_draft_feature(graph))
-      graph.version = parse_version("1.1");
+    const Release release = std::max({least, part_.stated_release, first_release_naming(graph)});
+    if (release > kRelease1)
+      graph.version = parse_version(fmt::format("1.{}", release - kRelease1));
     return graph;
   }
 
@@ -51,7 +53,7 @@ class FunctionReader {
   }
 
   void give_name(Value& value, const std::string& stated, Text otherwise) {
-    value.name = draft_.free_name(stated.empty() ? std::string(otherwise) : stated);
+    value.name = graph_.free_name(stated.empty() ? std::string(otherwise) : stated);
     if (!stated.empty()) stated_names_.insert(value.name);
   }
 
@@ -61,20 +63,37 @@ class FunctionReader {
       source_.decline(at, fmt::format("the type \"{}\" is not in TOSA", type_name(value.type)));
   }
 
+  /// MLIR repeats a value's type wherever it is used, and refuses a file in which they differ.
+  void check_stated_types(const Values& values, const std::vector<Parameter>& stated,
+                          Text at) const {
+    if (stated.size() != values.size())
+      source_.fail(at,
+                   fmt::format("there are {} types for {} values", stated.size(), values.size()));
+    for (size_t i = 0; i < values.size(); ++i) {
+      if (values[i].stated_type.empty() || values[i].stated_type == stated[i].type) continue;
+      const Typed defined = read_type(part_, values[i].stated_type);
+      const Typed used = read_type(part_, stated[i].type);
+      if (used.type != defined.type || used.shape != defined.shape ||
+          used.ranked != defined.ranked || used.is_unsigned != defined.is_unsigned)
+        source_.fail(stated[i].type, "the value's type is " + excerpt(values[i].stated_type));
+    }
+  }
+
   Values read_block(const Region& region, size_t block, const Scope* outer, Text owner) {
     Scope scope(source_, outer);
     for (const Parameter& argument : region.arguments) {
       if (argument.name.empty()) source_.fail(argument.type, "this argument has no name");
       Typed value = read_type(part_, argument.type);
+      value.stated_type = argument.type;
       check_type(value, argument.type);
       give_name(value, stated_name(argument), argument.name);
-      draft_.add_input(block, value);
+      graph_.add_input(block, value);
       scope.define(argument.name, {value});
     }
     Values results = read_body(region, block, scope, owner);
     for (const Typed& result : results) {
       check_type(result, owner);
-      draft_.add_output(block, result);
+      graph_.add_output(block, result);
     }
     return results;
   }
@@ -85,6 +104,8 @@ class FunctionReader {
     for (const Operation& operation : region.operations) {
       check_stop();
       Values operands = scope.operands_of(operation);
+      if (!operation.operand_types.empty())
+        check_stated_types(operands, operation.operand_types, operation.name);
       if (role_of(operation.name) == Role::Return) {
         --depth_;
         return operands;
@@ -135,7 +156,7 @@ class FunctionReader {
     node.location = read_location(part_, operation.location).description;
     if (node.location.empty())
       node.location = fmt::format("line {}", source_.line_of(operation.name));
-    draft_.add_operator(block, std::move(node), plain(operands), plain(results));
+    graph_.add_operator(block, std::move(node), plain(operands), plain(results));
   }
 
   Values results_of(const Operation& operation) {
@@ -176,31 +197,36 @@ class FunctionReader {
     if (constant.data) return constant;
     check_type(constant, *text);
     if (constant.type == DType::ShapeValue) source_.decline(*text, "the file leaves out a shape");
-    draft_.warn("the constants whose data the file leaves out are taken as further inputs");
-    draft_.add_input(0, constant);
+    graph_.warn("the constants whose data the file leaves out are taken as further inputs");
+    graph_.add_input(0, constant);
     return constant;
   }
 
   std::string read_subgraph(const Operation& operation, size_t index, const std::string& purpose,
                             const Scope& scope) {
     if (operation.regions.size() != 2) source_.fail(operation.name, "it should have two regions");
-    const size_t block = draft_.add_block(purpose);
+    const size_t block = graph_.add_block(purpose);
     read_block(operation.regions[index], block, &scope, operation.name);
-    return draft_.block_name(block);
+    return graph_.block_name(block);
   }
 
   Values read_call(const Operation& call, const Values& operands, size_t block) {
-    const Region& body = symbols_.callee(call).regions[0];
+    const Operation& callee = symbols_.callee(call);
+    const Region& body = callee.regions[0];
     if (body.arguments.size() != operands.size())
       source_.fail(call.name,
                    fmt::format("the function takes {} arguments", body.arguments.size()));
+    check_stated_types(operands, body.arguments, call.name);
     Scope scope(source_, nullptr);
     for (size_t i = 0; i < operands.size(); ++i) {
       if (body.arguments[i].name.empty())
         source_.fail(body.arguments[i].type, "this argument has no name");
       scope.define(body.arguments[i].name, {operands[i]});
     }
-    return read_body(body, block, scope, call.name);
+    Values results = read_body(body, block, scope, call.name);
+    check_stated_types(results, callee.result_types, callee.name);
+    check_stated_types(results, call.result_types, call.name);
+    return results;
   }
 
   /// Declares it in the entry block when it is first used.
@@ -217,7 +243,7 @@ class FunctionReader {
   const Source& source_;
   ElementsReader elements_;
   Symbols symbols_;
-  GraphDraft draft_;
+  GraphAssembly graph_;
   /// The names that the file gives, and not we.
   std::set<std::string> stated_names_;
   bool is_older_ = false;
@@ -226,9 +252,9 @@ class FunctionReader {
 
 }  // namespace
 
-Graph read_function(const Function& function, bool as_draft) {
+Graph read_function(const Function& function, Release least) {
   if (function.fault) std::rethrow_exception(function.fault);
-  return FunctionReader(*function.module).read(function.text, as_draft);
+  return FunctionReader(*function.module).read(function.text, least);
 }
 
 }  // namespace tosavec::mlir

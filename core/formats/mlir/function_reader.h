@@ -6,7 +6,7 @@
 namespace tosavec::mlir {
 
 /// The function as a graph, with its calls replaced by what they call. Throws Error, or
-/// Unsupported.
-Graph read_function(const Function& function, bool as_draft);
+/// Unsupported. If `least` is after 1.0, the graph is of that release at the least.
+Graph read_function(const Function& function, Release least);
 
 }  // namespace tosavec::mlir

@@ -23,6 +23,19 @@ Number parse(const Source& source, Text digits, Base... base) {
   return number;
 }
 
+/// What lies beyond FP64's range is infinite, or zero.
+double parse_real(const Source& source, Text literal) {
+  double number = 0;
+  const auto [end, failure] = std::from_chars(literal.begin(), literal.end(), number);
+  if (failure != std::errc::result_out_of_range || end != literal.end())
+    return parse<double>(source, literal);
+  const bool is_negative = literal.starts_with('-');
+  const size_t exponent = literal.find_first_of("eE");
+  const bool is_tiny =
+      exponent == Text::npos ? literal[is_negative ? 1 : 0] == '0' : literal[exponent + 1] == '-';
+  return (is_negative ? -1.0 : 1.0) * (is_tiny ? 0 : HUGE_VAL);
+}
+
 int64_t within_32_bits(const Source& source, Text literal) {
   const int64_t number = parse_integer(source, literal);
   if (number < INT32_MIN || number > INT32_MAX)
@@ -99,7 +112,7 @@ Typed read_element_type(const Part& part, Text text) {
       is_unsigned || kind == "si" ? "i" + std::string(name.substr(digits)) : std::string(name);
   for (const DTypeInfo& entry : all_dtypes()) {
     if (!signless.empty() && type_name(entry.type) == signless)
-      return {{.type = entry.type}, is_unsigned};
+      return {{.type = entry.type, .is_unsigned = is_unsigned}};
   }
   if (name.empty() && !in.sees("!")) in.fail_expecting("a type");
   part.source.decline(start,
@@ -142,9 +155,13 @@ void parse_element(const Source& source, Text literal, Tensor& tensor, int64_t i
     check(bits == 64 || pattern >> bits == 0);
     tensor.set_bits(index, pattern);
   } else if (is_float(type)) {
-    tensor.set_number(index, parse<double>(source, literal));
+    tensor.set_number(index, parse_real(source, literal));
   } else if (type == DType::Bool && (literal == "true" || literal == "false")) {
     tensor.set_integer(index, literal == "true" ? 1 : 0);
+  } else if (bits == 64 && !literal.starts_with('-')) {
+    const bool is_hex = literal.starts_with("0x");
+    tensor.set_bits(index,
+                    parse<uint64_t>(source, literal.substr(is_hex ? 2 : 0), is_hex ? 16 : 10));
   } else {
     // An integer type has no sign of its own, so 255 and -1 are the same i8.
     const int64_t number = parse_integer(source, literal);
@@ -169,7 +186,10 @@ Ints read_integers(const Part& part, Text text) {
   }
   Ints numbers;
   in.list_until(is_array ? ">" : "]", [&] {
-    numbers.push_back(within_32_bits(part.source, in.literal()));
+    const Text literal = in.literal();
+    // Some exporters wrote MLIR's own mark for an unknown size.
+    const bool is_unknown = parse_integer(part.source, literal) == INT64_MIN;
+    numbers.push_back(is_unknown ? kUnknownSize : within_32_bits(part.source, literal));
     if (in.take(":")) in.word();
   });
   return numbers;

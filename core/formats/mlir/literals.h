@@ -9,9 +9,10 @@ namespace tosavec::mlir {
 
 /// A value of the graph, and what MLIR's type says beyond ours.
 struct Typed : Value {
-  bool is_unsigned = false;
   /// In the type of a block-scaled constant: the list of its scales, without its braces.
   Text scales{};
+  /// Its type, as the text gave it to the name by which it was last found.
+  Text stated_type{};
 };
 
 inline Typed unnamed_constant(const Tensor& data) {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "tosavec/core/error.h"
+#include "tosavec/core/unknown_sizes.h"
 #include "tosavec/core/validate.h"
 
 namespace tosavec::mlir {
@@ -56,6 +57,27 @@ int64_t count_misfits(const Graph& graph) {
   return count;
 }
 
+bool contradicts_its_new_shape(const OpView& view) {
+  if (view.node.op != Op::Reshape || view.node.inputs.size() != 2 || view.node.outputs.empty() ||
+      !view.in(1).data || view.in(1).type != DType::ShapeValue)
+    return false;
+  const Shape sizes = view.in(1).data.integers();
+  return std::ranges::count(sizes, kUnknownSize) == 0 && !admits(view.out(), sizes);
+}
+
+/// Files of 0.80 read and write a variable, of any type, with IDENTITY.
+bool replace_variable_operators(Graph& graph) {
+  bool any = false;
+  for (Block& block : graph.blocks) {
+    any |= std::erase_if(block.operators,
+                         [](const Operator& node) { return node.op == Op::Variable; }) > 0;
+    for (Operator& node : block.operators) {
+      if (info(node.op).family == Family::Variable) node.op = Op::Identity;
+    }
+  }
+  return any;
+}
+
 }  // namespace
 
 void settle_older_graph(Graph& graph) {
@@ -66,10 +88,16 @@ void settle_older_graph(Graph& graph) {
           node.op == Op::Pow || node.op == Op::LogicalLeftShift || node.op == Op::LogicalRightShift;
     }
   }
+  // Only the rules of 1.0 see this error, as older files keep no shape but the output's.
+  bool has_wrong_reshape = false;
+  for_each_operator(
+      graph, {}, [&](const OpView& view) { has_wrong_reshape |= contradicts_its_new_shape(view); });
+  if (has_wrong_reshape) return;
   // MLIR took operators and types from 1.0, such as SIN, long before it took the syntax.
-  const int64_t misfits_today = count_misfits(graph);
-  graph.version = parse_version("0.80");
-  if (count_misfits(graph) > misfits_today) graph.version = {};
+  Graph older = graph;
+  older.version = parse_version("0.80");
+  const int64_t handicap = replace_variable_operators(older) ? 1 : 0;
+  if (count_misfits(older) + handicap <= count_misfits(graph)) graph = std::move(older);
 }
 
 }  // namespace tosavec::mlir

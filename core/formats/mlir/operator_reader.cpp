@@ -7,6 +7,7 @@
 #include "tosavec/core/error.h"
 #include "tosavec/core/formats/mlir/spellings.h"
 #include "tosavec/core/formats/mlir/wildcards.h"
+#include "tosavec/core/numbers/representable.h"
 #include "tosavec/core/operators/table.h"
 
 namespace tosavec::mlir {
@@ -91,11 +92,27 @@ class OperatorReader {
     return static_cast<Enum>(found - names.begin());
   }
 
+  /// Today's CLAMP has its bounds in its input's type.
+  [[nodiscard]] double read_bound(Text text) const {
+    const double bound = read_number(part_, text);
+    if (!is_bound_of(input_.type, output_.type, bound))
+      part_.source.fail(text, fmt::format("{} does not fit {}", bound, type_name(input_.type)));
+    return bound;
+  }
+
+  /// So TRANSPOSE had it before 1.0, and an attribute beside that meant nothing.
+  [[nodiscard]] bool has_order_as_operand() const {
+    if (entry_.op != Op::Transpose || read_.operands.size() != 2) return false;
+    const Typed& order = read_.operands[1];
+    return order.data && (order.type == DType::Int32 || order.type == DType::Int64) &&
+           order.shape == Shape{std::ssize(input_.shape)} && order.name != input_.name;
+  }
+
   void read_attribute(const AttributeField& field) {
     const std::optional<Text> text = given_.find_either(field.name);
     const auto read = [&]<typename T>(T Attributes::*member) {
       T& value = read_.attributes.*member;
-      if (!text) {
+      if (!text || has_order_as_operand()) {
         supply(member, field.name);
       } else if constexpr (std::is_same_v<T, Ints>) {
         value = read_integers(part_, *text);
@@ -106,7 +123,7 @@ class OperatorReader {
       } else if constexpr (std::is_same_v<T, bool>) {
         value = read_bool(part_, *text);
       } else if constexpr (std::is_same_v<T, double>) {
-        value = read_number(part_, *text);
+        value = read_bound(*text);
       } else if constexpr (std::is_same_v<T, std::string>) {
         value = read_string(part_, *text);
       } else {

@@ -16,11 +16,12 @@ size_t find_marker(Text text) {
 }
 
 /// By Arm's tosa.fbs_version, or by the specification_version of MLIR's tosa.target_env.
-bool states_draft(Text module_attributes) {
+void note_stated_release(Text module_attributes, Part& part) {
   std::string text(module_attributes);
   std::erase_if(text, [](char letter) { return Text(" \t\r\n\"").find(letter) != Text::npos; });
-  return text.find("fbs_version=1.1") != std::string::npos ||
-         text.find("specification_version=1.1") != std::string::npos;
+  if (text.find("fbs_version=1.1") != std::string::npos ||
+      text.find("specification_version=1.1") != std::string::npos)
+    part.stated_release = kDraft;
 }
 
 Text alias_name(Cursor& in) {
@@ -135,7 +136,8 @@ void Outline::read_items(Cursor& in, Part& part, int64_t depth) {
       add({unescape(source_, header.symbol), &module, in.since(start)});
     } else if (find_operation(name) == Op::Variable) {
       const Operation variable = parse_operation(in, Bodies::Skipped);
-      module.variables.emplace(variable.symbol, variable);
+      if (!module.variables.emplace(variable.symbol, variable).second)
+        source_.fail(variable.name, "this variable is declared twice");
     } else {
       if (!starts_item(in) && !in.sees("%")) in.fail_expecting("an operation");
       if (first_foreign_.empty()) first_foreign_ = name.empty() ? start.substr(0, 32) : name;
@@ -153,7 +155,7 @@ void Outline::read_module(Cursor& in, Part& part, int64_t depth) {
     in.expect("(");
   } else {
     if (in.take("@")) in.sees("\"") ? in.quoted() : in.suffix();
-    if (in.take_word("attributes")) part.states_draft |= states_draft(in.group());
+    if (in.take_word("attributes")) note_stated_release(in.group(), part);
   }
   in.expect("{");
   if (in.take("^")) in.until("\n");
@@ -161,7 +163,7 @@ void Outline::read_module(Cursor& in, Part& part, int64_t depth) {
   in.expect("}");
   if (is_generic) {
     in.expect(")");
-    if (in.sees("{")) part.states_draft |= states_draft(in.group());
+    if (in.sees("{")) note_stated_release(in.group(), part);
     for (const Text token : {":", "(", ")", "->", "(", ")"}) in.expect(token);
   }
   if (in.take_word("loc")) in.group();

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tosavec/core/formats/mlir/syntax.h"
+#include "tosavec/core/version.h"
 
 // What a file defines, found without parsing the body of any function. So one function can be read
 // whatever the others hold.
@@ -20,8 +21,8 @@ struct Part {
   std::map<Text, Text> aliases;
   /// The hexadecimal text of each blob.
   std::map<Text, Text> resources;
-  /// One of its modules says that it is of TOSA 1.1.
-  bool states_draft = false;
+  /// The latest that one of its modules says that it is of.
+  Release stated_release = kRelease1;
 
   /// At `text`, or at what it stands for if it is an alias.
   [[nodiscard]] Cursor open(Text text) const;

@@ -9,7 +9,10 @@ void Scope::define(Text name, Values values) {
     source_.fail(name, fmt::format("%{} is defined twice", name));
 }
 
-void Scope::define_results(const Operation& operation, const Values& values) {
+void Scope::define_results(const Operation& operation, Values values) {
+  for (size_t i = 0; i < values.size(); ++i)
+    values[i].stated_type =
+        i < operation.result_types.size() ? operation.result_types[i].type : Text();
   std::span<const Typed> left = values;
   const auto check = [&](bool right) {
     if (!right)

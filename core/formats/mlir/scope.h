@@ -16,7 +16,7 @@ class Scope {
 
   void define(Text name, Values values);
   /// Deals `values` out to the operation's results.
-  void define_results(const Operation& operation, const Values& values);
+  void define_results(const Operation& operation, Values values);
   [[nodiscard]] Values operands_of(const Operation& operation) const;
 
  private:

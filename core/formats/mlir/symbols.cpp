@@ -87,7 +87,10 @@ void Symbols::declare_variable(const Operation& declaration) {
       !module_.variables.contains(name.substr(kVariablePrefix.size())))
     name.remove_prefix(kVariablePrefix.size());
   state.variable = unescape(part.source, name);
-  variables_.emplace(declaration.symbol, std::move(state));
+  // A function that is called twice comes to its one declaration twice.
+  const Text first = variables_.emplace(declaration.symbol, std::move(state)).first->first;
+  if (first.data() != declaration.symbol.data())
+    part.source.fail(declaration.name, "this variable is declared twice");
 }
 
 Typed& Symbols::variable(const Operation& use) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include <utility>
 #include "tosavec/core/context.h"
 #include "tosavec/core/error.h"
 #include "tosavec/core/formats/mlir/spellings.h"
@@ -105,7 +106,11 @@ class Parser {
   void signature(Operation& op) {
     op.result_types = parameters();
     while (in_.take(",")) op.result_types.push_back({.type = in_.type()});
-    if (in_.take("->") || in_.take_word("to")) op.result_types = parameters();
+    if (in_.take("->") || in_.take_word("to")) {
+      op.operand_types = std::exchange(op.result_types, parameters());
+    } else if (role_of(op.name) == Role::Return) {
+      op.operand_types = std::exchange(op.result_types, {});
+    }
   }
 
   /// As "dense<1> : tensor<2xi8>".
@@ -147,6 +152,12 @@ class Parser {
     attributes(op);
     in_.expect(":");
     signature(op);
+    std::optional<Text> type = op.attributes.find("function_type");
+    if (!type && role_of(op.name) == Role::Function) type = op.attributes.find("type");
+    if (type) {
+      Cursor stated(in_.source(), *type);
+      Parser(stated, bodies_).signature(op);
+    }
     std::optional<Text> named = op.attributes.find("callee");
     if (!named) named = op.attributes.find_either("sym_name");
     if (!named) return;

@@ -35,6 +35,8 @@ struct Operation {
   std::vector<Name> results;
   std::vector<Name> operands;
   Dictionary attributes;
+  /// Empty where the syntax does not state them.
+  std::vector<Parameter> operand_types;
   std::vector<Parameter> result_types;
   std::vector<Region> regions;
   /// What it defines, calls, reads or writes, without the '@'.

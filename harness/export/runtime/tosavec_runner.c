@@ -5,7 +5,7 @@
 
 enum {
   kMessageSize = 96,
-  /* Outputs start as this, so that one which is left unset is wrong. */
+  /* Tensors start as this, so that one which is left unset shows. */
   kUnset = 0xA5
 };
 
@@ -106,8 +106,21 @@ static void check_outputs(const tosavec_test* test, mismatch* wrong) {
   }
 }
 
-static void prepare_call(tosavec_call* call, const tosavec_tensors* inputs,
-                         const tosavec_tensors* outputs) {
+/* Fills each element with bytes that make it wrong, where there are such. */
+static void spoil(const tosavec_tensor* tensor, const tosavec_allowed* allowed) {
+  static const unsigned char kFills[] = {kUnset, 0xFF, 0x7B, 0x80, 0};
+  for (size_t index = 0; index < tensor->elements; ++index) {
+    const size_t width = tensor->bytes / tensor->elements;
+    for (size_t fill = 0; fill < sizeof kFills; ++fill) {
+      for (size_t i = 0; i < width; ++i)
+        ((unsigned char*)tensor->data)[index * width + i] = kFills[fill];
+      if (!is_allowed(element_at(tensor->data, width, index), allowed, width, index)) break;
+    }
+  }
+}
+
+static void prepare_call(tosavec_call* call, const tosavec_test* test,
+                         const tosavec_tensors* inputs, const tosavec_tensors* outputs) {
   call->input_count = inputs->count;
   call->inputs = inputs->tensors;
   call->output_count = outputs->count;
@@ -117,6 +130,10 @@ static void prepare_call(tosavec_call* call, const tosavec_tensors* inputs,
   for (size_t output = 0; output < outputs->count; ++output) {
     unsigned char* bytes = (unsigned char*)outputs->tensors[output].data;
     for (size_t i = 0; i < outputs->tensors[output].bytes; ++i) bytes[i] = kUnset;
+    for (size_t own = 0; test->allowed != NULL && own < test->outputs.count; ++own) {
+      if (test->outputs.tensors[own].data == bytes)
+        spoil(&test->outputs.tensors[own], &test->allowed[own]);
+    }
   }
 }
 
@@ -133,7 +150,7 @@ static int call_plugin(const tosavec_plugin* plugin, const tosavec_test* test,
   if (test->left_out != NULL) return TOSAVEC_UNSUPPORTED;
   *reason = message;
   if (plugin->run_graph != NULL) {
-    prepare_call(&call, &test->inputs, &test->outputs);
+    prepare_call(&call, test, &test->inputs, &test->outputs);
     return plugin->run_graph(test->file, test->file_size, &call);
   }
   if (test->operator_count == 0) {
@@ -143,7 +160,7 @@ static int call_plugin(const tosavec_plugin* plugin, const tosavec_test* test,
   int status = TOSAVEC_VALID;
   for (size_t i = 0; i < test->operator_count && status == TOSAVEC_VALID; ++i) {
     const tosavec_operator* node = &test->operators[i];
-    prepare_call(&call, &node->inputs, &node->outputs);
+    prepare_call(&call, test, &node->inputs, &node->outputs);
     status = plugin->run_operator(node->name, node->attributes, node->attribute_count, &call);
   }
   return status;

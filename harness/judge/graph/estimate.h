@@ -1,9 +1,12 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "tosavec/core/interpreter.h"
+#include "tosavec/harness/judge/assessment.h"
+#include "tosavec/harness/judge/graph/ties.h"
 #include "tosavec/oracles/accuracy/ranges.h"
 
 namespace tosavec {
@@ -16,8 +19,8 @@ struct Origin {
   Tensors outputs;
   /// Every input is one that the implementation is known to have had.
   bool inputs_given;
-  /// Its outputs were supplied, and have been judged together.
-  bool judged = false;
+  /// The pass of its outputs, if they were supplied and have been judged together.
+  std::optional<Assessment> judged{};
 };
 
 /// What the judge knows of one tensor as conforming implementations may have it.
@@ -26,7 +29,7 @@ struct Estimate {
   Tensor value;
   /// Every conforming implementation has that value.
   bool exact = true;
-  /// The value is exact, or was supplied.
+  /// The implementation is known to have had it: it is an input or a constant, or was supplied.
   bool given = true;
   /// It may be held in a wider type than its own.
   bool may_be_wider = false;
@@ -39,16 +42,14 @@ struct Estimate {
 
   /// From the second tier on, unless it is exact.
   std::shared_ptr<const oracle::Ranges> ranges{};
-  /// In the third tier, unless it is exact: its value in each of many runs, in FP64 if it is real.
-  Tensors samples{};
+  /// Its ranges come of ties alone, so their ends occur, but perhaps nothing between them.
+  bool is_tied = false;
+  /// Of such a tensor of integers, unless its ranges are too wide to list their values.
+  std::shared_ptr<const Ties> ties{};
 
   /// Also where it is exact: then they are its values, flushed or not.
   [[nodiscard]] oracle::Ranges all_ranges() const {
     return ranges ? *ranges : oracle::flushed_ranges_of(value);
-  }
-
-  [[nodiscard]] const Tensor& sample(size_t run) const {
-    return samples.empty() ? value : samples[run];
   }
 };
 

@@ -4,12 +4,11 @@
 #include <map>
 #include <utility>
 
-#include "tosavec/core/checked_graph.h"
 #include "tosavec/core/context.h"
 #include "tosavec/core/error.h"
-#include "tosavec/core/operator_checks.h"
-#include "tosavec/core/schedule.h"
-#include "tosavec/core/shape_folding.h"
+#include "tosavec/core/graphs/checked_graph.h"
+#include "tosavec/core/graphs/operator_checks.h"
+#include "tosavec/core/graphs/shape_folding.h"
 #include "tosavec/core/validate.h"
 
 namespace tosavec {
@@ -24,17 +23,11 @@ Estimate join(const Estimate& condition, const Estimate& if_true, const Estimate
   const oracle::Ranges others = if_false.all_ranges();
   for (size_t i = 0; i < ranges.size(); ++i) ranges[i].add(others[i]);
 
-  const auto pick = [&](const Tensor& decision) -> const Estimate& {
-    return decision.integer(0) != 0 ? if_true : if_false;
-  };
-  Estimate joined{.value = pick(condition.value).value,
-                  .exact = false,
-                  .given = false,
-                  .may_be_wider = if_true.may_be_wider || if_false.may_be_wider,
-                  .ranges = std::make_shared<const oracle::Ranges>(std::move(ranges))};
-  for (size_t run = 0; run < condition.samples.size(); ++run)
-    joined.samples.push_back(pick(condition.samples[run]).sample(run));
-  return joined;
+  return {.value = (condition.value.integer(0) != 0 ? if_true : if_false).value,
+          .exact = false,
+          .given = false,
+          .may_be_wider = if_true.may_be_wider || if_false.may_be_wider,
+          .ranges = std::make_shared<const oracle::Ranges>(std::move(ranges))};
 }
 
 class EstimateWalk {
@@ -215,31 +208,6 @@ void walk_estimates(const TestCase& test, const Device& device, const WalkSteps&
   Estimates inputs;
   for (const Tensor& input : test.inputs) inputs.push_back({input});
   EstimateWalk(test.graph, device, steps).run_block(test.graph.main(), std::move(inputs));
-}
-
-std::vector<bool> operators_behind(const Block& block, const ValueIds& wanted,
-                                   const ValueIds& known) {
-  std::vector<bool> is_known(block.values.size());
-  for (const ValueId id : known) is_known[id] = true;
-  std::vector<bool> is_wanted(block.values.size());
-  for (const ValueId id : wanted) is_wanted[id] = true;
-
-  std::vector<bool> needed(block.operators.size());
-  const std::vector<size_t> order = schedule(block);
-  for (size_t place = order.size(); place-- > 0;) {
-    const Operator& node = block.operators[order[place]];
-    // These may write a variable that another operator reads.
-    const bool has_effects = info(node.op).family == Family::ControlFlow ||
-                             std::ranges::any_of(node.outputs, [&](ValueId id) {
-                               return !block.values[id].variable.empty();
-                             });
-    if (!has_effects &&
-        std::ranges::none_of(node.outputs, [&](ValueId id) { return is_wanted[id]; }))
-      continue;
-    needed[order[place]] = true;
-    for (const ValueId id : node.inputs) is_wanted[id] = is_wanted[id] || !is_known[id];
-  }
-  return needed;
 }
 
 }  // namespace tosavec

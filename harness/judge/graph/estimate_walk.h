@@ -28,9 +28,4 @@ struct TooManyPaths {};
 /// ways are taken and their results are joined.
 void walk_estimates(const TestCase& test, const Device& device, const WalkSteps& steps);
 
-/// For each operator of the entry block, whether one of `wanted` depends on it other than through
-/// one of `known`.
-std::vector<bool> operators_behind(const Block& block, const ValueIds& wanted,
-                                   const ValueIds& known);
-
 }  // namespace tosavec

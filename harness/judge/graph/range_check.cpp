@@ -1,43 +1,16 @@
 #include "tosavec/harness/judge/graph/range_check.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "tosavec/core/error.h"
-#include "tosavec/harness/judge/graph/spread.h"
+#include "tosavec/core/text.h"
 #include "tosavec/harness/judge/verify.h"
 
 namespace tosavec {
 namespace {
 
 using oracle::Range;
-
-/// An element is near another within as much as the careful runs differ, but within these shares of
-/// its size at the least and the most.
-constexpr double kLeastNear = 1.0 / 32;
-constexpr double kMostNear = 1.0 / 8;
-/// This share of the elements may be far.
-constexpr double kFarShare = 0.1;
-
-/// The median size of the finite elements that are not zero. An element near zero is measured
-/// against this, as it is mostly what is left when larger ones cancel.
-double usual_size(const Tensor& tensor) {
-  std::vector<double> sizes;
-  for (int64_t i = 0; i < tensor.size(); ++i) {
-    const double size = std::abs(tensor.number(i));
-    if (std::isfinite(size) && size > 0) sizes.push_back(size);
-  }
-  if (sizes.empty()) return 0;
-  const auto middle = sizes.begin() + (std::ssize(sizes) - 1) / 2;
-  std::ranges::nth_element(sizes, middle);
-  return *middle;
-}
-
-/// The least difference that the type can show at `value`, where that is a small one.
-double step_at(DType type, double value) {
-  if (type == DType::Bool) return 0;
-  if (!is_float(type)) return 1;
-  return std::max(oracle::gap_at(type, value), is_small_float(type) ? 0 : smallest_normal(type));
-}
 
 /// With the digits that its type has.
 std::string shown(DType type, double value) {
@@ -57,75 +30,65 @@ double reach_toward(const Range& range, double expected, double actual) {
   return actual < expected ? expected - range.low : range.high - expected;
 }
 
-std::string explain(DType type, double actual, double expected, const Range& range, Tier tier) {
-  const double reach = reach_toward(range, expected, actual);
-  const double times = std::abs(actual - expected) / reach;
+const Tie* tie_at(const Estimate& estimate, int64_t element) {
+  if (!estimate.ties) return nullptr;
+  const auto found = std::ranges::lower_bound(*estimate.ties, element, {}, &Tie::element);
+  return found != estimate.ties->end() && found->element == element ? &*found : nullptr;
+}
+
+Range range_at(const Estimate& estimate, int64_t i) {
+  return estimate.ranges
+             ? (*estimate.ranges)[i]
+             : oracle::with_flushed(estimate.value.type(), Range::of(estimate.value.number(i)));
+}
+
+bool is_possible(const Tensor& actual, const Estimate& estimate, int64_t i) {
+  // FP64 does not hold every INT64.
+  if (!estimate.ranges && !is_float(actual.type()))
+    return actual.integer(i) == estimate.value.integer(i);
+  if (const Tie* tie = tie_at(estimate, i))
+    return std::ranges::count(tie->values, actual.integer(i)) > 0;
+  return range_at(estimate, i).contains(actual.number(i));
+}
+
+std::string explain(const Tensor& actual, const Estimate& estimate, int64_t i) {
+  const std::string values =
+      fmt::format("is {}, expected {}", element_text(actual, i), element_text(estimate.value, i));
+  if (!estimate.ranges) return values + " (exact)";
+  if (const Tie* tie = tie_at(estimate, i)) {
+    return fmt::format("{} (enclosure: every conforming result is one of {})", values,
+                       to_string(tie->values));
+  }
+  const Range range = range_at(estimate, i);
+  const double reach = reach_toward(range, estimate.value.number(i), actual.number(i));
+  const double times = std::abs(actual.number(i) - estimate.value.number(i)) / reach;
   const std::string by = std::isfinite(times) && reach > 0
                              ? fmt::format(": {:.3g} times as far off as allowed", times)
                              : "";
-  const char* basis = tier == Tier::Enclosure
-                          ? "enclosure: every conforming result lies in"
-                          : "spread, which is statistical: conforming runs lie well within";
-  return fmt::format("is {}, expected {}{} ({} {})", shown(type, actual), shown(type, expected), by,
-                     basis, shown(type, range));
-}
-
-double careful_spread(const Estimate& estimate, int64_t index) {
-  Range spread = Range::of(estimate.value.number(index));
-  for (size_t run = 0; run < Spread::kCarefulRuns; ++run)
-    spread.add(estimate.sample(run).number(index));
-  return spread.is_finite() ? spread.high - spread.low : 0;
-}
-
-int64_t count_far(const Tensor& actual, const Tensor& run, const Estimate& estimate) {
-  const DType type = actual.type();
-  const double usual = usual_size(run);
-  int64_t far = 0;
-  for (int64_t i = 0; i < actual.size(); ++i) {
-    const double given = actual.number(i);
-    const double own = is_float(type) ? round_to(type, run.number(i)) : run.number(i);
-    if (given == own || (std::isnan(given) && std::isnan(own))) continue;
-    const double size = std::max(std::abs(own), usual);
-    const bool is_near =
-        std::isfinite(own) &&
-        std::abs(given - own) <=
-            std::max(step_at(type, own),
-                     std::clamp(careful_spread(estimate, i), kLeastNear * size, kMostNear * size));
-    far += is_near ? 0 : 1;
-  }
-  return far;
+  return fmt::format("{}{} (enclosure: every conforming result lies in {})", values, by,
+                     shown(actual.type(), range));
 }
 
 }  // namespace
 
-Assessment check_ranges(const Value& value, const Tensor& actual, const Estimate& estimate,
-                        Tier tier) {
-  const Tensor& expected = estimate.sample(0);
-  const auto range_of = [&](int64_t i) {
-    return estimate.ranges ? (*estimate.ranges)[i]
-                           : oracle::with_flushed(value.type, Range::of(expected.number(i)));
-  };
+Assessment check_ranges(const Value& value, const Tensor& actual, const Estimate& estimate) {
   oracle::ErrorMeasure measure;
   Ints wrong;
   for (int64_t i = 0; i < actual.size(); ++i) {
-    const Range range = range_of(i);
     const double given = actual.number(i);
-    measure.add(value.type, given, expected.number(i),
-                reach_toward(range, expected.number(i), given));
-    if (!range.contains(given)) wrong.push_back(i);
+    const double expected = estimate.value.number(i);
+    measure.add(value.type, given, expected, reach_toward(range_at(estimate, i), expected, given));
+    if (!is_possible(actual, estimate, i)) wrong.push_back(i);
   }
   Assessment assessment;
   if (!wrong.empty()) {
-    const int64_t first = wrong[0];
-    assessment =
-        Assessment::failure({}, kWrongOutput,
-                            fmt::format("result '{}': element {} {}", value.name,
-                                        to_string(position_of(value.shape, first)),
-                                        explain(value.type, actual.number(first),
-                                                expected.number(first), range_of(first), tier)));
+    assessment = Assessment::failure({}, kWrongOutput,
+                                     fmt::format("result '{}': element {} {}", value.name,
+                                                 to_string(position_of(value.shape, wrong[0])),
+                                                 explain(actual, estimate, wrong[0])));
     assessment.errors = map_errors(value.shape, wrong);
   }
-  assessment.tier = tier;
+  assessment.tier = Tier::Enclosure;
   assessment.add_error(measure);
   return assessment;
 }
@@ -135,26 +98,39 @@ bool has_narrow_ranges(const Estimate& estimate, double share) {
   const DType type = estimate.value.type();
   const double usual = usual_size(estimate.value);
   return std::ranges::all_of(*estimate.ranges, [&](const Range& range) {
+    // From 2^53 on, one FP64 value stands for several integers.
+    if (!is_float(type)) return range.is_single() && std::abs(range.low) < 0x1p53;
     if (range.is_single()) return true;
-    if (!range.is_finite() || !is_float(type)) return false;
+    if (!range.is_finite()) return false;
     const double size = std::max(-range.low, range.high);
-    return range.high - range.low <=
-           std::max(share * std::max(size, usual), 2 * oracle::gap_at(type, size));
+    const double gap = is_block_scaled(type) ? 0 : oracle::gap_at(type, size);
+    return range.high - range.low <= std::max(share * std::max(size, usual), 2 * gap);
   });
 }
 
-Assessment check_nearness(const Value& value, const Tensor& actual, const Estimate& estimate) {
-  const auto most = static_cast<int64_t>(kFarShare * static_cast<double>(actual.size()));
-  int64_t far = count_far(actual, estimate.value, estimate);
-  for (size_t run = 0; run < Spread::kCarefulRuns && far > most; ++run)
-    far = std::min(far, count_far(actual, estimate.sample(run), estimate));
-  if (far <= most) return {};
-  return Assessment::cannot_decide(
-      "the bounds are too wide",
-      fmt::format("{} of the {} elements of '{}' are far from our own results, but the bounds are "
-                  "so wide there that they may be right. The intermediate results would decide, "
-                  "and so would --rtol",
-                  far, actual.size(), value.name));
+double usual_size(const Tensor& tensor) {
+  // Of a large tensor, a sample will do. Its step is a prime, so that it meets every channel.
+  constexpr int64_t kSampled = 4096;
+  constexpr int64_t kStep = 1000003;
+  std::vector<double> sizes;
+  const auto take = [&](int64_t i) {
+    const double size = std::abs(tensor.number(i));
+    if (std::isfinite(size) && size > 0) sizes.push_back(size);
+  };
+  for (int64_t n = 0; n < kSampled && tensor.size() > 4 * kSampled; ++n)
+    take(n * kStep % tensor.size());
+  if (std::ssize(sizes) < kSampled / 16) {
+    sizes.clear();
+    for (int64_t i = 0; i < tensor.size(); ++i) take(i);
+  }
+  if (sizes.empty()) return 0;
+  const auto middle = sizes.begin() + (std::ssize(sizes) - 1) / 2;
+  std::ranges::nth_element(sizes, middle);
+  return *middle;
+}
+
+std::string element_text(const Tensor& tensor, int64_t index) {
+  return is_float(tensor.type()) ? shown(tensor.type(), tensor.number(index)) : tensor.text(index);
 }
 
 }  // namespace tosavec

@@ -1,20 +1,28 @@
 #pragma once
 
+#include <string>
+
 #include "tosavec/harness/judge/assessment.h"
 #include "tosavec/harness/judge/graph/estimate.h"
 
-// Compares one supplied tensor with its estimate from the second or the third tier.
+// Compares one supplied tensor with its estimate from the second tier.
+
 namespace tosavec {
 
-/// Fails if an element lies outside its range.
-Assessment check_ranges(const Value& value, const Tensor& actual, const Estimate& estimate,
-                        Tier tier);
+/// An enclosure that is this narrow leaves the third tier nothing of use to add.
+inline constexpr double kNarrow = 0x1p-14;
+
+/// Fails if an element lies outside its range, or between the values of a tie.
+Assessment check_ranges(const Value& value, const Tensor& actual, const Estimate& estimate);
 
 /// True if no range is wider than `share` of its element's size, or than a few roundings.
 bool has_narrow_ranges(const Estimate& estimate, double share);
 
-/// Lying within wide ranges shows little. So a result passes only if it is also near that of a
-/// careful run in nearly every element, and is undecided if not.
-Assessment check_nearness(const Value& value, const Tensor& actual, const Estimate& estimate);
+/// The median size of the finite elements that are not zero. An element near zero is measured
+/// against this, as it is mostly what is left when larger ones cancel.
+double usual_size(const Tensor& tensor);
+
+/// With the digits that tell it from its neighbours in FP32.
+std::string element_text(const Tensor& tensor, int64_t index);
 
 }  // namespace tosavec

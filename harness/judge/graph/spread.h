@@ -1,34 +1,61 @@
 #pragma once
 
-#include "tosavec/generator/data/random.h"
-#include "tosavec/harness/judge/graph/estimate.h"
+#include <array>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "tosavec/core/graphs/checked_graph.h"
+#include "tosavec/harness/judge/graph/noisy_executor.h"
+#include "tosavec/testcase/test_case.h"
 
 namespace tosavec {
 
-/// Monte Carlo arithmetic: some tens of runs of a graph go through each operator side by side, each
-/// with errors of its own. Where errors can cancel, as in a sum, an element's range is cut to a few
-/// times the runs' spread. Elsewhere the range stands, and some runs are moved out to its ends, so
-/// that later sums feel a tie or an overflow that no run happened to meet.
+/// What has been worked out for one graph and input. Each entry has a tensor for each watched
+/// value, or none if that run was not valid.
+struct Samples {
+  /// The oracle's results, with nothing rounded on the way.
+  std::optional<Tensors> reference;
+  /// For each kind of Errors. The results are in their own types.
+  std::array<std::vector<Tensors>, 3> runs;
+};
+
+/// Monte Carlo arithmetic: runs of a graph, each with errors of its own, around the oracle's
+/// reference. A run is made when it is first asked for, and only its watched values are kept.
 class Spread {
  public:
-  /// The first runs, which err only as careful implementations do, by a ULP at most. Run 0 is in
-  /// FP64 throughout.
-  static constexpr size_t kCarefulRuns = 6;
+  /// What follows a value of `given` is computed from that tensor. `samples` are from an earlier
+  /// Spread with the same arguments.
+  Spread(const TestCase& test, const Device& device, const ValueIds& watched,
+         std::map<ValueId, Tensor> given = {}, Samples samples = {});
+  Spread(const Spread&) = delete;
 
-  explicit Spread(const Graph& graph);
+  [[nodiscard]] const Graph& graph() const { return graph_; }
+  /// False if the reference fails a REQUIRE. The two below then have nothing to give.
+  bool has_reference();
+  const Tensor& reference(ValueId id);
+  /// The value in those of the first `count` runs that are valid.
+  Tensors runs(ValueId id, Errors errors, size_t count);
+  /// True if one of the first `count` runs fails a REQUIRE.
+  bool has_invalid_run(Errors errors, size_t count);
 
-  /// Gives `outputs` their samples, and narrows `ranges`, which enclose them. Returns false if a
-  /// run fails a REQUIRE.
-  bool step(const OpCall& call, const Estimates& inputs, std::vector<oracle::Ranges>& ranges,
-            Estimates& outputs);
-
-  /// Samples of a tensor that is known only to lie in `ranges`, around `value`.
-  Tensors samples_within(const Tensor& value, const oracle::Ranges& ranges);
+  [[nodiscard]] const Samples& samples() const { return samples_; }
+  /// Whether there are more samples than it started with.
+  [[nodiscard]] bool has_grown() const { return has_grown_; }
 
  private:
-  size_t runs_;
-  /// Always the same, so that a judgement can be repeated.
-  Random random_{0};
+  std::span<const Tensors> first_runs(Errors errors, size_t count);
+  Tensors run(const Compute& compute);
+  [[nodiscard]] size_t place_of(ValueId id) const;
+
+  const Tensors& inputs_;
+  /// The test's, with the watched values as its outputs.
+  Graph graph_;
+  CheckedGraph checked_;
+  std::map<ValueId, Tensor> given_;
+  Samples samples_;
+  NoisyExecutor executor_;
+  bool has_grown_ = false;
 };
 
 }  // namespace tosavec
