@@ -54,7 +54,8 @@ set_source_files_properties(${operator_table} PROPERTIES SKIP_UNITY_BUILD_INCLUS
 target_compile_options(tosavec_executor PRIVATE -fno-strict-aliasing)
 # GCC vectorises the loops of these only at -O3, and only if nothing traps.
 set_source_files_properties(core/numbers/float_format.cpp executor/movement/copying.cpp generator/cases.cpp generator/data/dot_product_data.cpp
-  oracles/accuracy/quick_products.cpp
+  oracles/accuracy/dot_product_bounds.cpp oracles/accuracy/error_measure.cpp oracles/accuracy/quick_products.cpp
+  oracles/operators/runs.cpp
   PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3;-fno-trapping-math>")
 # Those of a sweep call the C library too, and go over so many elements that wide vectors pay.
 set_source_files_properties(oracles/accuracy/screen.cpp generator/sweep/sweep_inputs.cpp harness/judge/sweep/sweep_check.cpp

@@ -28,22 +28,21 @@ struct FloatCodec {
                                         : has_nan(kType)    ? kSign - 1
                                                             : kSign;
 
+  // Neither way has a branch, so that loops over them vectorise.
+
   static double decode(uint32_t bits) {
-    const uint32_t magnitude = bits & (kSign - 1);
-    double value = std::numeric_limits<double>::quiet_NaN();
-    if (magnitude < kOverflow) {
-      const int exponent = std::max(static_cast<int>(magnitude >> kFraction), 1);
-      const uint32_t significand = magnitude - (static_cast<uint32_t>(exponent - 1) << kFraction);
-      value = significand * power_of_two(exponent - kBias - kFraction);
-    } else if (magnitude == kOverflow && has_infinity(kType)) {
-      value = std::numeric_limits<double>::infinity();
-    }
-    // Without a branch, which random signs would defeat.
-    const auto sign = static_cast<uint64_t>((bits & kSign) != 0) << 63;
-    return std::bit_cast<double>(std::bit_cast<uint64_t>(value) | sign);
+    const auto magnitude = static_cast<int32_t>(bits & (kSign - 1));
+    const int32_t exponent = std::max(magnitude >> kFraction, 1);
+    const int32_t significand = magnitude - ((exponent - 1) << kFraction);
+    const double finite = significand * power_of_two(exponent - kBias - kFraction);
+    const auto beyond = static_cast<double>(magnitude - static_cast<int32_t>(kOverflow));
+    const double special = beyond == 0 && has_infinity(kType)
+                               ? std::numeric_limits<double>::infinity()
+                               : std::numeric_limits<double>::quiet_NaN();
+    const auto sign = static_cast<uint64_t>(bits & kSign) << (64 - info(kType).bits);
+    return std::bit_cast<double>(std::bit_cast<uint64_t>(beyond < 0 ? finite : special) | sign);
   }
 
-  /// Without a branch, so that loops over it vectorise.
   static uint32_t encode(double value) {
     const auto high_word = [](double x) {
       return static_cast<uint32_t>(std::bit_cast<uint64_t>(x) >> 32);
@@ -130,6 +129,7 @@ struct BlockCodec {
 struct Codec {
   double (*decode)(uint32_t);
   uint32_t (*encode)(double);
+  void (*decode_all)(const void*, std::span<double>);
   void (*encode_all)(std::span<const double>, void*);
   double (*smallest_normal)();
   double (*largest_finite)();
@@ -141,11 +141,24 @@ TOSAVEC_WIDE_LOOPS void encode_in_vectors(std::span<const double> values, Bits* 
                          [](double value) { return static_cast<Bits>(Own::encode(value)); });
 }
 
+template <class Own, typename Bits>
+TOSAVEC_WIDE_LOOPS void decode_in_vectors(const Bits* from, std::span<double> to) {
+  std::transform(from, from + to.size(), to.begin(), [](Bits bits) { return Own::decode(bits); });
+}
+
 template <template <DType> class Family, DType kType>
 constexpr Codec codec_with() {
   using Own = Family<kType>;
   using Bits = std::conditional_t<info(kType).bytes == 1, uint8_t,
                                   std::conditional_t<info(kType).bytes == 2, uint16_t, uint32_t>>;
+  const auto decode_all = [](const void* from, std::span<double> to) {
+    const auto* bits = static_cast<const Bits*>(from);
+    if constexpr (std::is_same_v<Own, FloatCodec<kType>>) {
+      decode_in_vectors<Own>(bits, to);
+    } else {
+      std::transform(bits, bits + to.size(), to.begin(), Own::decode);
+    }
+  };
   const auto encode_all = [](std::span<const double> values, void* to) {
     if constexpr (std::is_same_v<Own, FloatCodec<kType>>) {
       encode_in_vectors<Own>(values, static_cast<Bits*>(to));
@@ -153,7 +166,7 @@ constexpr Codec codec_with() {
       std::ranges::transform(values, static_cast<Bits*>(to), Own::encode);
     }
   };
-  return {Own::decode, Own::encode, encode_all, Own::smallest_normal, Own::largest_finite};
+  return {Own::decode, Own::encode, decode_all, encode_all, Own::smallest_normal, Own::largest_finite};
 }
 
 template <DType kType>
@@ -188,6 +201,10 @@ const Codec& codec_of(DType type) {
 double decode_narrow_float(DType type, uint32_t bits) { return codec_of(type).decode(bits); }
 
 uint32_t encode_narrow_float(DType type, double value) { return codec_of(type).encode(value); }
+
+void decode_floats(DType type, const void* from, std::span<double> to) {
+  codec_of(type).decode_all(from, to);
+}
 
 void encode_floats(DType type, std::span<const double> values, void* to) {
   codec_of(type).encode_all(values, to);

@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "tosavec/oracles/accuracy/bounds.h"
-#include "tosavec/oracles/operators/rescale_terms.h"
 #include "tosavec/oracles/operators/scalars.h"
 #include "tosavec/oracles/oracle.h"
 

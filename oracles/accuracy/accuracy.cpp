@@ -15,6 +15,7 @@
 #include "tosavec/oracles/accuracy/other_readings.h"
 #include "tosavec/oracles/accuracy/ranges.h"
 #include "tosavec/oracles/operators/operators.h"
+#include "tosavec/oracles/operators/runs.h"
 #include "tosavec/oracles/oracle.h"
 
 namespace tosavec::oracle {
@@ -78,27 +79,6 @@ std::string to_string(const Violation& violation, const Shape& shape) {
                      violation.rule);
 }
 
-void ErrorMeasure::add(DType type, double actual, double reference, double bound) {
-  if (!std::isfinite(reference) || !std::isfinite(actual)) return;
-  signal += reference * reference;
-  if (actual == reference) return;
-  const double error = std::abs(actual - reference);
-  noise += error * error;
-  largest = std::max(largest, error);
-  // A flushed result is right, however small its bound.
-  const bool is_flushed = actual == 0 && flushed(type, reference) == 0;
-  if (bound > 0 && !is_flushed) share_of_bound = std::max(share_of_bound, error / bound);
-  if (!is_float(type) || actual != round_to(type, reference)) ++inexact;
-}
-
-void ErrorMeasure::add(const ErrorMeasure& other) {
-  largest = std::max(largest, other.largest);
-  share_of_bound = std::max(share_of_bound, other.share_of_bound);
-  signal += other.signal;
-  noise += other.noise;
-  inexact += other.inexact;
-}
-
 void Judgement::add(Violation wrong) {
   const int64_t element = wrong.element;
   if (!violation) violation = std::move(wrong);
@@ -119,7 +99,7 @@ void Judgement::add(const Judgement& later) {
 Tensor widened(const Tensor& tensor) {
   if (!is_float(tensor.type()) || tensor.type() == DType::Fp64) return tensor;
   Tensor wide(DType::Fp64, tensor.shape(), Tensor::kUnlimited);
-  for (int64_t i = 0; i < tensor.size(); ++i) wide.set_number(i, tensor.number(i));
+  read_run(tensor, 0, std::span(wide.data<double>(), wide.size()));
   return wide;
 }
 

@@ -89,6 +89,12 @@ struct ErrorMeasure {
 
   void add(DType type, double actual, double reference, double bound);
   void add(const ErrorMeasure& other);
+  /// Adds a run of reals in vectors, but only if each plainly conforms: it is finite, within a
+  /// finite bound of its reference, and not flushed. Otherwise the rules must take them one by one.
+  bool add_if_plain(DType type, std::span<const double> actual, std::span<const double> reference,
+                    std::span<const double> bounds);
+  /// The same if all are finite, and are their references.
+  bool add_if_same(std::span<const double> actual, std::span<const double> reference);
 };
 
 /// As "element [0, 3] is 5, expected 4 (exact)".

@@ -2,8 +2,10 @@
 
 #include "tosavec/core/interpreter.h"
 #include "tosavec/oracles/accuracy/accuracy.h"
+#include "tosavec/oracles/accuracy/function_bounds.h"
 #include "tosavec/oracles/accuracy/quick_products.h"
 #include "tosavec/oracles/accuracy/ranges.h"
+#include "tosavec/oracles/operators/positions.h"
 
 // The checks behind judge(). `reference` holds the oracle's unrounded outputs for the call's
 // inputs.
@@ -23,6 +25,18 @@ struct Judgement {
   void add(Violation wrong);
   void add(const Judgement& later);
 };
+
+/// Joins the judgements that judge(begin, end) makes of the pieces of a tensor, on all threads.
+template <typename Judge>
+Judgement judge_in_pieces(int64_t count, Judge judge) {
+  std::vector<Judgement> pieces(count / kPieceSteps + 1);
+  for_each_piece(count, 1, [&](int64_t begin, int64_t end) {
+    pieces[begin / kPieceSteps] = judge(begin, end);
+  });
+  Judgement all;
+  for (const Judgement& piece : pieces) all.add(piece);
+  return all;
+}
 
 /// The specification's test of a result of `type` that may be `bound` away from `reference`.
 bool is_within(DType type, double actual, double reference, double bound);
@@ -48,6 +62,9 @@ class ElementRule {
   [[nodiscard]] bool is_tabulated(double x, double y) const;
   /// How far the result may lie from `reference`.
   [[nodiscard]] double bound(double x, double y, double reference) const;
+  /// Each bound() of a run. False if a result may be wrong although it is within that.
+  bool find_bounds(std::span<const double> x, std::span<const double> y,
+                   std::span<const double> references, std::span<double> bounds) const;
   [[nodiscard]] std::optional<Violation> check(double x, double y, double actual,
                                                double reference) const;
   /// The results that are allowed, as an implementation may hold them in a wider type.
@@ -63,11 +80,8 @@ class ElementRule {
   double relative_error_ = 0;
   bool interpolates_;
   bool is_float_cast_;
-  std::string name_;
+  FunctionBounds functions_;
 };
-
-/// ElementRule's `y` for one element of the output.
-double second_operand(const OpCall& call, const Ints& position, int64_t offset);
 
 Judgement judge_dot_product(const OpCall& call, std::span<const Tensor> reference,
                             const StatedBounds& stated);

@@ -4,6 +4,7 @@
 #include "tosavec/core/interpreter.h"
 #include "tosavec/core/numbers/float_format.h"
 #include "tosavec/core/operators/table.h"
+#include "tosavec/core/wide_loops.h"
 #include "tosavec/oracles/accuracy/bounds.h"
 #include "tosavec/oracles/operators/operators.h"
 #include "tosavec/oracles/operators/positions.h"
@@ -67,31 +68,64 @@ struct Allowance {
   double coefficient_error;
 };
 
-Judgement judge_output(const Tensor& output, const Tensor& reference, const Tensor& bounds,
-                       const Allowance& allowed) {
+double unit_of_rounding(DType type) { return power_of_two(-1 - info(type).fraction_bits); }
+
+/// dot_product_error() of each, or infinity where that is in doubt.
+TOSAVEC_WIDE_LOOPS void turn_into_errors(std::span<double> bounds, double units, double rounding,
+                                         double normal, double largest, double more) {
+  for (double& bound : bounds) {
+    const double error = units * (bound * rounding > normal ? bound * rounding : normal) + more;
+    bound = bound * (1 + units * rounding) <= largest ? error : kInfinity;
+  }
+}
+
+Judgement judge_each_sum(const Tensor& output, const Tensor& reference, const Tensor& bounds,
+                         const Allowance& allowed) {
   const DType type = output.type();
-  double sum = 0;
-  double sum_of_squares = 0;
-  Judgement judgement;
-  for (int64_t i = 0; i < output.size(); ++i) {
+  const auto judge_one = [&](int64_t i, Judgement& judgement) {
     const double actual = output.number(i);
     const double expected = reference.number(i);
     if (std::isnan(expected)) {
       if (!std::isnan(actual)) judgement.add(Violation{0, i, actual, expected, 0, "special value"});
-      continue;
+      return;
     }
     const double most = dot_product_error(type, bounds.number(i), allowed.error);
-    if (std::isinf(most)) continue;
+    if (std::isinf(most)) return;
     const double bound = most + allowed.coefficient_error;
     judgement.measure.add(type, actual, expected, bound);
     if (!(std::abs(actual - expected) <= bound))
       judgement.add(Violation{0, i, actual, expected, bound, "dot product"});
-    const double units = (actual - expected) / bound * allowed.error;
+  };
+  return judge_in_pieces(output.size(), [&](int64_t begin, int64_t end) {
+    Judgement judgement;
+    for_each_run(begin, end, [&](int64_t first, int64_t count) {
+      Run<double> errors(bounds, first, count);
+      turn_into_errors(errors, allowed.error, unit_of_rounding(type), smallest_normal(type),
+                       largest_finite(type), allowed.coefficient_error);
+      if (judgement.measure.add_if_plain(type, Run<double>(output, first, count),
+                                         Run<double>(reference, first, count), errors))
+        return;
+      for (int64_t i = first; i < first + count; ++i) judge_one(i, judgement);
+    });
+    return judgement;
+  });
+}
+
+Judgement judge_output(const Tensor& output, const Tensor& reference, const Tensor& bounds,
+                       const Allowance& allowed) {
+  Judgement judgement = judge_each_sum(output, reference, bounds, allowed);
+  if (judgement.violation || !allowed.tests_variance) return judgement;
+
+  double sum = 0;
+  double sum_of_squares = 0;
+  for (int64_t i = 0; i < output.size(); ++i) {
+    const double most = dot_product_error(output.type(), bounds.number(i), allowed.error);
+    if (std::isnan(reference.number(i)) || std::isinf(most)) continue;
+    const double units = (output.number(i) - reference.number(i)) /
+                         (most + allowed.coefficient_error) * allowed.error;
     sum += units;
     sum_of_squares += units * units;
   }
-  if (judgement.violation || !allowed.tests_variance) return judgement;
-
   const double most_variance = allowed.variance * static_cast<double>(output.size());
   const double most_bias = std::sqrt(10 * most_variance);
   if (allowed.tests_bias && std::abs(sum) > most_bias) {
@@ -113,7 +147,7 @@ DType accumulator_type(const OpCall& call) {
 bool may_sum_coarsely(const OpCall& call) { return dot_product_row(call).coarse_roundings > 0; }
 
 double dot_product_error(DType type, double bound, double units) {
-  const double rounding = power_of_two(-1 - info(type).fraction_bits);
+  const double rounding = unit_of_rounding(type);
   if (!std::isfinite(round_to(type, bound * (1 + units * rounding)))) return kInfinity;
   return units * std::max(bound * rounding, smallest_normal(type));
 }
@@ -145,10 +179,18 @@ Tensors dot_product_bounds(const OpCall& call, std::span<const Tensor> operands,
     magnitudes[i] = Tensor(DType::Fp64, operands[i].shape(), Tensor::kUnlimited);
     const bool has_scales = is_block_scaled(call.in[i].type());
     const double usual_least = least_magnitude(call, i, 0);
-    for_each_index(operands[i].size(), [&](int64_t e) {
-      const double least = has_scales ? least_magnitude(call, i, e) : usual_least;
-      const double size = flat ? largest_data : std::abs(operands[i].number(e));
-      write(magnitudes[i], e, larger(size, least, NanMode::Propagate));
+    for_each_run(operands[i].size(), [&](int64_t first, int64_t count) {
+      const std::span sizes(magnitudes[i].data<double>() + first, count);
+      if (flat) {
+        std::fill(sizes.begin(), sizes.end(), largest_data);
+      } else {
+        read_run(operands[i], first, sizes);
+      }
+      for (int64_t e = 0; e < count; ++e) {
+        const double least = has_scales ? least_magnitude(call, i, first + e) : usual_least;
+        // A NaN stays.
+        sizes[e] = std::abs(sizes[e]) < least ? least : std::abs(sizes[e]);
+      }
     });
   }
   Tensors bounds;

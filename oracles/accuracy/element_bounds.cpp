@@ -4,23 +4,10 @@
 #include "tosavec/core/block_scaling.h"
 #include "tosavec/oracles/accuracy/bounds.h"
 #include "tosavec/oracles/operators/positions.h"
-#include "tosavec/oracles/operators/rescale_terms.h"
 #include "tosavec/oracles/operators/scalars.h"
 
 namespace tosavec::oracle {
 namespace {
-
-/// Joins the judgements that judge(begin, end) makes of the pieces of a tensor.
-template <typename Judge>
-Judgement judge_in_pieces(int64_t count, Judge judge) {
-  std::vector<Judgement> pieces(count / kPieceSteps + 1);
-  for_each_piece(count, 1, [&](int64_t begin, int64_t end) {
-    pieces[begin / kPieceSteps] = judge(begin, end);
-  });
-  Judgement all;
-  for (const Judgement& piece : pieces) all.add(piece);
-  return all;
-}
 
 Judgement judge_integers(const OpCall& call, const Tensor& reference) {
   if (identical(call.out[0], reference)) return {};
@@ -50,28 +37,46 @@ Judgement judge_integers(const OpCall& call, const Tensor& reference) {
   });
 }
 
+/// ElementRule's `x` for a run of the output.
+Run<double> first_operands(const OpCall& call, int64_t first, int64_t count) {
+  if (call.op == Op::Pow || call.in[0].shape() == call.out[0].shape())
+    return {call.in[0], call.out[0].shape(), first, count};
+  return {count, 0.0};
+}
+
+Run<double> second_operands(const OpCall& call, int64_t first, int64_t count) {
+  if (call.op == Op::Pow) return {call.in[1], call.out[0].shape(), first, count};
+  Run<double> scales(count, 0.0);
+  const bool has_scales = call.op == Op::Cast && is_block_scaled(call.in[0].type());
+  for (int64_t i = 0; has_scales && i < count; ++i) scales[i] = scale_at(call.in[0], first + i);
+  return scales;
+}
+
 Judgement judge_reals(const OpCall& call, const Tensor& reference, const StatedBounds& stated) {
   const Tensor& output = call.out[0];
   const double largest_input = call.op == Op::Resize ? largest_finite_magnitude(call.in[0]) : 0;
   const ElementRule rule(call, stated, largest_input);
-  const bool has_x = call.op == Op::Pow || call.in[0].shape() == output.shape();
   return judge_in_pieces(output.size(), [&](int64_t begin, int64_t end) {
     Judgement judgement;
-    for_each_position(output.shape(), begin, end, [&](const Ints& position, int64_t offset) {
-      const double actual = output.number(offset);
-      const double expected = reference.number(offset);
-      // Every rule takes the reference itself, though some mind the sign of a zero.
-      if (actual == expected && std::signbit(actual) == std::signbit(expected))
-        return judgement.measure.add(output.type(), actual, expected, 0);
-      const auto operand = [&](const Tensor& tensor) {
-        return tensor.number(broadcast_offset(tensor, output, position, offset));
-      };
-      const double x = has_x ? operand(call.in[0]) : 0;
-      const double y = second_operand(call, position, offset);
-      judgement.measure.add(output.type(), actual, expected, rule.bound(x, y, expected));
-      if (std::optional<Violation> wrong = rule.check(x, y, actual, expected)) {
-        wrong->element = offset;
-        judgement.add(*std::move(wrong));
+    for_each_run(begin, end, [&](int64_t first, int64_t count) {
+      const Run<double> actual(output, first, count);
+      const Run<double> expected(reference, first, count);
+      if (judgement.measure.add_if_same(actual, expected)) return;
+      const Run<double> x = first_operands(call, first, count);
+      const Run<double> y = second_operands(call, first, count);
+      Run<double> bounds(count);
+      if (rule.find_bounds(x, y, expected, bounds) &&
+          judgement.measure.add_if_plain(output.type(), actual, expected, bounds))
+        return;
+      for (int64_t i = 0; i < count; ++i) {
+        judgement.measure.add(output.type(), actual[i], expected[i], bounds[i]);
+        // Every rule takes the reference itself, though some mind the sign of a zero.
+        if (actual[i] == expected[i] && std::signbit(actual[i]) == std::signbit(expected[i]))
+          continue;
+        if (std::optional<Violation> wrong = rule.check(x[i], y[i], actual[i], expected[i])) {
+          wrong->element = first + i;
+          judgement.add(*std::move(wrong));
+        }
       }
     });
     return judgement;
@@ -80,33 +85,22 @@ Judgement judge_reals(const OpCall& call, const Tensor& reference, const StatedB
 
 }  // namespace
 
-double second_operand(const OpCall& call, const Ints& position, int64_t offset) {
-  if (call.op == Op::Cast && is_block_scaled(call.in[0].type()))
-    return scale_at(call.in[0], offset);
-  if (call.op != Op::Pow) return 0;
-  return call.in[1].number(broadcast_offset(call.in[1], call.out[0], position, offset));
-}
-
 InexactRange inexact_rescale_range(const OpCall& call, int64_t index) {
-  const RescaleTerms terms(call, index);
-  const double scaled =
-      std::ldexp(static_cast<double>(terms.value) * static_cast<double>(terms.multiplier),
-                 static_cast<int>(-terms.shift));
-  const double centre = scaled + static_cast<double>(terms.output_zp);
+  const Attributes& attrs = call.attrs;
+  const int64_t value = extended(call.in[0], index, attrs.input_unsigned) -
+                        extended(call.in[3], 0, attrs.input_unsigned);
+  const int64_t channel = index % call.in[1].size();
+  const double scaled = std::ldexp(static_cast<double>(value) * call.in[1].number(channel),
+                                   static_cast<int>(-call.in[2].integer(channel)));
+  const double centre =
+      scaled + static_cast<double>(extended(call.in[4], 0, attrs.output_unsigned));
   const double bound = 0.5 + (3 * std::abs(scaled) + std::abs(centre)) * 0x1p-24;
-  const auto clipped = [&](double value) {
-    return std::clamp(value, static_cast<double>(terms.output_range.min),
-                      static_cast<double>(terms.output_range.max));
+  const IntegerRange range = integer_range(call.out[0].type(), attrs.output_unsigned);
+  const auto clipped = [&](double number) {
+    return std::clamp(number, static_cast<double>(range.min), static_cast<double>(range.max));
   };
   return {clipped(std::ceil(centre - bound)), clipped(std::floor(centre + bound)), clipped(centre),
           bound};
-}
-
-double largest_magnitude(const Tensor& tensor) {
-  double largest = 0;
-  for (int64_t i = 0; i < tensor.size(); ++i)
-    largest = larger(largest, std::abs(tensor.number(i)), NanMode::Propagate);
-  return largest;
 }
 
 double largest_finite_magnitude(const Tensor& tensor) {

@@ -6,7 +6,6 @@
 #include "tosavec/core/error.h"
 #include "tosavec/core/numbers/float_format.h"
 #include "tosavec/oracles/accuracy/bounds.h"
-#include "tosavec/oracles/accuracy/function_bounds.h"
 #include "tosavec/oracles/operators/scalars.h"
 
 namespace tosavec::oracle {
@@ -90,8 +89,7 @@ ElementRule::ElementRule(const OpCall& call, const StatedBounds& stated, double 
       interpolates_(call.attrs.mode == ResizeMode::Bilinear),
       is_float_cast_(op_ == Op::Cast && accuracy_ == Accuracy::Ulp && is_float(call.in[0].type()) &&
                      ulps_ <= 0.5),
-      name_(accuracy_ == Accuracy::Ulp ? fmt::format("{} ULP", ulps_)
-                                       : std::string(to_string(accuracy_))) {
+      functions_(type_) {
   if (accuracy_ != Accuracy::ReduceProduct) return;
   const double rounding = power_of_two(-info(type_).fraction_bits - 1);
   const auto factors = static_cast<double>(call.in[0].dim(call.attrs.axis));
@@ -120,12 +118,12 @@ bool ElementRule::is_tabulated(double x, double y) const {
 double ElementRule::bound(double x, double y, double reference) const {
   switch (accuracy_) {
     case Accuracy::Ulp: return ulps_ * ulp(type_, reference);
-    case Accuracy::AbsoluteError: return absolute_error(op_, type_, x, y, reference);
+    case Accuracy::AbsoluteError: return functions_.of(op_, x, y, reference);
     case Accuracy::ReduceProduct:
       return std::max(std::abs(reference), smallest_normal(type_)) * relative_error_;
     case Accuracy::RelativeToInput:
       if (std::isinf(reference)) return interpolates_ ? kInfinity : 0;
-      return std::max(FunctionBounds(type_).scaled(largest_input_, 20), largest_input_ * 0.006);
+      return std::max(functions_.scaled(largest_input_, 20), largest_input_ * 0.006);
     case Accuracy::FromBlocks:
       if (!std::isfinite(reference) || reference == 0) return 0;
       return std::max(ulps_ * gap_at(type_, reference / y) * y, smallest_normal(type_));
@@ -135,6 +133,16 @@ double ElementRule::bound(double x, double y, double reference) const {
     case Accuracy::InexactRescale: break;
   }
   return 0;
+}
+
+bool ElementRule::find_bounds(std::span<const double> x, std::span<const double> y,
+                              std::span<const double> references, std::span<double> bounds) const {
+  bool is_enough = !is_float_cast_;
+  for (size_t i = 0; i < bounds.size(); ++i) {
+    bounds[i] = bound(x[i], y[i], references[i]);
+    is_enough &= !is_tabulated(x[i], y[i]);
+  }
+  return is_enough;
 }
 
 std::optional<Violation> ElementRule::check(double x, double y, double actual,
@@ -151,7 +159,9 @@ std::optional<Violation> ElementRule::check(double x, double y, double actual,
       (!std::isfinite(actual) || actual == 0 || std::abs(reference) > largest_finite(type_)))
     return Violation{0, 0, actual, round_to(type_, reference), 0, "special value"};
   if (is_float_cast_ && std::abs(actual) < std::abs(reference)) most = ulp(type_, reference);
-  return Violation{0, 0, actual, reference, most, name_};
+  return Violation{0, 0, actual, reference, most,
+                   accuracy_ == Accuracy::Ulp ? fmt::format("{} ULP", ulps_)
+                                              : std::string(to_string(accuracy_))};
 }
 
 Range ElementRule::allowed(double x, double y, double reference) const {

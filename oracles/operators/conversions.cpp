@@ -1,9 +1,9 @@
 #include <algorithm>
+#include <utility>
 
 #include "tosavec/core/block_scaling.h"
 #include "tosavec/oracles/operators/operators.h"
 #include "tosavec/oracles/operators/positions.h"
-#include "tosavec/oracles/operators/rescale_terms.h"
 #include "tosavec/oracles/operators/scalars.h"
 
 namespace tosavec::oracle {
@@ -51,15 +51,25 @@ void cast(const OpCall& call) {
 
 /// INEXACT_ROUND is computed as SINGLE_ROUND, which the specification says is within its bound.
 void rescale(const OpCall& call) {
-  for_each_index(call.in[0].size(), [&](int64_t i) {
-    const RescaleTerms terms(call, i);
-    const int64_t scaled = call.attrs.scale32
-                               ? scale_32(terms.value, terms.multiplier, terms.shift,
-                                          call.attrs.rounding_mode == RoundingMode::Double)
-                               : scale_16(terms.value, terms.multiplier, terms.shift);
-    write(call.out[0], i,
-          std::clamp(fitting(scaled + terms.output_zp, kInt32Range), terms.output_range.min,
-                     terms.output_range.max));
+  const Attributes& attrs = call.attrs;
+  const Ints multipliers = read_all<int64_t>(call.in[1]);
+  const Ints shifts = read_all<int64_t>(call.in[2]);
+  const int64_t input_zp = extended(call.in[3], 0, attrs.input_unsigned);
+  const int64_t output_zp = extended(call.in[4], 0, attrs.output_unsigned);
+  const IntegerRange range = integer_range(call.out[0].type(), attrs.output_unsigned);
+  const auto input_bits =
+      static_cast<int64_t>(attrs.input_unsigned ? unsigned_bits(-1, call.in[0].type()) : ~0ULL);
+  const bool is_double = attrs.rounding_mode == RoundingMode::Double;
+  for_each_run(call.in[0].size(), [&](int64_t first, int64_t count) {
+    const Run<int64_t> input(call.in[0], first, count);
+    size_t next = first % multipliers.size();
+    write_results(call.out[0], first, count, [&](int64_t i) {
+      const size_t c = std::exchange(next, next + 1 < multipliers.size() ? next + 1 : 0);
+      const int64_t value = (input[i] & input_bits) - input_zp;
+      const int64_t scaled = attrs.scale32 ? scale_32(value, multipliers[c], shifts[c], is_double)
+                                           : scale_16(value, multipliers[c], shifts[c]);
+      return std::clamp(fitting(scaled + output_zp, kInt32Range), range.min, range.max);
+    });
   });
 }
 

@@ -13,16 +13,19 @@ using Int = int64_t;
 
 template <typename T, typename Function>
 void unary(const OpCall& call, Function function) {
-  for_each_index(call.out[0].size(),
-                 [&](int64_t i) { write(call.out[0], i, function(read<T>(call.in[0], i))); });
+  for_each_run(call.out[0].size(), [&](int64_t first, int64_t count) {
+    const Run<T> a(call.in[0], first, count);
+    write_results(call.out[0], first, count, [&](int64_t i) { return function(a[i]); });
+  });
 }
 
 template <typename T, typename Function>
 void binary(const OpCall& call, Function function) {
-  for_each_result(call.out[0].shape(), 1, [&](const Ints& position, int64_t offset) {
-    const T a = read<T>(call.in[0], broadcast_offset(call.in[0], call.out[0], position, offset));
-    const T b = read<T>(call.in[1], broadcast_offset(call.in[1], call.out[0], position, offset));
-    write(call.out[0], offset, function(a, b));
+  Tensor& output = call.out[0];
+  for_each_run(output.size(), [&](int64_t first, int64_t count) {
+    const Run<T> a(call.in[0], output.shape(), first, count);
+    const Run<T> b(call.in[1], output.shape(), first, count);
+    write_results(output, first, count, [&](int64_t i) { return function(a[i], b[i]); });
   });
 }
 
@@ -126,11 +129,14 @@ void clamp(const OpCall& call) {
 }
 
 void select(const OpCall& call) {
-  with_scalar(call.out[0].type(), [&]<typename T>(T /*zero*/) {
-    for_each_position(call.out[0].shape(), [&](const Ints& position, int64_t offset) {
-      const bool first = call.in[0].integer(offset_of(call.in[0].shape(), position)) != 0;
-      const Tensor& chosen = call.in[first ? 1 : 2];
-      write(call.out[0], offset, read<T>(chosen, offset_of(chosen.shape(), position)));
+  Tensor& output = call.out[0];
+  with_scalar(output.type(), [&]<typename T>(T /*zero*/) {
+    for_each_run(output.size(), [&](int64_t first, int64_t count) {
+      const Run<Int> condition(call.in[0], output.shape(), first, count);
+      const Run<T> a(call.in[1], output.shape(), first, count);
+      const Run<T> b(call.in[2], output.shape(), first, count);
+      write_results(output, first, count,
+                    [&](int64_t i) { return condition[i] != 0 ? a[i] : b[i]; });
     });
   });
 }

@@ -43,15 +43,21 @@ void tile(const OpCall& call) {
 }
 
 void transpose(const OpCall& call) {
-  const Ints& perms = call.attrs.perms;
-  rearrange(call, [&](const Ints& position, int64_t axis) {
-    return position[std::ranges::find(perms, axis) - perms.begin()];
-  });
+  Ints places(call.attrs.perms.size());
+  for (int64_t i = 0; i < std::ssize(places); ++i) places[call.attrs.perms[i]] = i;
+  rearrange(call, [&](const Ints& position, int64_t axis) { return position[places[axis]]; });
 }
 
 void reshape(const OpCall& call) {
-  for_each_index(call.out[0].size(),
-                 [&](int64_t i) { copy_element(call.in[0], i, call.out[0], i); });
+  const Tensor& input = call.in[0];
+  Tensor& output = call.out[0];
+  if (input.type() == output.type()) {
+    std::copy_n(input.data(), input.byte_size(), output.data());
+    return;
+  }
+  for_each_run(output.size(), [&](int64_t first, int64_t count) {
+    write_run(output, first, Run<double>(input, first, count));
+  });
 }
 
 void concat(const OpCall& call) {

@@ -8,16 +8,21 @@
 
 namespace tosavec::oracle {
 
+/// To the next position in row-major order, or from the last to the first.
+inline void move_on(Ints& position, const Shape& shape) {
+  for (size_t axis = shape.size(); axis-- > 0;) {
+    if (++position[axis] < shape[axis]) break;
+    position[axis] = 0;
+  }
+}
+
 /// Calls visit(position, offset) for the offsets from `begin` up to `end`, in row-major order.
 template <typename Visit>
 void for_each_position(const Shape& shape, int64_t begin, int64_t end, Visit visit) {
   Ints position = begin == 0 ? Ints(shape.size()) : position_of(shape, begin);
   for (int64_t offset = begin; offset < end; ++offset) {
     visit(static_cast<const Ints&>(position), offset);
-    for (size_t axis = shape.size(); axis-- > 0;) {
-      if (++position[axis] < shape[axis]) break;
-      position[axis] = 0;
-    }
+    move_on(position, shape);
   }
 }
 

@@ -8,6 +8,7 @@
 #include "tosavec/core/attributes.h"
 #include "tosavec/core/tensor.h"
 #include "tosavec/core/verdict.h"
+#include "tosavec/oracles/operators/runs.h"
 
 // Every integer is an int64_t and every real a double, so an operator is written once for all
 // widths.
@@ -29,7 +30,7 @@ T read(const Tensor& tensor, int64_t index) {
 template <typename T>
 std::vector<T> read_all(const Tensor& tensor) {
   std::vector<T> values(tensor.size());
-  for (int64_t i = 0; i < tensor.size(); ++i) values[i] = read<T>(tensor, i);
+  read_run(tensor, 0, values);
   return values;
 }
 
@@ -82,6 +83,10 @@ inline double times(double a, double b) { return a * b; }
 inline uint64_t unsigned_bits(int64_t value, DType type) {
   const int unused = 64 - info(type).bits;
   return static_cast<uint64_t>(value) << unused >> unused;
+}
+
+inline int64_t extended(const Tensor& tensor, int64_t index, bool as_unsigned) {
+  return as_unsigned ? static_cast<int64_t>(tensor.bits(index)) : tensor.integer(index);
 }
 
 inline int64_t larger(int64_t a, int64_t b, NanMode /*mode*/) { return a >= b ? a : b; }

@@ -32,7 +32,8 @@ inline uint32_t encode_float(DType type, double value) {
   return std::bit_cast<uint32_t>(static_cast<float>(value));
 }
 
-/// encode_float() of each value, into elements of the type's own width.
+/// The same for many elements, which have the type's own width.
+void decode_floats(DType type, const void* from, std::span<double> to);
 void encode_floats(DType type, std::span<const double> values, void* to);
 
 inline double round_to(DType type, double value) {
