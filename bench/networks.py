@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times whole processes on real networks: Arm's reference model, and tosavec judged and not.
+"""Times whole processes on real networks, on one thread: Arm's model, and tosavec judged and not.
 
 Each NETWORK is a test folder with a desc.json. Prints a Markdown table. Exits with 1 if an
 integer output differs from Arm's.
@@ -62,10 +62,11 @@ def race(network: Path, tosavec: Path, model: Path, repeats: int) -> tuple[str, 
     """One row of the table, and what compare_outputs() says."""
     description = network / "desc.json"
     with tempfile.TemporaryDirectory() as ours, tempfile.TemporaryDirectory() as theirs:
-        arm = measure([model, "--test_desc", description, "--output_dir", theirs])
-        run: list[str | Path] = [tosavec, "run", network, "-o", ours]
-        judged = min(measure(run) for _ in range(repeats))
-        unjudged = min(measure([*run, "--verdict-only"]) for _ in range(repeats))
+        arms: list[str | Path] = [model, "--test_desc", description, "--output_dir", theirs]
+        run: list[str | Path] = [tosavec, "run", network, "-j", "1", "-o", ours]
+        commands = [arms, run, [*run, "--verdict-only"]]
+        turns = [[measure(command) for command in commands] for _ in range(repeats)]
+        arm, judged, unjudged = (min(costs) for costs in zip(*turns, strict=True))
         outputs = json.loads(description.read_text())["ofm_file"]
         same = compare_outputs(outputs, Path(ours), Path(theirs))
     cells = [
@@ -90,9 +91,7 @@ def main() -> int:
         required=True,
         help="the compiled tosa_reference_model, not the Python script of that name",
     )
-    parser.add_argument(
-        "--repeats", type=int, default=1, help="take tosavec's best of so many; Arm's runs once"
-    )
+    parser.add_argument("--repeats", type=int, default=5, help="take the best of so many turns")
     options = parser.parse_args()
     print("Elapsed time (processor time), peak memory.\n")
     print(

@@ -29,6 +29,8 @@ constexpr Parts kConvolutions[] = {
     {"depthwise_conv2d_3x3_1x56x56x144", "st22_pad0101_dilat11_cm1"},
     {"depthwise_conv2d_3x3_1x14x14x384", "st11_pad1111_dilat11_cm1"},
     {"depthwise_conv2d_3x3_1x7x7x960", "st11_pad1111_dilat11_cm1"},
+    // MobileNetV3
+    {"conv2d_3x3_1x224x224x3", "st22_pad0101_dilat11_oc16"},
     // ResNet-50
     {"conv2d_7x7_1x224x224x3", "st22_pad3232_dilat11_oc64"},
     {"conv2d_3x3_1x56x56x64", "st11_pad1111_dilat11_oc64"},
@@ -43,27 +45,36 @@ constexpr Parts kMatrixProducts[] = {
     {"matmul_1x128x768", "w3072_bC"},
     {"matmul_12x128x64", "w128"},
     {"matmul_12x128x128", "w64"},
+    // The same for one token, as a decoder takes it.
+    {"matmul_1x1x768", "w3072_bC"},
+    {"matmul_12x1x64", "w128"},
+    {"matmul_12x1x128", "w64"},
 };
 
+/// No kernel may be tuned on these. Whoever does so draws new ones.
 constexpr Parts kUntunedConvolutions[] = {
-    // EfficientNet-Lite0 and MobileNetV3
-    {"depthwise_conv2d_5x5_1x28x28x240", "st11_pad2222_dilat11_cm1"},
-    {"depthwise_conv2d_5x5_1x14x14x672", "st22_pad1212_dilat11_cm1"},
-    {"depthwise_conv2d_3x3_1x56x56x72", "st11_pad1111_dilat11_cm1"},
-    {"conv2d_3x3_1x224x224x3", "st22_pad0101_dilat11_oc16"},
-    {"conv2d_1x1_1x28x28x40", "st11_pad0000_dilat11_oc240"},
-    {"conv2d_1x1_1x14x14x672", "st11_pad0000_dilat11_oc112"},
-    // VGG on CIFAR, and YOLO's tiny form
-    {"conv2d_3x3_1x32x32x3", "st11_pad1111_dilat11_oc64"},
-    {"conv2d_3x3_1x104x104x32", "st11_pad1111_dilat11_oc64"},
-    {"conv2d_3x3_1x26x26x128", "st11_pad1111_dilat11_oc256"},
+    // Keyword spotting (DS-CNN), and visual wake words (MobileNetV1 at a quarter of its width)
+    {"depthwise_conv2d_3x3_1x25x5x64", "st11_pad1111_dilat11_cm1"},
+    {"conv2d_1x1_1x25x5x64", "st11_pad0000_dilat11_oc64"},
+    {"conv2d_3x3_1x96x96x3", "st22_pad0101_dilat11_oc8"},
+    // ConvNeXt-tiny, and the patches of DeiT-tiny
+    {"depthwise_conv2d_7x7_1x56x56x96", "st11_pad3333_dilat11_cm1"},
+    {"conv2d_16x16_1x224x224x3", "st1616_pad0000_dilat11_oc192"},
+    // Inception-v3, SqueezeNet and U-Net
+    {"conv2d_1x7_1x17x17x128", "st11_pad0033_dilat11_oc128"},
+    {"conv2d_1x1_1x55x55x128", "st11_pad0000_dilat11_oc16"},
+    {"conv2d_3x3_1x128x128x16", "st11_pad1111_dilat11_oc32"},
 };
 
-/// ViT-small on 197 tokens.
 constexpr Parts kUntunedMatrixProducts[] = {
-    {"matmul_1x197x384", "w1536_bC"},
-    {"matmul_6x197x64", "w197"},
-    {"matmul_6x197x197", "w64"},
+    // SmolLM2-135M on 64 tokens, and on one more with 256 in its cache
+    {"matmul_1x64x576", "w1536_bC"},
+    {"matmul_9x64x64", "w64"},
+    {"matmul_1x1x1536", "w576_bC"},
+    {"matmul_9x1x64", "w256"},
+    {"matmul_9x1x256", "w64"},
+    // The decoder of whisper-tiny, attending to its encoder
+    {"matmul_6x32x64", "w1500"},
 };
 
 /// Four million elements each.

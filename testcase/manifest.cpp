@@ -18,8 +18,9 @@ bool has_only_recorded_files(const Path& folder, const Json& manifest) {
     if (!std::filesystem::exists(folder / name) || sum != checksum(map_file(folder / name).view))
       return false;
   }
+  const size_t prefix = (folder / "").native().size();
   for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
-    const std::string name = entry.path().lexically_relative(folder).string();
+    const std::string name = entry.path().native().substr(prefix);
     if (name == kManifestName || (entry.is_directory() && name.starts_with(kStepFolder))) continue;
     // Any other file might be read in the place of one of ours.
     const auto recorded = unseen.find(name);

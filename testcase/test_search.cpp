@@ -225,7 +225,7 @@ std::vector<TestLocation> split_functions(std::vector<TestLocation> files,
 
 Path find_graph_file(const Path& named) {
   Path file = find_either_form(named, ".tosa").value_or(named);
-  if (file.extension() != ".json" || !fs::exists(file)) return file;
+  if (file.extension() != ".json" || !fs::is_regular_file(file) || holds_graph(file)) return file;
   std::vector<Path> binaries;
   std::error_code failure;
   for (const fs::directory_entry& entry :
@@ -233,7 +233,7 @@ Path find_graph_file(const Path& named) {
     if (entry.path().extension() == ".tosa")
       binaries.push_back(file.parent_path() / entry.path().filename());
   }
-  return binaries.size() == 1 && !holds_graph(file) ? binaries.front() : file;
+  return binaries.size() == 1 ? binaries.front() : file;
 }
 
 std::vector<TestLocation> find_tests(const std::vector<Path>& paths, const std::string& function) {

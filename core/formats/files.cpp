@@ -9,11 +9,13 @@
 #include <array>
 #include <atomic>
 #include <cerrno>
+#include <cstdio>
 #include <fstream>
 #include <system_error>
 
 #include "tosavec/core/current_job.h"
 #include "tosavec/core/error.h"
+#include "tosavec/core/formats/read_once.h"
 #include "tosavec/core/formats/user_files.h"
 #include "tosavec/core/limits.h"
 
@@ -48,6 +50,33 @@ struct stat state_of(const Path& path) {
   return state;
 }
 
+std::string read_whole(const Path& path, const struct stat& state) {
+  check_whole_size(path, state.st_size);
+  InputLog* log = current_job.inputs;
+  const bool is_pipe = !S_ISREG(state.st_mode);
+  if (auto earlier = is_pipe && log != nullptr ? log->find(state) : std::nullopt) return *earlier;
+
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
+  if (!file) fail_to_read(path, errno);
+  std::setvbuf(file.get(), nullptr, _IONBF, 0);
+  std::string bytes = with_place(path.string(), [&] { return std::string(state.st_size, '\0'); });
+  if (std::fread(bytes.data(), 1, bytes.size(), file.get()) != bytes.size())
+    fail_to_read(path, errno);
+  for (std::array<char, 1 << 14> more; is_pipe && std::feof(file.get()) == 0;) {
+    bytes.append(more.data(), std::fread(more.data(), 1, more.size(), file.get()));
+    if (std::ferror(file.get()) != 0) fail_to_read(path, errno);
+    check_whole_size(path, std::ssize(bytes));
+  }
+  if (log != nullptr) log->note(state, bytes);
+  ReadOnce::keep(path, bytes);
+  return bytes;
+}
+
+SharedBytes shared(std::string bytes) {
+  const auto held = std::make_shared<std::string>(std::move(bytes));
+  return {*held, held};
+}
+
 void write_into(const Path& path, const Pieces& content, std::ios::openmode mode) {
   std::ofstream file(path, std::ios::binary | mode);
   for (const std::string_view piece : content.views) file << piece;
@@ -68,8 +97,8 @@ Path behind_links(Path path) {
 }  // namespace
 
 Pieces Pieces::of(std::string bytes) {
-  const auto held = std::make_shared<std::string>(std::move(bytes));
-  return {{*held}, {held}};
+  const SharedBytes held = shared(std::move(bytes));
+  return {{held.view}, {held.owner}};
 }
 
 std::string Pieces::joined() const {
@@ -82,29 +111,16 @@ std::string Pieces::joined() const {
 }
 
 std::string read_file(const Path& path) {
-  const struct stat state = state_of(path);
-  check_whole_size(path, state.st_size);
-  InputLog* log = current_job.inputs;
-  const bool is_pipe = !S_ISREG(state.st_mode);
-  if (auto earlier = is_pipe && log != nullptr ? log->find(state) : std::nullopt) return *earlier;
-
-  std::ifstream file(path, std::ios::binary);
-  std::string bytes = with_place(path.string(), [&] { return std::string(state.st_size, '\0'); });
-  if (!file.read(bytes.data(), state.st_size)) fail_to_read(path, errno);
-  for (std::array<char, 1 << 14> more; is_pipe && file; check_whole_size(path, std::ssize(bytes)))
-    bytes.append(more.data(), file.read(more.data(), more.size()).gcount());
-  if (log != nullptr) log->note(state, bytes);
-  return bytes;
+  const std::string* kept = ReadOnce::find(path);
+  return kept != nullptr ? *kept : read_whole(path, state_of(path));
 }
 
 SharedBytes map_file(const Path& path) {
   // A smaller file is read, so that its user may go on to overwrite it.
   constexpr int64_t kLeastMapped = int64_t{128} << 20;
+  if (const std::string* kept = ReadOnce::find(path)) return shared(*kept);
   const struct stat state = state_of(path);
-  if (state.st_size < kLeastMapped) {
-    const auto held = std::make_shared<std::string>(read_file(path));
-    return {*held, held};
-  }
+  if (state.st_size < kLeastMapped) return shared(read_whole(path, state));
   check_size(path, state.st_size);
   const auto size = static_cast<size_t>(state.st_size);
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
@@ -125,9 +141,9 @@ std::string read_text(const Path& path) {
       text.size() >= 4 && ((text[0] != 0 && text[1] == 0 && text[3] == 0) ||
                            text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"));
   if (is_wide) throw Error("{}: it is in UTF-16: save it as UTF-8 text", path.string());
-  size_t kept = 0;
-  for (size_t i = text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0; i < text.size();
-       ++i) {
+  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  size_t kept = std::min(text.find('\r'), text.size());
+  for (size_t i = kept; i < text.size(); ++i) {
     if (text[i] != '\r' || text[i + 1] != '\n') text[kept++] = text[i] == '\r' ? '\n' : text[i];
   }
   text.resize(kept);

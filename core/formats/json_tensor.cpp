@@ -12,21 +12,39 @@ namespace {
 /// Python writes NaN and infinities as bare words, which JSON lacks. Quoted, they parse.
 std::string quote_special_values(std::string_view text) {
   std::string quoted;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const bool starts_value =
-        i > 0 && std::string_view("[,: \t\r\n").find(text[i - 1]) != std::string_view::npos;
-    std::string_view word;
-    for (const std::string_view special : {"NaN", "Infinity", "-Infinity"}) {
-      if (starts_value && text.substr(i).starts_with(special)) word = special;
-    }
-    if (word.empty()) {
-      quoted += text[i];
-    } else {
-      quoted += fmt::format("\"{}\"", word);
-      i += word.size() - 1;
-    }
+  size_t copied = 0;
+  for (size_t i = 1; i < text.size(); ++i) {
+    if (text[i] != 'N' && text[i] != 'I') continue;
+    const size_t start = text[i] == 'I' && text[i - 1] == '-' && i > 1 ? i - 1 : i;
+    const std::string_view word = text[i] == 'N' ? "NaN" : start < i ? "-Infinity" : "Infinity";
+    if (std::string_view("[,: \t\r\n").find(text[start - 1]) == std::string_view::npos ||
+        !text.substr(start).starts_with(word))
+      continue;
+    quoted += fmt::format("{}\"{}\"", text.substr(copied, start - copied), word);
+    copied = start + word.size();
+    i = copied - 1;
   }
+  quoted += text.substr(copied);
   return quoted;
+}
+
+/// Most of a file of Arm's is indentation, which the parser is slow to pass.
+std::string without_indentation(std::string_view text) {
+  std::string rest;
+  while (!text.empty()) {
+    text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
+    const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size()) + 1);
+    rest += line;
+    text.remove_prefix(line.size());
+  }
+  return rest;
+}
+
+Json parse_with_special_values(std::string_view text) try {
+  return parse_json(quote_special_values(without_indentation(text)));
+} catch (const Error&) {
+  // So that the error names the place in the file.
+  return parse_json(quote_special_values(text));
 }
 
 bool store(const Json& element, Tensor& tensor, int64_t index) {
@@ -79,7 +97,7 @@ std::string element_text(const Tensor& tensor, int64_t index) {
 }  // namespace
 
 Tensor parse_json_tensor(std::string_view text) {
-  const Json json = parse_json(quote_special_values(text));
+  const Json json = parse_with_special_values(text);
   if (!json.is_object() || !json.contains("type") || !json.contains("data"))
     throw Error("a JSON tensor needs 'type' and 'data'");
   const auto name = get_or<std::string>(json, "type");

@@ -13,13 +13,11 @@
 #include "tosavec/executor/product/accumulate-inl.h"
 #include "tosavec/executor/product/byte_sums-inl.h"
 #include "tosavec/executor/product/operands-inl.h"
+#include "tosavec/executor/product/single_rows-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tosavec::HWY_NAMESPACE {
 namespace {
-
-/// Four vectors of sums in each row need 32 registers.
-constexpr int kWidestTile = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3 ? 2 : 4;
 
 template <typename T>
 constexpr DType dtype_of() {
@@ -141,9 +139,21 @@ bool needs_regrouping(const OpCall& call) {
   return (call.op == Op::Matmul || call.op == Op::MatmulT) && !is_plain_matmul(call);
 }
 
+/// For a call that needs no regrouping.
+bool suits_single_rows(const OpCall& call) {
+  const DType type = call.in[0].type();
+  if (call.op != Op::Matmul || call.in[0].dim(1) != 1 || call.in[1].type() != type) return false;
+  if (type == DType::Fp32) return call.out[0].type() == type;
+  return type == DType::Int8 && call.out[0].type() == DType::Int32 &&
+         largest_sum(call) <= INT32_MAX;
+}
+
 void multiply(const OpCall& call) {
   if (needs_regrouping(call)) return multiply_as_plain_matmul(call, multiply);
   if (suits_depthwise_lines(call)) return depthwise_lines(call, {})(call);
+  if (suits_single_rows(call))
+    return call.in[0].type() == DType::Fp32 ? multiply_single_rows<float, float>(call)
+                                            : multiply_single_rows<int8_t, int32_t>(call);
   Product(call, tile_kernels_for(call, call.out[0].type())).run(call);
 }
 
@@ -165,6 +175,7 @@ Kernels::Prepared prepare(const OpCall& first_call, const Epilogue& epilogue, bo
   if (needs_regrouping(first_call) || is_block_scaled(first_call.in[0].type()))
     return with_all_sums_first(epilogue);
   if (suits_depthwise_lines(first_call)) return depthwise_lines(first_call, epilogue);
+  if (!keeps_weights && suits_single_rows(first_call)) return with_all_sums_first(epilogue);
   const DType sums = epilogue ? epilogue.sums : first_call.out[0].type();
   const TileKernels& kernels = tile_kernels_for(first_call, sums);
   if (epilogue && kernels.result != sums) return with_all_sums_first(epilogue);

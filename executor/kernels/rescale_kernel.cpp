@@ -1,4 +1,4 @@
-#include <vector>
+#include <numeric>
 
 #include "tosavec/executor/movement/copying.h"
 #include "tosavec/executor/simd/prefetch.h"
@@ -16,6 +16,7 @@ namespace {
 
 using VI = hn::Vec<DI32>;
 using V64 = hn::Vec<DI64>;
+using Scaling = VI (*)(VI value, VI multiplier, VI shift, VI offset);
 
 Tensor with_signedness(const Tensor& tensor, bool is_unsigned) {
   if (!is_unsigned) return tensor;
@@ -25,8 +26,8 @@ Tensor with_signedness(const Tensor& tensor, bool is_unsigned) {
   no_kernel_for(type);
 }
 
-/// RESCALE's constants. The multipliers and shifts of the channels are repeated past `period`, so
-/// that a whole vector of them can be loaded from any channel on.
+/// RESCALE's constants. Those of the channels are repeated past `period`, so that a whole vector of
+/// them can be loaded from any channel on.
 struct Scales {
   explicit Scales(const OpCall& call)
       : input(with_signedness(call.in[0], call.attrs.input_unsigned)),
@@ -34,41 +35,59 @@ struct Scales {
         output_zp(with_signedness(call.in[4], call.attrs.output_unsigned).integer(0)),
         range(integer_range(with_signedness(call.in[4], call.attrs.output_unsigned).type())),
         channels(call.in[1].size()) {
-    period = divide_up(lanes(DI32()), channels) * channels;
-    multipliers.resize(period + lanes(DI32()));
-    shifts.resize(multipliers.size());
+    // A period of whole vectors keeps all loads aligned. It must fit the first-level cache, and be
+    // used often.
+    const int64_t n = lanes(DI32());
+    period = std::lcm(n, channels);
+    if (period > std::min<int64_t>(1024, input.size() / 64))
+      period = divide_up(n, channels) * channels;
+    const int64_t length = (divide_up(period, n) + 1) * n;
+    tables = scratch(DType::Int32, {3, length});
+    multipliers = tables.data<int32_t>();
+    shifts = multipliers + length;
+    offsets = shifts + length;
+    only_scales_down = call.attrs.scale32 && input.type() != DType::Int48;
     for (int64_t i = 0; i < channels; ++i) {
       multipliers[i] = static_cast<int32_t>(call.in[1].integer(i));
       shifts[i] = static_cast<int32_t>(call.in[2].integer(i));
+      offsets[i] = 0;
       require(multipliers[i] >= 0, rule::kNegativeMultiplier);
       require(shifts[i] >= 2 && shifts[i] <= 62, rule::kShiftRange);
       least_shift = std::min(least_shift, shifts[i]);
       most_shift = std::max(most_shift, shifts[i]);
+      only_scales_down &= shifts[i] >= 32 && multipliers[i] <= INT32_MAX - (1 << (shifts[i] - 32));
     }
-    for (size_t i = channels; i < shifts.size(); ++i) {
-      multipliers[i] = multipliers[i - channels];
-      shifts[i] = shifts[i - channels];
+    for (int64_t i = 0; only_scales_down && i < channels; ++i) {
+      offsets[i] = (1 << (shifts[i] - 32)) - multipliers[i];
+      multipliers[i] <<= 1;
+      shifts[i] -= 31;
+    }
+    for (int32_t* table : {multipliers, shifts, offsets}) {
+      for (int64_t i = channels; i < length; ++i) table[i] = table[i - channels];
     }
   }
 
-  /// Calls body(place, multiplier, shift) for each vector of the chunk.
+  /// Calls body(place, multiplier, shift, offset) for each vector of the chunk.
   template <class D, class Body>
   HWY_INLINE void for_each(D d, const Chunk& chunk, const Body& body) const {
-    const int32_t* multiplier = multipliers.data();
-    const int32_t* shift = shifts.data();
+    const int32_t* multiplier = multipliers;
+    const int32_t* shift = shifts;
+    const int32_t* offset = offsets;
     if (channels == 1) {
       // All that follows from the scale alone is then computed once.
-      return for_each_vector(d, chunk.count,
-                             [=, multiplier = *multiplier, shift = *shift](auto place) HWY_ATTR {
-                               body(place, hn::Set(d, multiplier), hn::Set(d, shift));
-                             });
+      return for_each_vector(
+          d, chunk.count,
+          [=, multiplier = *multiplier, shift = *shift, offset = *offset](auto place) HWY_ATTR {
+            body(place, hn::Set(d, multiplier), hn::Set(d, shift), hn::Set(d, offset));
+          });
     }
     const int64_t wrap = period;
     int64_t at = chunk.offset % wrap;
     for_each_vector(d, chunk.count, [=, &at](auto place) HWY_ATTR {
       auto channel = place;
       channel.at = at;
-      body(place, load_as(channel, d, multiplier), load_as(channel, d, shift));
+      body(place, load_as(channel, d, multiplier), load_as(channel, d, shift),
+           load_as(channel, d, offset));
       at += lanes(d);
       if (at >= wrap) at -= wrap;
     });
@@ -80,36 +99,46 @@ struct Scales {
   IntegerRange range;
   int64_t channels;
   int64_t period;
-  std::vector<int32_t> multipliers;
-  std::vector<int32_t> shifts;
+  /// Holds the next three.
+  Tensor tables;
+  int32_t* multipliers;
+  int32_t* shifts;
+  int32_t* offsets;
+  /// As in nearly every layer of a network. The tables are then those of scale_down().
+  bool only_scales_down;
   int32_t least_shift = INT32_MAX;
   int32_t most_shift = 0;
 };
 
-/// value * multiplier >> shift, rounded once, or with kDoubleRound as DOUBLE_ROUND does. Without
-/// kShortShift, no shift is below 32.
-template <bool kDoubleRound, bool kShortShift>
-HWY_INLINE VI apply_scale(VI value, VI multiplier, VI shift) {
+/// value * multiplier >> shift, rounded once, or with kDoubleRound as DOUBLE_ROUND does.
+template <bool kDoubleRound>
+HWY_INLINE VI apply_scale(VI value, VI multiplier, VI shift, VI /*offset*/) {
   const DI32 d;
   VI further = hn::Sub(shift, hn::Set(d, 32));
+  // A shift below 32 is made up for by moving the value left, which its REQUIRE leaves room for.
+  const VI lacking = hn::Max(hn::Neg(further), hn::Zero(d));
+  const VI moved = hn::Shl(value, lacking);
+  require_none(d, hn::Ne(hn::Shr(moved, lacking), value), rule::kScaleInputRange);
   // 1 in the lanes that round again after the multiplication.
-  VI again = hn::Set(d, 1);
-  if constexpr (kShortShift) {
-    // A shift below 32 is made up for by moving the value left, which its REQUIRE leaves room for.
-    const VI lacking = hn::Max(hn::Neg(further), hn::Zero(d));
-    const VI moved = hn::Shl(value, lacking);
-    require_none(d, hn::Ne(hn::Shr(moved, lacking), value), rule::kScaleInputRange);
-    if (kDoubleRound) again = hn::IfThenZeroElse(hn::Lt(further, hn::Zero(d)), again);
-    value = kDoubleRound ? hn::Shr(moved, hn::Xor(again, hn::Set(d, 1))) : moved;
-    further = hn::Max(further, hn::Zero(d));
-  }
-  if constexpr (!kDoubleRound) return scale_once(value, multiplier, further);
-  const VI rounded = multiply_high(value, multiplier, 1 << 30);
+  const VI again = hn::IfThenZeroElse(hn::Lt(further, hn::Zero(d)), hn::Set(d, 1));
+  further = hn::Max(further, hn::Zero(d));
+  if constexpr (!kDoubleRound) return scale_once(moved, multiplier, further);
+  const VI rounded =
+      multiply_high(hn::Shr(moved, hn::Xor(again, hn::Set(d, 1))), multiplier, 1 << 30);
   // The second rounding takes ties away from zero.
-  const VI negative = hn::BroadcastSignBit(value);
-  const VI halves = hn::Shr(
-      hn::Add(rounded, kShortShift ? hn::And(negative, hn::Neg(again)) : negative), further);
-  return hn::Shr(hn::Add(halves, again), again);
+  const VI negative = hn::And(hn::BroadcastSignBit(value), hn::Neg(again));
+  return hn::Shr(hn::Add(hn::Shr(hn::Add(rounded, negative), further), again), again);
+}
+
+/// The same for a shift from 32 on. As unsigned numbers, value + 2^31 times twice the multiplier
+/// has in its high half the first rounding's result plus the multiplier. The offset takes that off
+/// again, and adds half of the last place, which Scales has shown to fit.
+template <bool kDoubleRound>
+HWY_INLINE VI scale_down(VI value, VI doubled_multiplier, VI further, VI offset) {
+  const VI high = unsigned_high_half(hn::Xor(value, hn::Set(DI32(), INT32_MIN)), doubled_multiplier,
+                                     kDoubleRound ? 1U << 31 : 0);
+  if constexpr (kDoubleRound) offset = hn::Add(offset, hn::BroadcastSignBit(value));
+  return hn::Shr(hn::Add(high, offset), further);
 }
 
 /// From this shift on, no INT8 less its zero point is out of range.
@@ -118,7 +147,7 @@ constexpr int32_t kLeastByteShift = 9;
 /// The same for an INT8 less its zero point, and a shift from kLeastByteShift to 31, with which
 /// both modes round once. The product without its low 8 bits fits a lane, and so does half a place
 /// more.
-HWY_INLINE VI scale_byte(VI value, VI multiplier, VI shift) {
+HWY_INLINE VI scale_byte(VI value, VI multiplier, VI shift, VI /*offset*/) {
   const DI32 d;
   const VI high = hn::Mul(value, hn::ShiftRight<8>(multiplier));
   const VI low = hn::Mul(value, hn::And(multiplier, hn::Set(d, 0xFF)));
@@ -128,7 +157,7 @@ HWY_INLINE VI scale_byte(VI value, VI multiplier, VI shift) {
 }
 
 /// In and Out are int8_t for a signed INT8 tensor, and int32_t for any that is staged.
-template <VI (*kScale)(VI, VI, VI), typename In, typename Out>
+template <Scaling kScale, typename In, typename Out>
 void rescale_32(const Scales& scales, Tensor& output) {
   for_each_chunk(
       {&scales.input, 1}, output, {kIsNarrow<In>, kIsNarrow<Out>},
@@ -140,11 +169,12 @@ void rescale_32(const Scales& scales, Tensor& output) {
         const auto output_zp = static_cast<int32_t>(scales.output_zp);
         const auto least = static_cast<int32_t>(scales.range.min);
         const auto most = static_cast<int32_t>(scales.range.max);
-        scales.for_each(d, chunk, [=](auto place, VI multiplier, VI shift) HWY_ATTR {
+        scales.for_each(d, chunk, [=](auto place, VI multiplier, VI shift, VI offset) HWY_ATTR {
           prefetch_ahead_of(values + place.at);
           const VI value = hn::Sub(load_as(place, d, values), hn::Set(d, input_zp));
           // A scaled value stays within 2^30, and so cannot overflow here.
-          const VI result = hn::Add(kScale(value, multiplier, shift), hn::Set(d, output_zp));
+          const VI result =
+              hn::Add(kScale(value, multiplier, shift, offset), hn::Set(d, output_zp));
           if constexpr (kIsNarrow<Out>) {
             place.store(hn::DemoteTo(hn::Rebind<Out, DI32>(), result), hn::Rebind<Out, DI32>(), to);
           } else {
@@ -156,7 +186,7 @@ void rescale_32(const Scales& scales, Tensor& output) {
       });
 }
 
-template <VI (*kScale)(VI, VI, VI)>
+template <Scaling kScale>
 void rescale_32(const Scales& scales, Tensor& output) {
   if (scales.range.max == INT8_MAX) return rescale_32<kScale, int32_t, int8_t>(scales, output);
   if (scales.input.type() == DType::Int8)
@@ -175,7 +205,7 @@ void rescale_16(const Scales& scales, Tensor& output) {
         scales.for_each(
             d, chunk,
             [=, input_zp = scales.input_zp, output_zp = scales.output_zp, range = scales.range](
-                auto place, V64 multiplier, V64 shift) HWY_ATTR {
+                auto place, V64 multiplier, V64 shift, V64 /*offset*/) HWY_ATTR {
               const V64 value = hn::Sub(load_as(place, d, values), hn::Set(d, input_zp));
               // The value may have 48 bits, so it is multiplied in two parts.
               const V64 high =
@@ -194,15 +224,16 @@ void rescale_16(const Scales& scales, Tensor& output) {
       });
 }
 
-/// Calls `action` with apply_scale()'s two template arguments.
+/// Calls `action` with a constant that holds the Scaling for any input.
 template <class Action>
-void with_rounding(const OpCall& call, const Scales& scales, const Action& action) {
-  const auto with_shifts = [&](auto double_round) {
-    if (scales.least_shift < 32) return action(double_round, std::true_type());
-    action(double_round, std::false_type());
+void with_scaling(const OpCall& call, const Scales& scales, const Action& action) {
+  const auto with_rounding = [&]<bool kDoubleRound>(std::bool_constant<kDoubleRound> /*mode*/) {
+    if (scales.only_scales_down)
+      return action(std::integral_constant<Scaling, scale_down<kDoubleRound>>());
+    action(std::integral_constant<Scaling, apply_scale<kDoubleRound>>());
   };
-  if (call.attrs.rounding_mode == RoundingMode::Double) return with_shifts(std::true_type());
-  with_shifts(std::false_type());
+  if (call.attrs.rounding_mode == RoundingMode::Double) return with_rounding(std::true_type());
+  with_rounding(std::false_type());
 }
 
 void rescale(const OpCall& call) {
@@ -213,13 +244,11 @@ void rescale(const OpCall& call) {
   const bool suits_bytes = scales.least_shift >= kLeastByteShift && scales.most_shift < 32;
   if (scales.input.type() == DType::Int8 && suits_bytes)
     return rescale_32<scale_byte>(scales, output);
-  with_rounding(call, scales, [&](auto double_round, auto short_shift) {
-    rescale_32<apply_scale<double_round, short_shift>>(scales, output);
-  });
+  with_scaling(call, scales, [&](auto scaling) { rescale_32<scaling.value>(scales, output); });
 }
 
 /// A vector of columns at a time, whose scales then stay in registers. INT32 has no zero point.
-template <bool kDoubleRound, bool kShortShift, typename Out>
+template <Scaling kScale, typename Out>
 void rescale_sums(const Scales& scales, const SumRows& sums, Tensor& output) {
   const DI32 d;
   const int64_t columns = output.shape().back();
@@ -231,14 +260,14 @@ void rescale_sums(const Scales& scales, const SumRows& sums, Tensor& output) {
   for_each_vector(d, sums.columns, [=, &scales](auto place) HWY_ATTR {
     auto channel = place;
     channel.at = per_channel ? sums.first_column + place.at : 0;
-    const VI multiplier = channel.load(d, scales.multipliers.data());
-    const VI shift = channel.load(d, scales.shifts.data());
+    const VI multiplier = channel.load(d, scales.multipliers);
+    const VI shift = channel.load(d, scales.shifts);
+    const VI offset = channel.load(d, scales.offsets);
     const std::byte* from = sums.data;
     Out* to = first;
     for (int64_t row = 0; row < sums.rows; ++row, from += sums.row_bytes, to += columns) {
       const VI value = place.load(d, reinterpret_cast<const int32_t*>(from));
-      const VI result = hn::Add(apply_scale<kDoubleRound, kShortShift>(value, multiplier, shift),
-                                hn::Set(d, output_zp));
+      const VI result = hn::Add(kScale(value, multiplier, shift, offset), hn::Set(d, output_zp));
       store_low_bits(place, hn::Clamp(result, hn::Set(d, least), hn::Set(d, most)), d, to);
     }
   });
@@ -249,9 +278,8 @@ Epilogue rescaling(const OpCall& call, IntegerRange bounds) {
   const bool to_bytes = scales.range.max == INT8_MAX;
   scales.range = bounds;
   void (*kernel)(const Scales&, const SumRows&, Tensor&) = nullptr;
-  with_rounding(call, scales, [&](auto double_round, auto short_shift) {
-    kernel = to_bytes ? rescale_sums<double_round, short_shift, int8_t>
-                      : rescale_sums<double_round, short_shift, int16_t>;
+  with_scaling(call, scales, [&](auto scaling) {
+    kernel = to_bytes ? rescale_sums<scaling.value, int8_t> : rescale_sums<scaling.value, int16_t>;
   });
   return {DType::Int32, std::bind_front(kernel, std::move(scales))};
 }

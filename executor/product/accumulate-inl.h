@@ -14,6 +14,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace tosavec::HWY_NAMESPACE {
 
+/// Four vectors of sums in each row need 32 registers.
+inline constexpr int kWidestTile = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3 ? 2 : 4;
+
 // Each of the Sums structs has:
 //   In       the type of its operands
 //   D, Out   the lanes of its sums, and of its results
@@ -119,7 +122,8 @@ HWY_INLINE void for_each_tap_range(std::span<const Piece> pieces, const Action& 
 }
 
 /// In a depthwise convolution each lane has an input of its own; otherwise all share one.
-template <class Sums, bool kDepthwise, int kVectors, int kRows>
+/// It takes kRepeats of the tile's repeats at once, whose rows are numbered on from the first's.
+template <class Sums, bool kDepthwise, int kVectors, int kRows, int kRepeats>
 HWY_INLINE void multiply_panel(const TileJob& job, int64_t repeat, int64_t panel) {
   using In = typename Sums::In;
   using D = typename Sums::D;
@@ -128,16 +132,17 @@ HWY_INLINE void multiply_panel(const TileJob& job, int64_t repeat, int64_t panel
   const D d;
   const int64_t n = lanes(d);
   const int64_t column_bytes = panel * kVectors * n * int64_t{sizeof(Lane)};
-  // The tile's sums: rows a to f, vectors 0 to 3. Vectors of unknown size cannot be in an array.
+  constexpr int kSlots = kRepeats * kVectors;
+  // The tile's sums: rows a to f, slots 0 to 3. Vectors of unknown size cannot be in an array.
   V a0 = hn::Zero(d), a1 = a0, a2 = a0, a3 = a0, b0 = a0, b1 = a0, b2 = a0, b3 = a0;
   V c0 = a0, c1 = a0, c2 = a0, c3 = a0, d0 = a0, d1 = a0, d2 = a0, d3 = a0;
   V e0 = a0, e1 = a0, e2 = a0, e3 = a0, f0 = a0, f1 = a0, f2 = a0, f3 = a0;
   const auto for_each_sum = [&](const auto& action) HWY_ATTR {
     const auto in_row = [&](size_t row, V& first, V& second, V& third, V& fourth) HWY_ATTR {
       action(row, 0, first);
-      if constexpr (kVectors > 1) action(row, 1, second);
-      if constexpr (kVectors > 2) action(row, 2, third);
-      if constexpr (kVectors > 3) action(row, 3, fourth);
+      if constexpr (kSlots > 1) action(1 / kVectors * kTileRows + row, 1 % kVectors, second);
+      if constexpr (kSlots > 2) action(2 / kVectors * kTileRows + row, 2 % kVectors, third);
+      if constexpr (kSlots > 3) action(3 / kVectors * kTileRows + row, 3 % kVectors, fourth);
     };
     in_row(0, a0, a1, a2, a3);
     in_row(1, b0, b1, b2, b3);
@@ -155,12 +160,13 @@ HWY_INLINE void multiply_panel(const TileJob& job, int64_t repeat, int64_t panel
     // Each sum starts at its bias, less sum(zero point * weight) over the tile's taps. The rows
     // after the weights hold that sum up to each tap.
     for_each_sum([&](size_t row, int64_t vector, V& sum) HWY_ATTR {
-      if (row == 0) sum = hn::LoadU(d, reinterpret_cast<const Lane*>(bias) + vector * n);
+      if (row % kTileRows == 0)
+        sum = hn::LoadU(d, reinterpret_cast<const Lane*>(bias) + vector * n);
     });
     const Lane* before = first_row + job.length * kVectors * n;
     for_each_tap_range(job.pieces, [&](int64_t first, int64_t end) HWY_ATTR {
       for_each_sum([&](size_t row, int64_t vector, V& sum) HWY_ATTR {
-        if (row == 0)
+        if (row % kTileRows == 0)
           sum = hn::Add(sum, hn::Sub(hn::LoadU(d, before + (first * kVectors + vector) * n),
                                      hn::LoadU(d, before + (end * kVectors + vector) * n)));
       });
@@ -171,8 +177,10 @@ HWY_INLINE void multiply_panel(const TileJob& job, int64_t repeat, int64_t panel
     b3 = c3 = d3 = e3 = f3 = a3;
     if (!kDepthwise && job.excess != nullptr) {
       const int32_t* excess = job.excess + repeat * kTileRows;
-      for_each_sum([&](size_t row, int64_t /*vector*/, V& sum)
-                       HWY_ATTR { sum = hn::Sub(sum, hn::Set(d, excess[(*job.pixels)[row]])); });
+      for_each_sum([&](size_t row, int64_t /*vector*/, V& sum) HWY_ATTR {
+        const int64_t pixel = (*job.pixels)[row % kTileRows] + row / kTileRows * kTileRows;
+        sum = hn::Sub(sum, hn::Set(d, excess[pixel]));
+      });
     }
   }
 
@@ -184,11 +192,15 @@ HWY_INLINE void multiply_panel(const TileJob& job, int64_t repeat, int64_t panel
   if (upcoming != nullptr)
     upcoming += std::min<int64_t>(job.tiles_before + repeat, 7) * (job.panel_bytes >> 3);
   const int64_t output_bytes = repeat * job.output_step + column_bytes;
+  const auto output_of = [&](size_t row) HWY_ATTR {
+    return job.to[row % kTileRows] + row / kTileRows * job.output_step + output_bytes;
+  };
+  const int64_t input_step = job.input_step;
   if (job.output_step != 0) {
     // Where sums are short, waiting for the next tile's lines of output takes as long as summing.
     for_each_sum([&](size_t row, int64_t vector, V& /*sum*/) HWY_ATTR {
-      const int64_t next = output_bytes + job.output_step + vector * n * int64_t{sizeof(Lane)};
-      __builtin_prefetch(job.to[row] + next, 1);
+      const int64_t next = kRepeats * job.output_step + vector * n * int64_t{sizeof(Lane)};
+      __builtin_prefetch(output_of(row) + next, 1);
     });
   }
   for (const Piece& piece : job.pieces) {
@@ -208,7 +220,8 @@ HWY_INLINE void multiply_panel(const TileJob& job, int64_t repeat, int64_t panel
         const auto add_lane = [&]() HWY_ATTR {
           for_each_sum([&](size_t row, int64_t vector, V& sum) HWY_ATTR {
             Lane value;
-            std::memcpy(&value, rows[row] + at, sizeof(value));
+            std::memcpy(&value, rows[row % kTileRows] + (at + row / kTileRows * input_step),
+                        sizeof(value));
             sum = Sums::step(hn::Set(d, value), hn::LoadU(d, weights + vector * n), sum);
           });
           weights += kVectors * n;
@@ -242,7 +255,7 @@ HWY_INLINE void multiply_panel(const TileJob& job, int64_t repeat, int64_t panel
   const int64_t last_lanes = job.last_lanes;
   std::byte* to = nullptr;
   for_each_sum([&](size_t row, int64_t vector, V& sum) HWY_ATTR {
-    if (vector == 0) to = job.to[row] + output_bytes;
+    if (vector == 0) to = output_of(row);
     if (vector < kVectors - 1 || HWY_LIKELY(last_lanes == n)) {
       store(Whole{vector * n}, sum, to);
     } else {
@@ -255,9 +268,19 @@ HWY_INLINE void multiply_panel(const TileJob& job, int64_t repeat, int64_t panel
 
 template <class Sums, bool kDepthwise, int kVectors, int kRows>
 HWY_FLATTEN void multiply_tile(const TileJob& job) {
-  for (int64_t repeat = job.first_repeat; repeat < job.end_repeat; ++repeat) {
+  // A narrow panel leaves registers free, and a tile's start and end then weigh as much as its
+  // sums.
+  constexpr bool kHasRoom = kWidestTile == 4 && kVectors <= 2 && kRows == kTileRows &&
+                            !kDepthwise && sizeof(hn::TFromD<typename Sums::D>) == 4;
+  int64_t repeat = job.first_repeat;
+  if constexpr (kHasRoom) {
+    constexpr int kRepeats = 4 - kVectors;
+    for (; repeat + kRepeats <= job.end_repeat && job.panels == 1; repeat += kRepeats)
+      multiply_panel<Sums, kDepthwise, kVectors, kRows, kRepeats>(job, repeat, 0);
+  }
+  for (; repeat < job.end_repeat; ++repeat) {
     for (int64_t panel = 0; panel < job.panels; ++panel)
-      multiply_panel<Sums, kDepthwise, kVectors, kRows>(job, repeat, panel);
+      multiply_panel<Sums, kDepthwise, kVectors, kRows, 1>(job, repeat, panel);
   }
 }
 

@@ -26,7 +26,8 @@
 //
 // Short sums have shapes of their own. Where a pixel has few channels, a band holds its padding
 // too, and a whole line of taps is one tap. The usual depthwise layers go along lines of the image
-// instead of through tiles (depthwise_lines.cpp).
+// instead of through tiles (depthwise_lines.cpp), and a MATMUL of one row along its weights
+// (single_rows-inl.h).
 
 #pragma once
 

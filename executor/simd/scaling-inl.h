@@ -31,6 +31,23 @@ HWY_INLINE hn::Vec<DI32> multiply_high(hn::Vec<DI32> a, hn::Vec<DI32> b, int64_t
 #endif
 }
 
+/// (a * b + addend) >> 32, where all are taken as unsigned.
+HWY_INLINE hn::Vec<DI32> unsigned_high_half(hn::Vec<DI32> a, hn::Vec<DI32> b, uint64_t addend) {
+  const DI32 d;
+  const hn::RebindToUnsigned<DI32> du;
+  const auto x = hn::BitCast(du, a);
+  const auto y = hn::BitCast(du, b);
+#if HWY_TARGET == HWY_SCALAR
+  return hn::Set(d,
+                 static_cast<int32_t>((uint64_t{hn::GetLane(x)} * hn::GetLane(y) + addend) >> 32));
+#else
+  const hn::ScalableTag<uint64_t> wide;
+  const auto even = hn::Add(hn::MulEven(x, y), hn::Set(wide, addend));
+  const auto odd = hn::Add(hn::MulEven(hn::DupOdd(x), hn::DupOdd(y)), hn::Set(wide, addend));
+  return hn::OddEven(hn::BitCast(d, odd), hn::DupOdd(hn::BitCast(d, even)));
+#endif
+}
+
 /// (value * multiplier + half) >> (32 + further), where half is half of the result's last place.
 HWY_INLINE hn::Vec<DI32> scale_once(hn::Vec<DI32> value, hn::Vec<DI32> multiplier,
                                     hn::Vec<DI32> further) {

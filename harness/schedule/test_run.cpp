@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "tosavec/core/current_job.h"
+#include "tosavec/core/formats/read_once.h"
 #include "tosavec/core/parallel.h"
 #include "tosavec/core/text.h"
 #include "tosavec/core/validate.h"
@@ -130,7 +131,8 @@ class TestRun {
   }
 
   [[nodiscard]] Path folder_of(size_t place) const {
-    return std::filesystem::absolute(locations_[place].file).parent_path();
+    const Path& file = locations_[place].file;
+    return file.has_parent_path() ? file.parent_path() : ".";
   }
 
   [[nodiscard]] StoredTest read(size_t place) const {
@@ -184,6 +186,7 @@ class TestRun {
     std::optional<Waiting> waiting;
     Assessment settled = or_its_error([&] {
       check_stop();
+      const ReadOnce files;
       if (held_.empty() && !std::filesystem::exists(locations_[place].file))
         return Assessment::skip(Symptom::Lost, "its suite lists it, but its files are missing");
       StoredTest test = read(place);

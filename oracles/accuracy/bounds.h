@@ -81,6 +81,7 @@ class ElementRule {
   bool interpolates_;
   bool is_float_cast_;
   FunctionBounds functions_;
+  Gaps gaps_;
 };
 
 Judgement judge_dot_product(const OpCall& call, std::span<const Tensor> reference,

@@ -11,8 +11,8 @@
 namespace tosavec::oracle {
 namespace {
 
-double ulp(DType type, double reference) {
-  return std::isnormal(reference) ? gap_at(type, reference) : 0;
+double ulp(const Gaps& gaps, double reference) {
+  return std::isnormal(reference) ? gaps.at(reference) : 0;
 }
 
 bool is_tabulated_result(Op op, double actual, double reference) {
@@ -89,7 +89,8 @@ ElementRule::ElementRule(const OpCall& call, const StatedBounds& stated, double 
       interpolates_(call.attrs.mode == ResizeMode::Bilinear),
       is_float_cast_(op_ == Op::Cast && accuracy_ == Accuracy::Ulp && is_float(call.in[0].type()) &&
                      ulps_ <= 0.5),
-      functions_(type_) {
+      functions_(type_),
+      gaps_(type_) {
   if (accuracy_ != Accuracy::ReduceProduct) return;
   const double rounding = power_of_two(-info(type_).fraction_bits - 1);
   const auto factors = static_cast<double>(call.in[0].dim(call.attrs.axis));
@@ -117,7 +118,7 @@ bool ElementRule::is_tabulated(double x, double y) const {
 
 double ElementRule::bound(double x, double y, double reference) const {
   switch (accuracy_) {
-    case Accuracy::Ulp: return ulps_ * ulp(type_, reference);
+    case Accuracy::Ulp: return ulps_ * ulp(gaps_, reference);
     case Accuracy::AbsoluteError: return functions_.of(op_, x, y, reference);
     case Accuracy::ReduceProduct:
       return std::max(std::abs(reference), smallest_normal(type_)) * relative_error_;
@@ -137,12 +138,17 @@ double ElementRule::bound(double x, double y, double reference) const {
 
 bool ElementRule::find_bounds(std::span<const double> x, std::span<const double> y,
                               std::span<const double> references, std::span<double> bounds) const {
-  bool is_enough = !is_float_cast_;
-  for (size_t i = 0; i < bounds.size(); ++i) {
-    bounds[i] = bound(x[i], y[i], references[i]);
-    is_enough &= !is_tabulated(x[i], y[i]);
+  if (accuracy_ == Accuracy::Ulp) {
+    for (size_t i = 0; i < bounds.size(); ++i) bounds[i] = ulps_ * ulp(gaps_, references[i]);
+  } else {
+    for (size_t i = 0; i < bounds.size(); ++i) bounds[i] = bound(x[i], y[i], references[i]);
   }
-  return is_enough;
+  // Every table has a row for these operands.
+  const bool has_table = is_tabulated(0, 1);
+  for (size_t i = 0; has_table && i < bounds.size(); ++i) {
+    if (is_tabulated(x[i], y[i])) return false;
+  }
+  return !is_float_cast_;
 }
 
 std::optional<Violation> ElementRule::check(double x, double y, double actual,
@@ -158,8 +164,12 @@ std::optional<Violation> ElementRule::check(double x, double y, double actual,
   if (is_float_cast_ &&
       (!std::isfinite(actual) || actual == 0 || std::abs(reference) > largest_finite(type_)))
     return Violation{0, 0, actual, round_to(type_, reference), 0, "special value"};
-  if (is_float_cast_ && std::abs(actual) < std::abs(reference)) most = ulp(type_, reference);
-  return Violation{0, 0, actual, reference, most,
+  if (is_float_cast_ && std::abs(actual) < std::abs(reference)) most = ulp(gaps_, reference);
+  return Violation{0,
+                   0,
+                   actual,
+                   reference,
+                   most,
                    accuracy_ == Accuracy::Ulp ? fmt::format("{} ULP", ulps_)
                                               : std::string(to_string(accuracy_))};
 }

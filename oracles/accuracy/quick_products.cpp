@@ -326,8 +326,8 @@ void convolve_depthwise(const OpCall& call) {
         } else {
           input.read(pixel * in_channels, std::span(values).first(in_channels));
         }
-        for (int64_t c = channels - 1; multiplier > 1 && c > 0; --c)
-          values[c] = values[c / multiplier];
+        for (int64_t c = in_channels - 1; multiplier > 1 && c >= 0; --c)
+          std::fill_n(&values[c * multiplier], multiplier, double{values[c]});
         add_each_product(values, &weights[first], sums.data());
         move_on(tap, taps.kernel);
       }

@@ -2,11 +2,12 @@
 
 #include "tosavec/core/op_call.h"
 
-// The bounds of a dot product take several products in FP64, so those have a tuned form here. It
-// adds the same terms in the same order as the oracle's loops, and is tested to give their bits.
+// Most of the work of judging is products, so those have a tuned form here. It adds the same terms
+// in the same order as the oracle's loops, and is tested to give their bits. A BLAS would not: its
+// order depends on the CPU, and so would a verdict at the edge of a bound.
 namespace tosavec::oracle {
 
-/// As compute(), and many times faster on convolutions and matrix products of reals.
+/// As compute(), and many times faster on convolutions and matrix products.
 void compute_quickly(const OpCall& call);
 
 /// The accuracy bound of a dot product: `call` holds magnitudes, constant coefficients are replaced

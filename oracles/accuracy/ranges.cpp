@@ -41,14 +41,6 @@ Ranges flushed_ranges_of(const Tensor& tensor) {
   return ranges;
 }
 
-double gap_at(DType type, double value) {
-  constexpr uint64_t kExponent = uint64_t{0x7FF} << 52;
-  // Its steps stay the same at -2.
-  if (type == DType::MxInt8) value = 1;
-  const auto binade = std::bit_cast<double>(std::bit_cast<uint64_t>(value) & kExponent);
-  return std::max(binade, smallest_normal(type)) * power_of_two(-info(type).fraction_bits);
-}
-
 Range before_rounding(DType type, Range range) {
   if (!range.has_numbers()) return range;
   return {least_rounding_up_to(type, range.low), -least_rounding_up_to(type, -range.high),

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <vector>
@@ -49,8 +51,28 @@ Ranges ranges_of(const Tensor& tensor);
 /// Each value, and the zero that it may be flushed to.
 Ranges flushed_ranges_of(const Tensor& tensor);
 
-/// The gap between the values of a floating-point type at `value`, away from zero.
-double gap_at(DType type, double value);
+/// The gaps between the values of a floating-point type.
+class Gaps {
+ public:
+  explicit Gaps(DType type)
+      : unit_(power_of_two(-info(type).fraction_bits)),
+        normal_(smallest_normal(type)),
+        // The steps of MXINT8 stay the same at -2.
+        exponent_bits_(type == DType::MxInt8 ? 0 : uint64_t{0x7FF} << 52) {}
+
+  /// The one at `value`, away from zero.
+  [[nodiscard]] double at(double value) const {
+    const auto binade = std::bit_cast<double>(std::bit_cast<uint64_t>(value) & exponent_bits_);
+    return std::max(binade, normal_) * unit_;
+  }
+
+ private:
+  double unit_;
+  double normal_;
+  uint64_t exponent_bits_;
+};
+
+inline double gap_at(DType type, double value) { return Gaps(type).at(value); }
 
 /// Every number that rounds to one of the type's values in `range`: what an implementation may
 /// hold in a wider type.

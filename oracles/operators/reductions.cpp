@@ -13,10 +13,11 @@ void for_each_line(const OpCall& call, Result result) {
   Shape starts = input.shape();
   starts[axis] = 1;
   with_scalar(input.type(), [&]<typename T>(T /*zero*/) {
-    for_each_result(starts, input.dim(axis), [&](Ints position, int64_t offset) {
-      std::vector<T> values;
-      for (; position[axis] < input.dim(axis); ++position[axis])
-        values.push_back(read<T>(input, offset_of(input.shape(), position)));
+    const int64_t step = element_count(std::span(input.shape()).subspan(axis + 1));
+    for_each_result(starts, input.dim(axis), [&](const Ints& position, int64_t offset) {
+      const int64_t first = offset_of(input.shape(), position);
+      std::vector<T> values(input.dim(axis));
+      for (int64_t i = 0; i < input.dim(axis); ++i) values[i] = read<T>(input, first + i * step);
       write(call.out[0], offset, result(values));
     });
   });

@@ -83,6 +83,26 @@ int expect_agreement_on_mutants(
   return run;
 }
 
+// Up to the last multiplier, the quick form's sum just fits 32 bits.
+TEST(Kernels, RescaleAtTheLimitsOfItsQuickForm) {
+  const Tensor values = list(DType::Int32, {INT32_MIN, INT32_MIN + 1, -(1 << 30), -3, -2, -1, 0, 1,
+                                            2, 3, 1 << 30, INT32_MAX - 1, INT32_MAX});
+  const Tensor zero = list(DType::Int32, {0});
+  for (const RoundingMode mode : {RoundingMode::Single, RoundingMode::Double}) {
+    for (const int shift : {32, 33, 47, 62}) {
+      const int last = INT32_MAX - (1 << (shift - 32));
+      for (const int multiplier : {0, 1, 1 << 29, 1 << 30, last, last + 1, INT32_MAX}) {
+        Attributes attrs;
+        attrs.scale32 = true;
+        attrs.rounding_mode = mode;
+        const Tensors inputs{values, Tensor::of_integers(DType::Int32, {1}, {multiplier}),
+                             Tensor::of_integers(DType::Int8, {1}, {shift}), zero, zero};
+        expect_agreement(one_operator(Op::Rescale, inputs, DType::Int32, attrs));
+      }
+    }
+  }
+}
+
 TEST(Kernels, RandomCasesAndTheirMutants) {
   const auto mutate = [](const std::string& bytes, Random& random, const MutateBytes& change) {
     return mutate_fuzz_input(bytes, 1 << 16, {}, random, change);

@@ -62,6 +62,22 @@ TEST(Products, SeveralBandsAndGroupsOfPanels) {
     expect_agreement_when_prepared(name);
 }
 
+TEST(Products, NarrowPanelsTakeSeveralTilesAtOnce) {
+  for (const char* types : {"i8xi8_acci32", "f32xf32_accf32"}) {
+    for (const int channels : {5, 16, 17, 32}) {
+      expect_agreement_when_prepared(
+          fmt::format("conv2d_3x3_1x5x99x3_{}_st22_pad1111_dilat11_oc{}", types, channels));
+    }
+  }
+}
+
+TEST(Products, SingleRows) {
+  for (const char* name :
+       {"matmul_3x1x67_f32_outf32_w1030", "matmul_3x1x67_i8_outi32_w1030",
+        "matmul_1x1x8_f32_outf32_w3_bC", "matmul_2x1x5_i8_outi32_w3_azp-128_bzp127"})
+    expect_agreement_when_prepared(name);
+}
+
 // Where the CPU multiplies bytes, these take the input's zero point away afterwards.
 TEST(Products, WeightsWithoutAZeroPoint) {
   for (const char* front : {"conv2d_3x3_2x5x45x3_i8xi8_acci32_st11_pad4114_dilat12_oc70",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 #include <cstdint>
 #include <cstring>
@@ -11,7 +12,7 @@ namespace tosavec::wire {
 namespace {
 
 /// A shorter list is left to the parser.
-constexpr size_t kLeastNumbers = 1024;
+constexpr size_t kLeastNumbers = 48;
 
 struct StandIn {
   size_t mark;
@@ -22,23 +23,27 @@ bool is_space(char letter) {
   return letter == ' ' || letter == '\n' || letter == '\r' || letter == '\t';
 }
 
+bool is_in_word(char letter) { return (letter >= 'a' && letter <= 'z') || letter == '_'; }
+
 size_t skip_spaces(std::string_view text, size_t at) {
   while (at < text.size() && is_space(text[at])) ++at;
   return at;
 }
 
-/// Nothing unless all are decimal numbers of 0 to 255: the parser takes or refuses the rest.
-std::optional<std::string> parse_bytes(std::string_view list) {
+/// Reads a list from after its bracket, and leaves `at` on the closing one. Nothing unless all are
+/// decimal numbers of 0 to 255: the parser takes or refuses the rest.
+std::optional<std::string> parse_bytes(std::string_view text, size_t& at) {
   std::string bytes;
-  bytes.reserve(std::ranges::count(list, ',') + 1);
-  for (size_t at = skip_spaces(list, 0); at < list.size(); at = skip_spaces(list, at + 1)) {
+  for (at = skip_spaces(text, at); at < text.size() && text[at] != ']';) {
     uint8_t byte = 0;
-    const auto [end, failure] = std::from_chars(&list[at], list.data() + list.size(), byte);
-    at = skip_spaces(list, end - list.data());
-    if (failure != std::errc() || (at < list.size() && list[at] != ',')) return std::nullopt;
+    const auto [end, failure] = std::from_chars(&text[at], text.data() + text.size(), byte);
+    at = skip_spaces(text, end - text.data());
+    if (failure != std::errc() || at == text.size() || (text[at] != ',' && text[at] != ']'))
+      return std::nullopt;
     bytes += static_cast<char>(byte);
+    if (text[at] == ',') at = skip_spaces(text, at + 1);
   }
-  return bytes;
+  return at < text.size() ? std::optional(std::move(bytes)) : std::nullopt;
 }
 
 /// Where the string, comment, word or single sign that starts at `at` ends.
@@ -54,46 +59,43 @@ size_t token_end(std::string_view text, size_t at) {
   } else if (rest.starts_with("/*")) {
     length = std::min(rest.find("*/", 2), rest.size()) + 2;
   } else if (rest.front() >= 'a' && rest.front() <= 'z') {
-    length = rest.find_first_not_of("abcdefghijklmnopqrstuvwxyz_");
+    length = std::ranges::find_if_not(rest, is_in_word) - rest.begin();
   }
   return at + std::min(length, rest.size());
 }
 
 }  // namespace
 
-LongLists::LongLists(std::string_view original) : original_(original), remaining_(original) {
-  // This one ends in a NUL, and take() changes only what has been passed.
-  const std::string& text = remaining_;
+LongLists::LongLists(std::string_view text) {
+  size_t copied = 0;
   for (size_t at = skip_spaces(text, 0); at < text.size();) {
-    const std::string_view token = std::string_view(text).substr(at, token_end(text, at) - at);
+    const std::string_view token = text.substr(at, token_end(text, at) - at);
     at = skip_spaces(text, at + token.size());
-    if ((token != "data" && token != "\"data\"") || text[at] != ':') continue;
-    const size_t open = skip_spaces(text, at + 1);
-    if (text[open] != '[') continue;
-    at = open + 1;
-    while (is_space(text[at]) || text[at] == ',' || (text[at] >= '0' && text[at] <= '9')) ++at;
-    if (text[at] == ']') take(open, at);
+    if ((token != "data" && token != "\"data\"") || !text.substr(at).starts_with(':')) continue;
+    at = skip_spaces(text, at + 1);
+    if (!text.substr(at).starts_with('[')) continue;
+    const size_t first = ++at;
+    std::optional<std::string> bytes = parse_bytes(text, at);
+    if (!bytes || bytes->size() < kLeastNumbers) continue;
+    if (lists_.empty()) mark_ = std::hash<std::string_view>()(text);
+    remaining_ += text.substr(copied, first - copied);
+    write_stand_in(text.substr(first, at - first));
+    lists_.push_back(std::move(*bytes));
+    copied = at;
   }
+  remaining_ += text.substr(copied);
 }
 
-void LongLists::take(size_t open, size_t close) {
-  std::optional<std::string> bytes = parse_bytes(original_.substr(open + 1, close - open - 1));
-  if (!bytes || bytes->size() < kLeastNumbers) return;
-  if (lists_.empty()) mark_ = std::hash<std::string_view>()(original_);
-  for (size_t at = open + 1; at < close; ++at) {
-    if (remaining_[at] != '\n') remaining_[at] = ' ';
-  }
-  const StandIn stand_in{mark_, lists_.size()};
-  std::array<uint8_t, sizeof(StandIn)> numbers{};
-  std::memcpy(numbers.data(), &stand_in, sizeof(stand_in));
-  // Line breaks that are in its way move behind it.
-  std::string written;
-  for (const uint8_t number : numbers) written += std::to_string(number) + ",";
-  const auto first = remaining_.begin() + static_cast<int64_t>(open) + 1;
-  auto last = first;
-  for (size_t blanks = 0; blanks < written.size(); ++last) blanks += *last == ' ' ? 1 : 0;
-  std::fill(std::copy(written.begin(), written.end(), first), last, '\n');
-  lists_.push_back(std::move(*bytes));
+void LongLists::write_stand_in(std::string_view list) {
+  const auto numbers =
+      std::bit_cast<std::array<uint8_t, sizeof(StandIn)>>(StandIn{mark_, lists_.size()});
+  const size_t start = remaining_.size();
+  for (const uint8_t number : numbers) remaining_ += std::to_string(number) + ",";
+  const size_t breaks = std::ranges::count(list, '\n');
+  remaining_.append(breaks, '\n');
+  remaining_.resize(
+      breaks == 0 ? start + list.size() : remaining_.size() + list.size() - list.rfind('\n') - 1,
+      ' ');
 }
 
 std::string LongLists::restore(std::string_view data) {

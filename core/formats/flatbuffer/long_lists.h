@@ -11,7 +11,7 @@ namespace tosavec::wire {
 /// place.
 class LongLists {
  public:
-  explicit LongLists(std::string_view original);
+  explicit LongLists(std::string_view text);
 
   /// What is left to parse. Every line and column is where it was.
   [[nodiscard]] const std::string& remaining_text() const { return remaining_; }
@@ -20,9 +20,9 @@ class LongLists {
   std::string restore(std::string_view data);
 
  private:
-  void take(size_t open, size_t close);
+  /// For the next list, with as many lines and as long a last one.
+  void write_stand_in(std::string_view list);
 
-  std::string_view original_;
   std::string remaining_;
   /// Starts each stand-in. It is a hash of the text, so no list in the text equals it.
   size_t mark_ = 0;
