@@ -59,13 +59,13 @@ TEST(QuickProducts, LeavePaddingOutBesideAnInfiniteWeight) {
   const Tensors inputs{filled(DType::Fp32, {1, 1, 1, 1}, 2),
                        tensor(DType::Fp32, {1, 1, 2, 1}, {HUGE_VAL, 3}), zero, zero, zero};
   Tensor sum(DType::Fp64, {1, 1, 1, 1});
-  const Attributes attrs{.pad = {0, 0, 1, 0}, .stride = {1, 1}, .dilation = {1, 1}};
+  const Attributes attrs{.stride = {1, 1}, .pad = {0, 0, 1, 0}, .dilation = {1, 1}};
   oracle::compute_quickly({Op::Conv2d, attrs, inputs, {&sum, 1}});
   EXPECT_EQ(sum.number(0), 6);
 }
 
 TEST(QuickProducts, SeeEveryOverflowOfAnInteger) {
-  const Attributes attrs{.pad = {0, 0, 0, 0}, .stride = {1, 1}, .dilation = {1, 1}};
+  const Attributes attrs{.stride = {1, 1}, .pad = {0, 0, 0, 0}, .dilation = {1, 1}};
   const auto convolve = [&](const Tensor& weights, double bias) {
     const Tensors inputs{filled(DType::Int8, weights.shape(), 127), weights,
                          list(DType::Int32, {bias}), list(DType::Int8, {-128}),
