@@ -59,7 +59,7 @@ constexpr Parts kUntunedConvolutions[] = {
     {"conv2d_3x3_1x96x96x3", "st22_pad0101_dilat11_oc8"},
     // ConvNeXt-tiny, and the patches of DeiT-tiny
     {"depthwise_conv2d_7x7_1x56x56x96", "st11_pad3333_dilat11_cm1"},
-    {"conv2d_16x16_1x224x224x3", "st1616_pad0000_dilat11_oc192"},
+    {"conv2d_16x16_1x224x224x3", "st16x16_pad0000_dilat11_oc192"},
     // Inception-v3, SqueezeNet and U-Net
     {"conv2d_1x7_1x17x17x128", "st11_pad0033_dilat11_oc128"},
     {"conv2d_1x1_1x55x55x128", "st11_pad0000_dilat11_oc16"},
