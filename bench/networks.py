@@ -93,6 +93,7 @@ def main() -> int:
     )
     parser.add_argument("--repeats", type=int, default=5, help="take the best of so many turns")
     options = parser.parse_args()
+    os.environ["OMP_NUM_THREADS"] = "1"
     print("Elapsed time (processor time), peak memory.\n")
     print(
         "| network | Arm's model | `run` | `run --verdict-only` "

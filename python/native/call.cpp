@@ -4,8 +4,8 @@ namespace tosavec::python {
 
 namespace nb = nanobind;
 
-Request& job_settings() {
-  static Request settings(Job::Run, {}, Request::Spelling::Keywords);
+Settings& job_settings() {
+  static Settings settings{Request(Job::Run, {}, Request::Spelling::Keywords)};
   return settings;
 }
 

@@ -14,8 +14,15 @@
 
 namespace tosavec::python {
 
-/// The options that set the threads and limits of every call. The GIL guards them.
-Request& job_settings();
+/// The options that set the threads and limits of every call.
+struct Settings {
+  Request request;
+  /// Kept, as reading the options takes longer than running a small graph.
+  Context context = context_of(request);
+};
+
+/// The GIL guards them.
+Settings& job_settings();
 
 /// One call from Python, which runs without the GIL.
 ///
@@ -42,7 +49,7 @@ class Call {
   bool should_stop();
   void serve_until_done();
 
-  Context context_ = context_of(job_settings());
+  Context context_ = job_settings().context;
   std::thread::id caller_ = std::this_thread::get_id();
   Clock::time_point next_signal_check_ = Clock::now() + kSignalInterval;
   std::atomic<bool> stopped_ = false;

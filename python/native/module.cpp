@@ -30,9 +30,9 @@ Json configure(const Json& changes) {
   Json before;
   for (const Option* option : options_of(Job::Run)) {
     if (option->key() == "jobs" || option->key().starts_with("max_"))
-      before[option->key()] = job_settings().number(option->key());
+      before[option->key()] = job_settings().request.number(option->key());
   }
-  job_settings() = to_request(Job::Run, changes);
+  job_settings() = Settings{to_request(Job::Run, changes)};
   return before;
 }
 
@@ -40,7 +40,7 @@ Json configure(const Json& changes) {
 
 Request to_request(Job job, const Json& keywords) {
   // The settings of tosavec.configure() are options of every job.
-  Request request = job_settings().for_job(job, Option::Effect::None);
+  Request request = job_settings().request.for_job(job, Option::Effect::None);
   for (const auto& [key, value] : keywords.items()) {
     Request::Strings words;
     for (const Json& one : value.is_array() ? value : Json::array({value})) {
