@@ -1,5 +1,6 @@
 // docs/flags.md is made from the table of options. TOSAVEC_RENEW_PINS=1 writes it anew.
 
+#include <regex>
 #include <set>
 #include "program.h"
 #include "tosavec/core/text.h"
@@ -13,7 +14,8 @@ std::string flag_row(const Option& option) {
   for (const Job job : option.jobs) jobs.emplace_back(info(job).name);
   const std::string choices = option.choices.empty() ? "" : ": " + join(option.choices, ", ");
   return fmt::format("| `{}` | {} | {}{}{} |\n", option.flags,
-                     jobs.size() == all_jobs().size() ? "all" : join(jobs, ", "), option.help,
+                     jobs.size() == all_jobs().size() ? "all" : join(jobs, ", "),
+                     std::regex_replace(std::string(option.help), std::regex(R"(\|)"), R"(\|)"),
                      choices, option.fallback.empty() ? "" : " (default: " + option.fallback + ")");
 }
 
