@@ -166,7 +166,8 @@ constexpr Codec codec_with() {
       std::ranges::transform(values, static_cast<Bits*>(to), Own::encode);
     }
   };
-  return {Own::decode, Own::encode, decode_all, encode_all, Own::smallest_normal, Own::largest_finite};
+  return {Own::decode, Own::encode,          decode_all,
+          encode_all,  Own::smallest_normal, Own::largest_finite};
 }
 
 template <DType kType>
