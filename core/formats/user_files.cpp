@@ -94,4 +94,12 @@ void write_output(const Path& path, std::string_view bytes) {
   replace_file(path, bytes);
 }
 
+std::set<Path> visible_entries(const Path& folder) try {
+  std::set<Path> entries(std::filesystem::directory_iterator(folder), {});
+  std::erase_if(entries, [](const Path& own) { return own.filename().string().starts_with('.'); });
+  return entries;
+} catch (const std::filesystem::filesystem_error& failure) {
+  throw Error("{}: {}", folder.string(), failure.code().message());
+}
+
 }  // namespace tosavec

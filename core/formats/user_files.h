@@ -5,11 +5,12 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <tuple>
 
 #include "tosavec/core/formats/files.h"
 
-// What keeps a job from destroying its user's files.
+// The files that a user names, and what keeps a job from destroying them.
 
 namespace tosavec {
 
@@ -42,5 +43,8 @@ void check_output(const Path& path, std::string_view bytes);
 
 /// replace_file(), after check_output(). For every single file whose name a user chooses.
 void write_output(const Path& path, std::string_view bytes);
+
+/// Without hidden files, which file managers leave. Throws Error.
+std::set<Path> visible_entries(const Path& folder);
 
 }  // namespace tosavec

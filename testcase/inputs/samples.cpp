@@ -4,6 +4,7 @@
 #include <set>
 
 #include "tosavec/core/error.h"
+#include "tosavec/core/formats/user_files.h"
 #include "tosavec/core/text.h"
 #include "tosavec/core/unknown_sizes.h"
 #include "tosavec/testcase/inputs/npz.h"
@@ -26,15 +27,6 @@ bool is_tensor_name(const Path& file) {
   const std::string ending = to_lower(file.extension().string());
   return std::ranges::any_of(tensor_format_names(),
                              [&](const std::string& name) { return ending == "." + name; });
-}
-
-/// Without hidden files, which file managers leave.
-std::set<Path> entries_of(const Path& folder) try {
-  std::set<Path> entries(std::filesystem::directory_iterator(folder), {});
-  std::erase_if(entries, [](const Path& own) { return own.filename().string().starts_with('.'); });
-  return entries;
-} catch (const std::filesystem::filesystem_error& failure) {
-  throw Error("{}: {}", folder.string(), failure.code().message());
 }
 
 /// Gives tensors, by the names that they were stored under, to the inputs that are still open.
@@ -71,7 +63,7 @@ class OpenInputs {
   [[nodiscard]] GivenInputs from_folder(const Path& folder) const {
     std::vector<Path> files;
     std::vector<std::string> names;
-    for (const Path& file : entries_of(folder)) {
+    for (const Path& file : visible_entries(folder)) {
       if (!is_tensor_name(file)) continue;
       files.push_back(file);
       names.push_back(file.stem().string());
@@ -145,7 +137,7 @@ std::vector<Sample> samples_in_folder(const Path& folder,
                                       const std::shared_ptr<const OpenInputs>& open) {
   std::vector<Sample> samples;
   bool has_loose_tensors = false;
-  for (const Path& entry : entries_of(folder)) {
+  for (const Path& entry : visible_entries(folder)) {
     if (std::filesystem::is_directory(entry)) {
       samples.push_back({entry.filename().string(), [=] { return open->from_folder(entry); }});
     } else if (is_npz(entry)) {

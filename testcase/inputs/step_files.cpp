@@ -4,6 +4,7 @@
 #include <set>
 
 #include "tosavec/core/formats/json.h"
+#include "tosavec/core/formats/user_files.h"
 #include "tosavec/core/formats/value_files.h"
 #include "tosavec/testcase/inputs/given_inputs.h"
 
@@ -50,8 +51,7 @@ Tensors read_step(const TestCase& test, const Path& folder,
   const Block& block = test.graph.main();
   Tensors inputs(block.inputs.size());
   if (!std::filesystem::exists(folder)) return inputs;
-  std::set<Path> unread(std::filesystem::directory_iterator(folder), {});
-  std::erase_if(unread, [](const Path& file) { return file.filename().string().starts_with('.'); });
+  std::set<Path> unread = visible_entries(folder);
   for (size_t i = 0; i < inputs.size(); ++i) {
     const std::string& name = block.values[block.inputs[i]].name;
     const auto described = input_files.find(name);
