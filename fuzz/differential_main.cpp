@@ -1,6 +1,7 @@
 // The libFuzzer targets that compare two implementations. Under the names tosavec-fuzz-operator,
 // -graph and -near-legal, the program draws only such cases.
 
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <optional>
@@ -51,6 +52,8 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** argv) try {
       settings.request.set("cases", {name});
   }
   if (settings.request.has("findings")) tosavec::stop_gently_on_signals();
+  // libFuzzer times each case by this signal, but handles it only if nothing else does by then.
+  std::signal(SIGALRM, SIG_DFL);
   mutating = testing = settings.context();
   testing.should_stop = tosavec::signal_received;
   worker.emplace(std::move(settings), extra_coverage);

@@ -22,6 +22,7 @@
 #include "tosavec/generator/suite/selection.h"
 #include "tosavec/harness/implementations/implementation.h"
 #include "tosavec/harness/implementations/process/process.h"
+#include "tosavec/harness/implementations/process/program_end.h"
 
 namespace tosavec {
 namespace {
@@ -144,12 +145,13 @@ class Campaign {
       if (!seed_corpus_.empty()) arguments.push_back(seed_corpus_);
       Strings environment = own_settings().environment();
       environment.push_back("TMPDIR=" + scratch.path().string());
-      const ProcessResult run =
-          run_watched(arguments, 2 * time_ + std::chrono::minutes(1), environment, watcher);
+      const std::chrono::seconds limit = 2 * time_ + std::chrono::minutes(1);
+      const ProcessResult run = run_watched(arguments, limit, environment, watcher);
       if (fs::exists(artifact)) {
         restarts = triage_death(read_file(artifact), without_news(run.output)) ? 0 : restarts + 1;
       } else if (!is_over()) {
-        throw Error("{} stopped without a finding:\n{}", options_.target.string(), run.output);
+        throw Error("{} stopped without a finding: {}", options_.target.string(),
+                    outcome_of_death(run, limit, without_news(run.output)).message);
       }
     }
   }

@@ -211,9 +211,9 @@ void visit_steps(const InputSearch& search) {
                 : static_cast<double>(std::min<int64_t>(integer_range(type).max, int64_t{1} << 52));
     const int64_t top = step % 2 == 0 ? std::ilogb(most) : std::min(std::ilogb(most), 10);
     for (int64_t i = 0; i < 2; ++i) {
-      const double size =
-          std::min(most, std::ldexp(static_cast<double>(random.between(1024, 2047)),
-                                    static_cast<int>(random.between(is_real ? -8 : -1, top)) - 10));
+      const auto exponent = static_cast<int>(random.between(is_real ? -8 : -1, top));
+      const double size = std::min(
+          most, std::ldexp(static_cast<double>(random.between(1024, 2047)), exponent - 10));
       const bool is_negative = places_of(type).min < 0 && random.between(0, 1) == 0;
       ends.set_number(i, (is_negative ? -1 : 1) * (is_real ? size : std::floor(size)));
     }

@@ -74,7 +74,8 @@ uint64_t rare_real(uint64_t index, DType type, Random& random) {
   const uint64_t power = number % 512 << 23;
   if (number < uint64_t{23} * 1024)
     return number / 512 % 2 == 0 ? power + distance : power - distance;
-  return fields.join(rest, random.between(-26, 32), bit_pattern(number, 23, random));
+  const uint64_t fraction = bit_pattern(number, 23, random);
+  return fields.join(rest, random.between(-26, 32), fraction);
 }
 
 BitPair rare_real_pair(uint64_t index, DType type, Random& random) {

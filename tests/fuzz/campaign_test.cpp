@@ -79,6 +79,16 @@ TEST_F(Campaigns, CarryOnAfterACrash) {
   EXPECT_EQ(symptoms, (std::set<std::string>{"exact", "libFuzzer: deadly signal"}));
 }
 
+TEST_F(Campaigns, AHangIsAFinding) {
+  const Json report =
+      report_of(1,
+                {"fuzz", "--a", kFaulty, "--op", "BITWISE_NOT", "--cases", "operator", "--first",
+                 "--timeout", "1", "--reduce-time", "1", "--no-seeds", "-j", "1", "--corpus",
+                 at("corpus"), "--findings", at("findings")},
+                {"FAULT=hang"});
+  EXPECT_EQ(report["findings"].at(0)["symptom"], "libFuzzer: timeout");
+}
+
 TEST_F(Campaigns, MarkAResultThatVaries) {
   EXPECT_EQ(fuzz_until(1, "flaky")["findings"][0]["flaky"], true);
 }

@@ -29,7 +29,7 @@ void stop_gently_on_signals() {
   for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
   for (const int signal : {SIGHUP, SIGQUIT, SIGPIPE, SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ,
                            SIGVTALRM, SIGPROF, SIGPWR}) {
-    // nohup ignores some of these, and libFuzzer and profilers handle others.
+    // nohup ignores some of these, and profilers handle others.
     struct sigaction before {};
     if (sigaction(signal, nullptr, &before) == 0 && before.sa_handler == SIG_DFL)
       sigaction(signal, &action, nullptr);
