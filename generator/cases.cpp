@@ -122,8 +122,12 @@ class DataSearch {
 
 bool is_degenerate(const Tensors& outputs) {
   return std::ranges::any_of(outputs, [](const Tensor& output) {
+    // NaNs count as one value, whatever sign the processor gave each.
+    const auto is_nan = [&](int64_t i) {
+      return is_float(output.type()) && std::isnan(output.number(i));
+    };
     for (int64_t i = 1; i < output.size(); ++i) {
-      if (output.bits(i) != output.bits(0)) return false;
+      if (output.bits(i) != output.bits(0) && !(is_nan(0) && is_nan(i))) return false;
     }
     return output.size() >= 8;
   });

@@ -297,5 +297,13 @@ TEST_F(GraphCommands, TheSuiteIsWrittenRunAndCounted) {
   EXPECT_FALSE(contains(call(0, {"gen", "--op", "CLZ", "--dry-run"}), "graphs/"));
 }
 
+TEST(GraphData, NaNsOfEitherSignAreOneValue) {
+  Tensor output = filled(DType::Fp32, {8}, NAN);
+  output.set_bits(3, output.bits(0) ^ 0x80000000);
+  EXPECT_TRUE(is_degenerate({output}));
+  output.set_number(3, 1);
+  EXPECT_FALSE(is_degenerate({output}));
+}
+
 }  // namespace
 }  // namespace tosavec::testing
