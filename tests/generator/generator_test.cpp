@@ -97,7 +97,8 @@ TEST(Names, RebuildTheCaseThatWasDrawn) {
         Random data(0);
         return serialize_graph(draft.make(data).graph, Encoding::Binary);
       };
-      ASSERT_TRUE(bytes(named) == bytes(drawn)) << name;
+      const auto expected = bytes(drawn);
+      ASSERT_TRUE(bytes(named) == expected) << name;
     }
   }
 }
