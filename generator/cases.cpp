@@ -13,6 +13,7 @@
 #include "tosavec/generator/sizes/workload.h"
 #include "tosavec/generator/spaces/spaces.h"
 #include "tosavec/oracles/accuracy/accuracy.h"
+#include "tosavec/testcase/outcome.h"
 
 namespace tosavec {
 namespace {
@@ -122,12 +123,8 @@ class DataSearch {
 
 bool is_degenerate(const Tensors& outputs) {
   return std::ranges::any_of(outputs, [](const Tensor& output) {
-    // NaNs count as one value, whatever sign the processor gave each.
-    const auto is_nan = [&](int64_t i) {
-      return is_float(output.type()) && std::isnan(output.number(i));
-    };
     for (int64_t i = 1; i < output.size(); ++i) {
-      if (output.bits(i) != output.bits(0) && !(is_nan(0) && is_nan(i))) return false;
+      if (!same_element(output, i, output, 0)) return false;
     }
     return output.size() >= 8;
   });

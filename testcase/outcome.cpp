@@ -43,14 +43,18 @@ Outcome Outcome::of_status(int64_t code, const std::string& said) {
   }
 }
 
+bool same_element(const Tensor& a, int64_t i, const Tensor& b, int64_t j) {
+  return a.bits(i) == b.bits(j) ||
+         (is_float(a.type()) && std::isnan(a.number(i)) && std::isnan(b.number(j)));
+}
+
 bool same_values(const Tensor& a, const Tensor& b) {
   if (identical(a, b)) return true;
   if (!is_float(a.type()) || a.type() != b.type() || a.shape() != b.shape()) return false;
   if (is_block_scaled(a.type()) && !identical(split_planes(a).scales, split_planes(b).scales))
     return false;
   for (int64_t i = 0; i < a.size(); ++i) {
-    if (a.bits(i) != b.bits(i) && !(std::isnan(a.number(i)) && std::isnan(b.number(i))))
-      return false;
+    if (!same_element(a, i, b, i)) return false;
   }
   return true;
 }

@@ -92,6 +92,10 @@ struct Side {
 /// Tensors of the entry block that someone has computed, outputs and intermediates alike.
 using Results = std::map<ValueId, Tensor>;
 
+/// Whether element `i` of `a` has the bits of element `j` of `b`, which is of the same type. Any
+/// NaN is like any other, as processors differ in the sign that they give one.
+bool same_element(const Tensor& a, int64_t i, const Tensor& b, int64_t j);
+
 /// The same type, shape and values, any NaN being like any other.
 bool same_values(const Tensor& a, const Tensor& b);
 
