@@ -4,6 +4,7 @@
 #include <random>
 
 #include "tosavec/core/error.h"
+#include "tosavec/core/formats/user_files.h"
 #include "tosavec/fuzz/campaign/worker.h"
 #include "tosavec/testcase/manifest.h"
 
@@ -33,15 +34,12 @@ class ThreadWorker {
 
  private:
   void replay(const Path& folder) {
-    std::vector<Path> files;
-    for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-      // Another worker may be writing a hidden file.
-      if (entry.path().filename().string().starts_with('.') || !entry.is_regular_file()) continue;
-      if (entry.file_size() <= most_fuzz_input_bytes(worker_.scope().max_elements))
-        files.push_back(entry.path());
+    const auto most = most_fuzz_input_bytes(worker_.scope().max_elements);
+    // Another worker may be writing a hidden file.
+    for (const Path& file : visible_entries(folder)) {
+      if (std::filesystem::is_regular_file(file) && std::filesystem::file_size(file) <= most)
+        test(read_file(file));
     }
-    std::ranges::sort(files);
-    for (const Path& file : files) test(read_file(file));
   }
 
   std::string draw() {
